@@ -1,0 +1,1 @@
+"""The fairseq-para command: a file for each subcommand, and no logic."""

@@ -1,0 +1,42 @@
+"""Reads JSON Lines with named fields."""
+
+import json
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from fairseq_para.corpora.rows import FIELDS, REQUIRED_FIELDS, Record, field_name
+from fairseq_para.corpora.text import is_encodable
+from fairseq_para.errors import InputError
+
+
+def read_json_lines(name: str, lines: Iterable[str]) -> Iterator[Record]:
+    for number, line in enumerate(lines, 1):
+        if line.strip():
+            yield number, _fields(line, f"{name}, line {number}")
+
+
+def _fields(line: str, place: str) -> dict[str, str]:
+    try:
+        # Numbers stay as they were written: 1.10 and 1.1 are different targets.
+        record = json.loads(line, parse_int=str, parse_float=str, strict=False)
+    except json.JSONDecodeError as error:
+        raise InputError(f"{place}: {error.msg}; write one whole JSON object a line") from error
+    except RecursionError as error:
+        raise InputError(f"{place}: nested too deeply; write flat JSON objects") from error
+    if not isinstance(record, dict):
+        raise InputError(f"{place}: not a JSON object; write one object a line, with no [ ] around")
+    fields = {field_name(key): value for key, value in record.items()}
+    for key in REQUIRED_FIELDS:
+        if key not in fields:
+            raise InputError(f"{place}: no {key!r} field; name the fields source and target")
+    return {key: _text(fields[key], f"{place}: {key!r}") for key in FIELDS if key in fields}
+
+
+def _text(value: Any, place: str) -> str:
+    if value is None:
+        return ""
+    if not isinstance(value, str):
+        raise InputError(f"{place} is a {type(value).__name__}; write it as a string")
+    if "\0" in value or not is_encodable(value):
+        raise InputError(f"{place} holds an escape that is not a character; remove it")
+    return value

@@ -1,0 +1,98 @@
+"""Lossless shortening of targets: words that always come together become one token, a *phrase*.
+
+Two neighbours are joined where one always brings the other, at least `MIN_COUNT` times in the
+distinct training targets. That is repeated until nothing qualifies. It knows no notation.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+from typing import Any
+
+MIN_COUNT = 5
+MAX_SAMPLE_WORDS = 200_000
+JOINER = "\t"  # No word holds white space, so a phrase cannot be mistaken for one.
+
+Pair = tuple[str, str]
+
+
+def learn_phrases(rows: Iterable[tuple[Sequence[str], Sequence[str]]]) -> list[str]:
+    """The phrases of (source words, target words) rows. None holds a word that a row copies."""
+    copied: set[str] = set()
+    distinct: dict[tuple[str, ...], None] = {}
+    room = MAX_SAMPLE_WORDS
+    for source, target in rows:
+        copied.update(set(source).intersection(target))
+        if room > 0 and tuple(target) not in distinct:
+            distinct[tuple(target)] = None
+            room -= len(target)
+    targets: list[Sequence[str]] = list(distinct)
+    while pairs := _pairs_to_join(targets, copied):
+        targets = [_join(target, pairs) for target in targets]
+    return sorted({token for target in targets for token in target if JOINER in token})
+
+
+def _pairs_to_join(targets: Sequence[Sequence[str]], copied: set[str]) -> set[Pair]:
+    """The commonest pairs that qualify and share no token, so that all can be joined at once."""
+    tokens = Counter(token for target in targets for token in target)
+    pairs = Counter(pair for target in targets for pair in pairwise(target))
+    qualified = [
+        (-count, pair)
+        for pair, count in pairs.items()
+        if count >= MIN_COUNT and count in (tokens[pair[0]], tokens[pair[1]])
+        if copied.isdisjoint(pair)
+    ]
+    chosen: set[Pair] = set()
+    firsts: set[str] = set()
+    seconds: set[str] = set()
+    for _, (first, second) in sorted(qualified):
+        if first not in seconds and second not in firsts:
+            chosen.add((first, second))
+            firsts.add(first)
+            seconds.add(second)
+    return chosen
+
+
+def _join(target: Sequence[str], pairs: set[Pair]) -> list[str]:
+    joined: list[str] = []
+    for token in target:
+        if joined and (joined[-1], token) in pairs:
+            joined[-1] += JOINER + token
+        else:
+            joined.append(token)
+    return joined
+
+
+def words_of(token: str) -> list[str]:
+    return token.split(JOINER)
+
+
+class Shortener:
+    """Rewrites a target with the longest phrase that fits at each point."""
+
+    def __init__(self, phrases: Iterable[str]) -> None:
+        self._trie: dict[str, Any] = {}
+        for phrase in phrases:
+            node = self._trie
+            for word in words_of(phrase):
+                node = node.setdefault(word, {})
+            node[JOINER] = phrase
+
+    def __call__(self, words: Sequence[str]) -> list[str]:
+        tokens = []
+        start = 0
+        while start < len(words):
+            token, start = self._longest_match(words, start)
+            tokens.append(token)
+        return tokens
+
+    def _longest_match(self, words: Sequence[str], start: int) -> tuple[str, int]:
+        match = words[start], start + 1
+        node = self._trie
+        for position in range(start, len(words)):
+            if words[position] not in node:
+                break
+            node = node[words[position]]
+            if JOINER in node:
+                match = node[JOINER], position + 1
+        return match

@@ -1,0 +1,1 @@
+"""Criterions, as fairseq registers them."""

@@ -1,0 +1,1 @@
+"""Dictionaries and datasets that lose no word."""

@@ -1,0 +1,94 @@
+"""The files of a data-bin, as `fairseq-preprocess` names them."""
+
+from collections.abc import Hashable, Iterable
+from pathlib import Path
+
+from fairseq.data import data_utils
+
+from fairseq_para.corpora.text import read_lines
+from fairseq_para.data.dictionary import SpellingDictionary
+from fairseq_para.data.paraphrases import Paraphrases
+from fairseq_para.data.sentences import Sentences
+from fairseq_para.errors import InputError
+
+
+class DataBin:
+    def __init__(self, path: str, source_lang: str | None, target_lang: str | None) -> None:
+        self.path = Path(path)
+        if not self.path.is_dir():
+            raise InputError(f"{path} is not a folder; give the --destdir of fairseq-preprocess")
+        if source_lang is None or target_lang is None:
+            source_lang, target_lang = data_utils.infer_language_pair(path)
+        if source_lang is None or target_lang is None:
+            raise InputError(f"{path} has no binarized pairs; give --source-lang and --target-lang")
+        self.source_lang, self.target_lang = source_lang, target_lang
+        self.source_dictionary = SpellingDictionary.load(str(self.path / f"dict.{source_lang}.txt"))
+        self.target_dictionary = SpellingDictionary.load(str(self.path / f"dict.{target_lang}.txt"))
+
+    def split(self, name: str) -> tuple[Sentences, Sentences | None]:
+        """The sources, and the targets unless the split was binarized with --only-source."""
+        sources = self._side(name, self.source_lang, self.source_dictionary)
+        if sources is None:
+            raise InputError(f"{self.path} has no split {name!r}; add it with fairseq-preprocess")
+        targets = self._side(name, self.target_lang, self.target_dictionary)
+        if targets is not None:
+            self._check_aligned(name, sources, len(targets), "targets")
+        return sources, targets
+
+    def paired_split(self, name: str) -> tuple[Sentences, Sentences]:
+        sources, targets = self.split(name)
+        if targets is None:
+            raise InputError(f"{self.path}: split {name!r} has no targets, which training needs")
+        return sources, targets
+
+    def paraphrases(self, name: str, sources: Sentences, targets: Sentences) -> Paraphrases:
+        return Paraphrases(
+            sources, self._groups(name, sources, targets), self._explicit(name, sources)
+        )
+
+    def _side(self, name: str, lang: str, dictionary: SpellingDictionary) -> Sentences | None:
+        source, target = self.source_lang, self.target_lang
+        for pair in (f"{source}-{target}", f"{target}-{source}", f"{source}-None"):
+            side = Sentences.open(self.path / f"{name}.{pair}.{lang}", dictionary)
+            if side is not None:
+                return side
+        return None
+
+    def _groups(
+        self, name: str, sources: Sentences, targets: Sentences
+    ) -> Iterable[Hashable | None]:
+        path = self.path / f"{name}.group"
+        if path.exists():
+            ids = [line.strip() or None for line in read_lines(path)]
+            self._check_aligned(name, sources, len(ids), f"lines in {path.name}")
+            return (key if words else None for key, words in zip(ids, sources, strict=True))
+        # Targets that lost a word to a stored <unk> may only look alike.
+        lost = self.target_dictionary.unk_word
+        return (
+            " ".join(target) if source and target and lost not in target else None
+            for source, target in zip(sources, targets, strict=True)
+        )
+
+    def _explicit(self, name: str, sources: Sentences) -> Sentences | None:
+        folder = self.path / "paraphrase"
+        if not folder.is_dir():
+            return None
+        prefixes = [path.with_suffix("") for path in folder.glob(f"{name}.*idx")]
+        explicit = Sentences.open(prefixes[0], sources.dictionary) if len(prefixes) == 1 else None
+        if explicit is None:
+            raise InputError(f"{folder} must hold one binarized {name} file, not {len(prefixes)}")
+        for path in folder.glob("dict*.txt"):
+            if SpellingDictionary.load(str(path)).words != sources.dictionary.words:
+                raise InputError(
+                    f"{path} is not the source dictionary; binarize the paraphrases with "
+                    f"--srcdict {self.path / f'dict.{self.source_lang}.txt'}"
+                )
+        self._check_aligned(name, sources, len(explicit), "paraphrases")
+        return explicit
+
+    def _check_aligned(self, name: str, sources: Sentences, count: int, what: str) -> None:
+        if count != len(sources):
+            raise InputError(
+                f"{self.path}: split {name!r} has {len(sources)} sources but {count} {what}; "
+                "make the files line-aligned, for instance with `fairseq-para prepare`"
+            )

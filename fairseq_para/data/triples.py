@@ -1,0 +1,120 @@
+"""The dataset of (source, paraphrase, target) triples."""
+
+import logging
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from fairseq.data import FairseqDataset, data_utils
+
+from fairseq_para.data.folding import Folding
+from fairseq_para.data.paraphrases import Paraphrases
+from fairseq_para.data.sentences import Sentences
+
+logger = logging.getLogger(__name__)
+
+import os
+# Batches of similar lengths waste little padding, but a strict order would repeat them each epoch.
+LENGTH_JITTER = float(os.environ.get("X_JIT", 0.3))
+
+
+class TripleDataset(FairseqDataset):
+    """Batches hold the spelled text, which fairseq's commands print, and under "folded" the
+    batch for the model. Sizes count words, not bytes."""
+
+    def __init__(
+        self,
+        name: str,
+        folding: Folding,
+        sources: Sentences,
+        targets: Sentences | None = None,
+        paraphrases: Paraphrases | None = None,
+        seed: int = 1,
+    ) -> None:
+        self.folding, self.seed = folding, seed
+        self.sources, self.targets, self.paraphrases = sources, targets, paraphrases
+        self.source_sizes = _sizes(sources, name and f"{name} sources")
+        self.target_sizes = np.zeros_like(self.source_sizes)
+        if targets is not None:
+            self.target_sizes = _sizes(targets, f"{name} targets")
+        self.sizes = np.maximum(self.source_sizes, self.target_sizes)
+        self.set_epoch(1)
+
+    def __len__(self) -> int:
+        return len(self.sources)
+
+    def __getitem__(self, row: int) -> int:
+        return int(row)
+
+    def collater(self, rows: Sequence[int]) -> dict[str, Any]:
+        if not len(rows):
+            return {}
+        # fairseq's own LSTM needs the longest source first.
+        rows = sorted(rows, key=lambda row: -self.source_sizes[row])
+        batch = self._spelled_batch(rows)
+        if self.targets is not None:
+            sources = [self.sources[row] for row in rows]
+            folded = self.folding.fold(sources, [self.targets[row] for row in rows])
+            if self.paraphrases is not None:
+                paraphrases = [self.paraphrases[row] for row in rows]
+                folded["paraphrases"] = self.folding.fold_paraphrases(sources, paraphrases)
+            batch["folded"] = folded
+        return batch
+
+    def _spelled_batch(self, rows: Sequence[int]) -> dict[str, Any]:
+        def stack(side: Sentences) -> torch.Tensor:
+            return data_utils.collate_tokens([side.spelled[row] for row in rows], self.folding.pad)
+
+        return {
+            "id": torch.tensor(rows),
+            "nsentences": len(rows),
+            "net_input": {
+                "src_tokens": stack(self.sources),
+                "src_lengths": torch.from_numpy(self.source_sizes[rows]),
+            },
+            "target": None if self.targets is None else stack(self.targets),
+        }
+
+    @property
+    def can_reuse_epoch_itr_across_epochs(self) -> bool:
+        # A new iterator each epoch also starts new workers, which see the new paraphrases.
+        return self.paraphrases is None
+
+    def set_epoch(self, epoch: int) -> None:
+        self.epoch = epoch
+        if self.paraphrases is not None:
+            self.paraphrases.redraw(np.random.default_rng([self.seed, epoch, 0]))
+
+    def ordered_indices(self) -> np.ndarray:
+        if self.paraphrases is None:
+            return np.argsort(self.source_sizes, kind="stable")
+        # Training alone skips empty sides: decoding must answer every row.
+        rows = np.flatnonzero((self.source_sizes > 1) & (self.target_sizes > 1))
+        random = np.random.default_rng([self.seed, self.epoch, 1])
+        return rows[np.argsort(self.sizes[rows] * random.lognormal(0, LENGTH_JITTER, len(rows)))]
+
+    def num_tokens(self, row: int) -> int:
+        return self.sizes[row]
+
+    def num_tokens_vec(self, rows: np.ndarray) -> np.ndarray:
+        return self.sizes[rows]
+
+    def size(self, row: int) -> tuple[int, int]:
+        return int(self.source_sizes[row]), int(self.target_sizes[row])
+
+    def filter_indices_by_size(self, rows: np.ndarray, limits: Any) -> tuple[np.ndarray, list[int]]:
+        return data_utils.filter_paired_dataset_indices_by_size(
+            self.source_sizes, self.target_sizes, rows, limits
+        )
+
+
+def _sizes(side: Sentences, name: str) -> np.ndarray:
+    lengths, unknown = side.survey()
+    if name:
+        # The statistics of fairseq-preprocess count bytes as tokens and show nothing as unknown.
+        logger.info(
+            f"{name}: {len(side):,} rows ({(lengths == 0).sum():,} empty), "
+            f"{lengths.sum():,} words ({unknown:,} outside the dictionary, kept by spelling)"
+        )
+    return lengths + 1

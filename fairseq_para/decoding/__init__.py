@@ -1,0 +1,1 @@
+"""fairseq's search, made to take and give whole words."""

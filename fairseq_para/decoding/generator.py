@@ -1,0 +1,99 @@
+"""Runs fairseq's generator or scorer on folded batches, and gives back words."""
+
+from argparse import Namespace
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+import torch
+from fairseq import utils
+from fairseq.dataclass.configs import GenerationConfig
+from fairseq.tasks import FairseqTask
+
+from fairseq_para.data.folding import Folding, Words
+from fairseq_para.decoding.flags import refuse_unsupported
+from fairseq_para.decoding.hypotheses import Hypothesis
+from fairseq_para.decoding.lengths import WordLimitedSearch
+from fairseq_para.errors import InputError
+
+
+class FoldedTask(FairseqTask):
+    """The task as models and searches see it: with the folded dictionaries."""
+
+    def __init__(self, folding: Folding) -> None:
+        super().__init__(None)
+        self.folding = folding
+
+    @property
+    def source_dictionary(self) -> Any:
+        return self.folding.source
+
+    @property
+    def target_dictionary(self) -> Any:
+        return self.folding.target
+
+
+class WordGenerator:
+    def __init__(self, models: Sequence[Any], folding: Folding, args: Any) -> None:
+        """`args` holds any of the flags of fairseq-generate."""
+        defaults = asdict(GenerationConfig())
+        self.args = Namespace(**{key: getattr(args, key, defaults[key]) for key in defaults})
+        refuse_unsupported(self.args, has_phrases=bool(folding.phrases))
+        self.models, self.folding, self.eos = models, folding, folding.eos
+        # These are about words, so they are handled here and kept from fairseq's generator.
+        ours = {"min_len": 0, "match_source_len": False, "print_alignment": None}
+        self._stock = FoldedTask(folding).build_generator(models, Namespace(**vars(self.args) | ours))
+        if not self.args.score_reference:
+            self._stock.search = WordLimitedSearch(self._stock.search, folding.target)
+
+    @torch.no_grad()
+    def decode(
+        self, sources: Sequence[Words], references: Sequence[Words] | None = None
+    ) -> list[list[Hypothesis]]:
+        """The hypotheses for each source, best first. Two flags need `references`."""
+        batch = self.folding.fold(sources, references)
+        device = next(self.models[0].parameters()).device
+        batch = utils.apply_to_sample(lambda tensor: tensor.to(device), batch)
+        if self.args.score_reference:
+            return self._score(batch, sources, references)
+        return self._search(batch, sources)
+
+    def score_of(self, hypothesis: Hypothesis) -> torch.Tensor:
+        return hypothesis.score(0 if self.args.unnormalized else self.args.lenpen)
+
+    def _score(
+        self, batch: dict[str, Any], sources: Sequence[Words], references: Sequence[Words] | None
+    ) -> list[list[Hypothesis]]:
+        if references is None:
+            raise InputError("--score-reference needs fairseq-generate and a split with targets")
+        scored = self._stock.generate(self.models, batch)
+        results = []
+        for (found,), source, reference in zip(scored, sources, references, strict=True):
+            hypothesis = Hypothesis.unfold(found, found["attention"], source, self.folding)
+            hypothesis.words = list(reference)  # Even a word that was scored as <unk>.
+            results.append([hypothesis])
+        return results
+
+    def _search(self, batch: dict[str, Any], sources: Sequence[Words]) -> list[list[Hypothesis]]:
+        self._begin_batch(batch["net_input"])
+        prefix = batch["target"][:, : self.args.prefix_size] if "target" in batch else None
+        searched = self._stock.generate(self.models, batch, prefix_tokens=prefix)
+        return [
+            sorted((self._unfold(found, source) for found in beam), key=self.score_of, reverse=True)
+            for beam, source in zip(searched, sources, strict=True)
+        ]
+
+    def _begin_batch(self, net_input: dict[str, torch.Tensor]) -> None:
+        args, lengths = self.args, net_input["src_lengths"]
+        least = torch.full_like(lengths, args.min_len)
+        most = (args.max_len_a * lengths + args.max_len_b).long().maximum(least)
+        if args.match_source_len:
+            least = most = lengths - 1
+        slots = net_input["copy_ids"].size(1) if self.folding.copies else 0
+        self._stock.search.begin_batch(least, most, slots)
+        self._stock.vocab_size = len(self.folding.target) + slots
+        self._stock.max_len_a, self._stock.max_len_b = 0, max(1, int(most.max()))
+
+    def _unfold(self, found: dict[str, Any], source: Words) -> Hypothesis:
+        attention = found["attention"].T if found["attention"].numel() else None
+        return Hypothesis.unfold(found, attention, source, self.folding)

@@ -1,0 +1,35 @@
+"""Length limits that count words, though one token may be a phrase of many."""
+
+from typing import Any
+
+import torch
+from fairseq.search import Search
+from torch import Tensor
+
+from fairseq_para.corpora.phrases import words_of
+
+
+class WordLimitedSearch(Search):
+    """Any of fairseq's searches, less the tokens that would break a sentence's limits."""
+
+    def __init__(self, search: Search, dictionary: Any) -> None:
+        super().__init__(dictionary)
+        self.search = search
+        self._token_words = torch.tensor([len(words_of(token)) for token in dictionary.symbols])
+        self._token_words[self.eos] = 0
+
+    def begin_batch(self, least: Tensor, most: Tensor, slots: int) -> None:
+        """`least` and `most` are (batch,) numbers of words."""
+        self._least, self._most = least, most
+        self._words = torch.nn.functional.pad(self._token_words, (0, slots), value=1).to(most.device)
+
+    def step(
+        self, step: int, lprobs: Tensor, scores: Tensor, previous: Tensor, sentences: Tensor
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """`lprobs` is (unfinished, beam, width); `sentences` gives their rows in the batch."""
+        written = self._words[previous].sum(-1).view(lprobs.shape[:2])
+        # Dead beams hold arbitrary tokens, and sampling needs a way for them to end too.
+        room = (self._most[sentences, None] - written).clamp(min=0)
+        lprobs.masked_fill_(self._words > room[..., None], -torch.inf)
+        lprobs[..., self.eos].masked_fill_(written < self._least[sentences, None], -torch.inf)
+        return self.search.step(step, lprobs, scores, previous, sentences)

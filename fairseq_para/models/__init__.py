@@ -1,0 +1,1 @@
+"""Architectures, as fairseq registers them."""

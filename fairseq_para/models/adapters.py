@@ -1,0 +1,93 @@
+"""The encoder and decoder of `para_lstm`, in the shape that fairseq's search expects."""
+
+from argparse import Namespace
+from typing import Any
+
+import torch
+from fairseq.data import Dictionary
+from fairseq.models import FairseqEncoder, FairseqIncrementalDecoder
+from torch import Tensor, nn
+
+from fairseq_para.modules.copying import word_log_probs
+from fairseq_para.modules.decoder import CopyDecoder, DecoderShape
+from fairseq_para.modules.embedding import WordDropout, word_embedding
+from fairseq_para.modules.encoder import BiLSTM, Encoding
+
+NetOutput = tuple[Tensor, dict[str, Any]]
+
+
+class Encoder(FairseqEncoder):
+    def __init__(self, args: Namespace, dictionary: Dictionary) -> None:
+        super().__init__(dictionary)
+        self.embedding = word_embedding(len(dictionary), args.encoder_embed_dim, dictionary.pad())
+        self.word_dropout = WordDropout(
+            dictionary.count, dictionary.nspecial, args.word_dropout, args.rare_word_dropout
+        )
+        self.lstm = BiLSTM(
+            args.encoder_embed_dim,
+            args.encoder_hidden_size,
+            args.encoder_layers,
+            args.encoder_dropout_out,
+        )
+        self.dropout_in = nn.Dropout(args.encoder_dropout_in)
+        self.dropout_out = nn.Dropout(args.encoder_dropout_out)
+
+    def forward(
+        self, src_tokens: Tensor, src_lengths: Tensor, copy_ids: Tensor | None = None
+    ) -> Encoding:
+        dropped = self.word_dropout(src_tokens)
+        inputs = self.embedding(src_tokens.masked_fill(dropped, self.dictionary.unk()))
+        states, summary = self.lstm(self.dropout_in(inputs), src_lengths)
+        padding = src_tokens == self.dictionary.pad()
+        return Encoding(self.dropout_out(states), summary, padding, dropped, copy_ids)
+
+    def reorder_encoder_out(self, encoder_out: Encoding, new_order: Tensor) -> Encoding:
+        return encoder_out.select(new_order)
+
+
+def copy_decoder(args: Namespace, dictionary: Dictionary) -> CopyDecoder:
+    shape = DecoderShape(
+        source_size=2 * args.encoder_hidden_size,
+        embed_size=args.decoder_embed_dim,
+        hidden_size=args.decoder_hidden_size,
+        output_size=args.decoder_out_embed_dim,
+        layers=args.decoder_layers,
+        dropout_in=args.decoder_dropout_in,
+        dropout_out=args.decoder_dropout_out,
+        copy=args.copy_attention,
+        input_feeding=args.input_feeding,
+    )
+    return CopyDecoder(shape, len(dictionary), dictionary.pad(), dictionary.unk())
+
+
+class Decoder(FairseqIncrementalDecoder):
+    """Its output is action scores, which `get_normalized_probs` sums into words."""
+
+    def __init__(self, args: Namespace, dictionary: Dictionary) -> None:
+        super().__init__(dictionary)
+        self.network = copy_decoder(args, dictionary)
+
+    def forward(
+        self,
+        prev_output_tokens: Tensor,
+        encoder_out: Encoding,
+        incremental_state: dict[str, Any] | None = None,
+    ) -> NetOutput:
+        state = self.get_incremental_state(incremental_state, "state")
+        previous = prev_output_tokens if state is None else prev_output_tokens[:, -1:]
+        decoded = self.network(previous, encoder_out, state)
+        self.set_incremental_state(incremental_state, "state", decoded.state)
+        attention = decoded.attention_scores.detach().softmax(-1)
+        return decoded.scores, {"attn": attention, "copy_ids": encoder_out.copy_ids}
+
+    def reorder_incremental_state(self, incremental_state: dict[str, Any], order: Tensor) -> None:
+        state = self.get_incremental_state(incremental_state, "state")
+        if state is not None:
+            self.set_incremental_state(incremental_state, "state", state.select(order))
+
+    def get_normalized_probs(
+        self, net_output: NetOutput, log_probs: bool, sample: Any = None
+    ) -> Tensor:
+        scores, extra = net_output
+        words = word_log_probs(torch.log_softmax(scores, dim=-1), extra["copy_ids"])
+        return words if log_probs else words.exp()

@@ -1,0 +1,83 @@
+"""The flags of `para_lstm`, and the values that each preset gives them."""
+
+from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
+from typing import Any
+
+from fairseq_para.modules.decoder import COPY_MECHANISMS
+
+DEFAULT: dict[str, Any] = {
+    "encoder_embed_dim": 100,
+    "encoder_hidden_size": 128,
+    "encoder_layers": 1,
+    "decoder_embed_dim": 100,
+    "decoder_hidden_size": 256,
+    "decoder_layers": 1,
+    "decoder_out_embed_dim": 128,
+    "dropout": 0.3,
+    "word_dropout": 0.05,
+    "rare_word_dropout": 0.25,
+    "copy_attention": "copynet",
+    "input_feeding": False,
+}
+PUBLISHED = DEFAULT | {
+    "dropout": 0.1,
+    "word_dropout": 0.0,
+    "rare_word_dropout": 0.0,
+    "input_feeding": True,
+}
+PRESETS = {"para_lstm": DEFAULT, "para_lstm_published": PUBLISHED}
+
+_SIZES = {
+    "--encoder-embed-dim": "size of source embeddings",
+    "--encoder-hidden-size": "size of each direction of the encoder",
+    "--encoder-layers": "number of encoder layers",
+    "--decoder-embed-dim": "size of target embeddings",
+    "--decoder-hidden-size": "size of the decoder's LSTM",
+    "--decoder-layers": "number of decoder layers",
+    "--decoder-out-embed-dim": "size of the attention output, from which words are scored",
+}
+_DROPOUTS = [f"{part}_dropout_{end}" for part in ("encoder", "decoder") for end in ("in", "out")]
+
+
+def add_flags(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    for flag, text in _SIZES.items():
+        add(flag, type=_size, metavar="N", help=text)
+    add("--dropout", type=_rate, metavar="P", help="the default of the next four")
+    for name in _DROPOUTS:
+        add("--" + name.replace("_", "-"), type=_rate, metavar="P")
+    add("--word-dropout", type=_rate, metavar="P", help="hide this share of source words")
+    add(
+        "--rare-word-dropout",
+        type=float,
+        metavar="K",
+        help="also hide a source word seen N times with probability K / (K + N)",
+    )
+    add("--copy-attention", choices=COPY_MECHANISMS, help="what scores the source positions")
+    add(
+        "--input-feeding",
+        action=BooleanOptionalAction,
+        default=SUPPRESS,
+        help="feed each step's attention output to the next; training then loops over time",
+    )
+    add("--encoder-bidirectional", action="store_true", help="accepted, as it always is")
+
+
+def apply_preset(preset: dict[str, Any], args: Namespace) -> None:
+    """Fill in the flags that the user did not give."""
+    for name, value in preset.items():
+        setattr(args, name, getattr(args, name, value))
+    for name in _DROPOUTS:
+        setattr(args, name, getattr(args, name, args.dropout))
+
+
+def _size(text: str) -> int:
+    if int(text) < 1:
+        raise ArgumentTypeError("must be at least 1")
+    return int(text)
+
+
+def _rate(text: str) -> float:
+    if not 0 <= float(text) < 1:
+        raise ArgumentTypeError("must be at least 0 and below 1")
+    return float(text)

@@ -1,0 +1,28 @@
+"""Global attention with the "general" score (Luong, Pham and Manning 2015).
+
+score(h, s) = hᵀ·W·s        context = Σ softmax(score)·s        output = tanh(V·[context; h])
+"""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+
+class Attended(NamedTuple):
+    output: Tensor  # (batch, steps, output)
+    scores: Tensor  # (batch, steps, source) in fp32, minus infinity on padding
+
+
+class LuongAttention(nn.Module):
+    def __init__(self, query_size: int, state_size: int, output_size: int) -> None:
+        super().__init__()
+        self.query = nn.Linear(query_size, state_size, bias=False)
+        self.output = nn.Linear(state_size + query_size, output_size)
+
+    def forward(self, queries: Tensor, states: Tensor, padding: Tensor) -> Attended:
+        """`queries` is (batch, steps, query); `states` and `padding` are those of `Encoding`."""
+        scores = self.query(queries) @ states.transpose(1, 2)
+        scores = scores.float().masked_fill(padding[:, None], -torch.inf)
+        context = scores.softmax(-1).to(states.dtype) @ states
+        return Attended(self.output(torch.cat([context, queries], dim=-1)).tanh(), scores)

@@ -1,0 +1,50 @@
+"""The bidirectional LSTM encoder."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+
+class Encoding(NamedTuple):
+    states: Tensor  # (batch, source, width)
+    summary: Tensor  # (batch, width): the last state of each direction
+    padding: Tensor  # (batch, source), true past the end of a sentence
+    dropped: Tensor  # (batch, source), true where word dropout hid the word
+    copy_ids: Tensor | None  # (batch, source): see `copying`
+
+    def select(self, rows: Tensor) -> "Encoding":
+        return Encoding._make(None if part is None else part.index_select(0, rows) for part in self)
+
+
+class BiLSTM(nn.Module):
+    """Stacked bidirectional layers over right-padded batches.
+
+    Each direction is an LSTM of its own, and the backward one reads each row reversed in place.
+    Padding then always comes last and cannot reach a word's state, so no packing is needed.
+    Packed sequences would cost a host synchronisation on GPUs and the fused kernel on CPUs.
+    """
+
+    def __init__(self, input_size: int, hidden_size: int, layers: int, dropout: float) -> None:
+        super().__init__()
+        sizes = [input_size] + [2 * hidden_size] * (layers - 1)
+        self.forwards = nn.ModuleList(nn.LSTM(n, hidden_size, batch_first=True) for n in sizes)
+        self.backwards = nn.ModuleList(nn.LSTM(n, hidden_size, batch_first=True) for n in sizes)
+        self.dropout = nn.Dropout(dropout)
+
+    def forward(self, inputs: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
+        """(batch, source, input) and (batch,) -> word states and the summary of `Encoding`."""
+        positions = torch.arange(inputs.size(1), device=inputs.device)
+        last = lengths[:, None] - 1
+        mirrored = torch.where(positions <= last, last - positions, positions)
+        for depth, (forward, backward) in enumerate(zip(self.forwards, self.backwards, strict=True)):
+            if depth:
+                inputs = self.dropout(inputs)
+            ahead, _ = forward(inputs)
+            behind, _ = backward(_at(inputs, mirrored))
+            inputs = torch.cat([ahead, _at(behind, mirrored)], dim=-1)
+        return inputs, torch.cat([_at(ahead, last), _at(behind, last)], dim=-1).squeeze(1)
+
+
+def _at(states: Tensor, positions: Tensor) -> Tensor:
+    return states.gather(1, positions[..., None].expand(-1, -1, states.size(-1)))

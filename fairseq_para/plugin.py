@@ -1,0 +1,34 @@
+"""What `--user-dir fairseq_para` loads: importing this registers every name with fairseq."""
+
+import re
+import sys
+from types import TracebackType
+
+import fairseq_para.criterions.paraphrase_multitask
+import fairseq_para.models.para_lstm
+import fairseq_para.tasks.paraphrase_multitask  # noqa: F401
+from fairseq_para.errors import USER_ERROR_STATUS, InputError
+from fairseq_para_shim import allow_checkpoint_types
+
+_NAMES_A_FLAG = re.compile(r"(^|\s)--[a-z]")
+
+
+def _report_mistakes_in_one_line() -> None:
+    show_traceback = sys.excepthook
+
+    def report(
+        kind: type[BaseException], error: BaseException, trace: TracebackType | None
+    ) -> None:
+        # fairseq refuses flags with bare assertions and exceptions; their messages are enough.
+        if isinstance(error, InputError | OSError) or _NAMES_A_FLAG.search(str(error)):
+            cause = f"{error} already exists; " if kind is FileExistsError else ""
+            print("error:", cause + "use a new --destdir" if cause else error, file=sys.stderr)
+            sys.exit(USER_ERROR_STATUS)
+        show_traceback(kind, error, trace)
+
+    sys.excepthook = report
+
+
+allow_checkpoint_types()
+if "fairseq_cli" in sys.modules:
+    _report_mistakes_in_one_line()

@@ -1,0 +1,46 @@
+"""What a model's ids mean. Each checkpoint carries it, and so needs no other file."""
+
+import os
+import pickle
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from fairseq import checkpoint_utils
+
+from fairseq_para.errors import InputError
+from fairseq_para.formats import check_stamp, stamp
+
+
+@dataclass(frozen=True)
+class Lexicon:
+    source_words: list[str]
+    target_words: list[str]
+    phrases: list[str]
+    longest_target: int
+
+    def to_state(self) -> dict[str, Any]:
+        return stamp(**asdict(self))
+
+    @classmethod
+    def from_state(cls, state: dict[str, Any], name: object = "the checkpoint") -> "Lexicon":
+        check_stamp(state, name)
+        return cls(**{key: state[key] for key in cls.__dataclass_fields__})
+
+
+def read_checkpoint(path: str | os.PathLike[str]) -> dict[str, Any]:
+    try:
+        return checkpoint_utils.load_checkpoint_to_cpu(str(path))
+    except (pickle.UnpicklingError, RuntimeError, EOFError, KeyError, TypeError, OSError) as error:
+        raise InputError(
+            f"{path} is missing, damaged, or holds more than a fairseq checkpoint's plain data"
+        ) from error
+
+
+def starting_checkpoint(args: Any) -> str | None:
+    """The file that fairseq-train will restore, given its flags, if any."""
+    restore = getattr(args, "restore_file", None)
+    candidates = [restore]
+    if restore == "checkpoint_last.pt":
+        last = os.path.join(args.save_dir, restore)
+        candidates = [last, args.continue_once, args.finetune_from_model]
+    return next((path for path in candidates if path and os.path.exists(path)), None)

@@ -1,0 +1,1 @@
+"""Whole jobs, from a user's files to a model, predictions or scores."""
