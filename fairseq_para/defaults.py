@@ -1,2 +1,115 @@
+"""The training settings that `fit` and the recipes share, sized to the training rows.
+
+The model's own defaults are in `models.presets`.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from fairseq_para.corpora.rows import Row
+
+SEED = 1
+VALID_SHARE = 0.1
+MAX_VALID_ROWS = 2000
+TEST_SHARE = 0.2
+MAX_VOCABULARY = 50_000
+VALIDATIONS = 10
+DECODING_BATCH = 64
+BEAM = 5  # As in fairseq-generate, so that it and `predict` agree.
+
+DEFAULT_AUX = "both"
+AUX_WEIGHTS = {"none": (0, 0), "gen": (1, 0), "detect": (0, 1), "both": (1, 1)}  # α and β
+
+Flags = dict[str, object]  # True stands for a flag without a value.
+
+
+class _Scale(NamedTuple):
+    max_rows: float
+    batch_size: int
+    learning_rate: float
+    model: Flags
+
+
+def _width(size: int) -> Flags:
+    parts = ("encoder-embed-dim", "encoder-hidden-size", "decoder-embed-dim")
+    return {f"--{part}": size for part in parts} | {
+        "--decoder-hidden-size": 2 * size,
+        "--decoder-out-embed-dim": size,
+    }
+
+
+_SCALES = (
+    _Scale(20_000, 32, 8e-3, {}),
+    _Scale(math.inf, 128, 2e-3, _width(256) | {"--dropout": 0.2}),
+)
+
+
+def training_flags(rows: Sequence[Row], aux: str, given: Mapping[str, str]) -> Flags:
+    """The flags of fairseq-train. The schedule follows a length or batch size that was `given`."""
+    scale = next(scale for scale in _SCALES if len(rows) <= scale.max_rows)
+    batch_size = int(given.get("--batch-size", scale.batch_size))
+    epoch_updates = math.ceil(len(rows) / batch_size)
+    updates = _epochs(len(rows), epoch_updates) * epoch_updates
+    if "--max-epoch" in given:
+        updates = int(given["--max-epoch"]) * epoch_updates
+    updates = int(given.get("--max-update", updates))
+    interval = max(1, updates // epoch_updates // VALIDATIONS)
+    gen_weight, detect_weight = AUX_WEIGHTS[aux]
+    return {
+        "--arch": "para_lstm",
+        **scale.model,
+        "--criterion": "paraphrase_multitask",
+        "--para-gen-weight": gen_weight,
+        "--para-detect-weight": detect_weight,
+        "--label-smoothing": 0.1,
+        "--optimizer": "adam",
+        "--adam-betas": "0.9,0.98",
+        "--weight-decay": 0.05,
+        "--lr": scale.learning_rate,
+        "--lr-scheduler": "polynomial_decay",
+        "--warmup-updates": updates // 25,
+        "--total-num-update": updates,
+        "--max-update": updates,
+        "--clip-norm": 5,
+        "--batch-size": batch_size,
+        "--batch-size-valid": 128,
+        "--required-batch-size-multiple": 1,
+        **_checkpoint_flags(rows, 1 if "--max-epoch" in given else interval),
+        # Batches are cheap to make, so a worker process would only compete for a core.
+        "--num-workers": 0,
+        "--data-buffer-size": 0,
+    }
+
+
+def _epochs(rows: int, epoch_updates: int) -> int:
+    """Small corpora need many passes and large ones few, so updates grow as the root of rows."""
+    return min(300, max(10, math.ceil(50 * math.sqrt(rows) / epoch_updates)))
+
+
+def _checkpoint_flags(rows: Sequence[Row], interval: int) -> Flags:
+    by_bleu: Flags = {"--eval-bleu": True, "--best-checkpoint-metric": "bleu"}
+    return {
+        "--validate-interval": interval,
+        "--save-interval": interval,
+        "--no-epoch-checkpoints": True,
+        **(by_bleu if _is_free_text(rows) else {"--best-checkpoint-metric": "exact_match"}),
+        "--maximize-best-checkpoint-metric": True,
+    }
+
+
+def _is_free_text(rows: Sequence[Row]) -> bool:
+    """Whether exact matches will be too rare to choose a checkpoint by, as in translation.
+
+    A formal target is made of copied words and a small stock of others.
+    """
+    written: Counter[str] = Counter()
+    for row in rows:
+        source = set(row.source.split())
+        written.update(word for word in row.target.split() if word not in source)
+    return sum(count for _, count in written.most_common(200)) < 0.8 * written.total()
+
+
 def max_output_words(longest_target: int) -> int:
     return max(200, 2 * longest_target)

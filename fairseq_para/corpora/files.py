@@ -45,7 +45,9 @@ def read_aligned_lines(paths: Mapping[str, PathLike]) -> dict[str, list[str]]:
 def read_aligned(paths: Mapping[str, PathLike]) -> Corpus:
     """A corpus from one file for each field."""
     columns = read_aligned_lines(paths)
-    records = (dict(zip(paths, cells, strict=True)) for cells in zip(*columns.values(), strict=True))
+    records = (
+        dict(zip(paths, cells, strict=True)) for cells in zip(*columns.values(), strict=True)
+    )
     return Corpus.from_records(name_of(paths["source"]), enumerate(records, 1))
 
 

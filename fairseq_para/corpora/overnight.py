@@ -40,7 +40,9 @@ def _examples(name: str, lines: Iterable[str]) -> Iterator[tuple[int, list[str]]
                 yield start, tokens
                 tokens = []
     if depth:
-        raise InputError(f"{name}, line {start}: this example is never closed; is the file cut off?")
+        raise InputError(
+            f"{name}, line {start}: this example is never closed; is the file cut off?"
+        )
 
 
 def _children(example: list[str]) -> Iterator[tuple[str, list[str]]]:

@@ -10,6 +10,8 @@ from itertools import pairwise
 from typing import Any
 
 MIN_COUNT = 5
+# Boilerplate such as "call" also stands in a few sources by chance, which does not make it copied.
+CHANCE_SHARE = 0.02
 MAX_SAMPLE_WORDS = 200_000
 JOINER = "\t"  # No word holds white space, so a phrase cannot be mistaken for one.
 
@@ -17,15 +19,18 @@ Pair = tuple[str, str]
 
 
 def learn_phrases(rows: Iterable[tuple[Sequence[str], Sequence[str]]]) -> list[str]:
-    """The phrases of (source words, target words) rows. None holds a word that a row copies."""
-    copied: set[str] = set()
+    """The phrases of (source words, target words) rows. None holds a word that rows copy."""
+    written: Counter[str] = Counter()
+    in_source: Counter[str] = Counter()
     distinct: dict[tuple[str, ...], None] = {}
     room = MAX_SAMPLE_WORDS
     for source, target in rows:
-        copied.update(set(source).intersection(target))
+        written.update(set(target))
+        in_source.update(set(source).intersection(target))
         if room > 0 and tuple(target) not in distinct:
             distinct[tuple(target)] = None
             room -= len(target)
+    copied = {word for word, count in in_source.items() if count > CHANCE_SHARE * written[word]}
     targets: list[Sequence[str]] = list(distinct)
     while pairs := _pairs_to_join(targets, copied):
         targets = [_join(target, pairs) for target in targets]

@@ -34,7 +34,9 @@ class Corpus:
         """Rows with an empty source or target are skipped and counted."""
         rows, skipped = [], 0
         for number, fields in records:
-            row = Row(**{key: clean(text, f"{name}, line {number}") for key, text in fields.items()})
+            row = Row(
+                **{key: clean(text, f"{name}, line {number}") for key, text in fields.items()}
+            )
             if row.source and row.target:
                 rows.append(row)
             else:

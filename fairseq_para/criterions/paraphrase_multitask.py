@@ -1,4 +1,4 @@
-"""The criterion `paraphrase_multitask`: the equations of `modules.losses`, with each term logged."""
+"""The criterion `paraphrase_multitask`: the equations of `modules.losses`, each term logged."""
 
 import math
 from dataclasses import dataclass, field
@@ -91,7 +91,9 @@ class ParaphraseMultitaskCriterion(FairseqCriterion):
             if weight := total(count):
                 metrics.log_scalar(term, total(term) / weight, weight, round=4)
         if tokens := total("ntokens"):
-            metrics.log_scalar("nll_loss", total("nll_loss") / tokens / math.log(2), tokens, round=3)
+            metrics.log_scalar(
+                "nll_loss", total("nll_loss") / tokens / math.log(2), tokens, round=3
+            )
             metrics.log_derived("ppl", lambda meters: utils.get_perplexity(meters["nll_loss"].avg))
 
     @staticmethod

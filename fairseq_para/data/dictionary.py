@@ -31,6 +31,14 @@ def to_text(symbols: Iterable[str]) -> str:
     return " ".join(symbol.strip() for symbol in symbols)
 
 
+def word_dictionary(symbols: Sequence[str]) -> Dictionary:
+    """The inverse of `SpellingDictionary.word_symbols`, but for the counts."""
+    words = Dictionary()
+    for symbol in symbols:
+        words.add_symbol(symbol)
+    return words
+
+
 class SpellingDictionary(Dictionary):
     """Ids are laid out as: control symbols and words, 256 bytes, then *passing* ids.
 
@@ -60,14 +68,6 @@ class SpellingDictionary(Dictionary):
         for word, count in counts.items():
             words.add_symbol(to_symbol(word), count)
         words.finalize(threshold=threshold, nwords=size, padding_factor=padding_factor)
-        return cls(words)
-
-    @classmethod
-    def from_words(cls, symbols: Sequence[str]) -> SpellingDictionary:
-        """The inverse of `word_symbols`, but for the counts."""
-        words = Dictionary()
-        for symbol in symbols:
-            words.add_symbol(symbol)
         return cls(words)
 
     @classmethod

@@ -17,8 +17,8 @@ from fairseq_para.corpora.phrases import Shortener, words_of
 Words = Sequence[str]
 
 
-def pad_rows(rows: Sequence[list[int]], pad: int, width: int = 0) -> Tensor:
-    width = max(width, *map(len, rows))
+def pad_rows(rows: Sequence[list[int]], pad: int) -> Tensor:
+    width = max(map(len, rows))
     return torch.tensor([row + [pad] * (width - len(row)) for row in rows])
 
 
@@ -30,7 +30,7 @@ class Folding:
         # Models that share their embeddings insist on one dictionary.
         self.source = self.target if source == target else source
         self.phrases = list(phrases)
-        self.copies = False  # Set once the model is known.
+        self.copies: bool | None = None  # Until `FoldedTask` builds a model.
         self.pad, self.eos, self.unk = source.pad(), source.eos(), source.unk()
         self._shorten = Shortener(phrases)
 

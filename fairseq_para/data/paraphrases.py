@@ -56,7 +56,9 @@ class Paraphrases:
         self._drawn = np.full(len(sources), NO_ROW)
         self._is_explicit = np.zeros(len(sources), dtype=bool)
         if explicit is not None:
-            self._is_explicit[:] = [p not in ([], x) for p, x in zip(explicit, sources, strict=True)]
+            self._is_explicit[:] = [
+                p not in ([], x) for p, x in zip(explicit, sources, strict=True)
+            ]
 
     def rows_covered(self) -> int:
         return int((self._is_explicit | (self._groups.candidates > 0)).sum())

@@ -14,9 +14,8 @@ from fairseq_para.data.sentences import Sentences
 
 logger = logging.getLogger(__name__)
 
-import os
 # Batches of similar lengths waste little padding, but a strict order would repeat them each epoch.
-LENGTH_JITTER = float(os.environ.get("X_JIT", 0.3))
+LENGTH_JITTER = 1.0
 
 
 class TripleDataset(FairseqDataset):

@@ -17,10 +17,10 @@ _ONLY_WITHOUT_PHRASES = ("prefix_size", "no_repeat_ngram_size")
 
 def refuse_unsupported(args: Any, has_phrases: bool) -> None:
     for name, reason in _NEVER.items():
-        if getattr(args, name, None):
+        if getattr(args, name):
             raise InputError(f"{_flag(name)} is not supported by this task: {reason}")
     for name in _ONLY_WITHOUT_PHRASES:
-        if has_phrases and getattr(args, name, 0):
+        if has_phrases and getattr(args, name):
             raise InputError(f"{_flag(name)} needs a model trained with --no-shorten-targets")
     if not args.max_len_a and args.min_len > args.max_len_b:
         raise InputError(f"--min-len {args.min_len} is above --max-len-b {args.max_len_b}")

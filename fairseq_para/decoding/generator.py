@@ -8,29 +8,13 @@ from typing import Any
 import torch
 from fairseq import utils
 from fairseq.dataclass.configs import GenerationConfig
-from fairseq.tasks import FairseqTask
 
+from fairseq_para.data.folded_task import FoldedTask
 from fairseq_para.data.folding import Folding, Words
 from fairseq_para.decoding.flags import refuse_unsupported
 from fairseq_para.decoding.hypotheses import Hypothesis
 from fairseq_para.decoding.lengths import WordLimitedSearch
 from fairseq_para.errors import InputError
-
-
-class FoldedTask(FairseqTask):
-    """The task as models and searches see it: with the folded dictionaries."""
-
-    def __init__(self, folding: Folding) -> None:
-        super().__init__(None)
-        self.folding = folding
-
-    @property
-    def source_dictionary(self) -> Any:
-        return self.folding.source
-
-    @property
-    def target_dictionary(self) -> Any:
-        return self.folding.target
 
 
 class WordGenerator:
@@ -42,7 +26,9 @@ class WordGenerator:
         self.models, self.folding, self.eos = models, folding, folding.eos
         # These are about words, so they are handled here and kept from fairseq's generator.
         ours = {"min_len": 0, "match_source_len": False, "print_alignment": None}
-        self._stock = FoldedTask(folding).build_generator(models, Namespace(**vars(self.args) | ours))
+        self._stock = FoldedTask(folding).build_generator(
+            models, Namespace(**vars(self.args) | ours)
+        )
         if not self.args.score_reference:
             self._stock.search = WordLimitedSearch(self._stock.search, folding.target)
 

@@ -25,7 +25,9 @@ class Hypothesis:
         log_probs = torch.zeros(int(sizes.sum()))
         log_probs[sizes.cumsum(0) - sizes] = found["positional_scores"].float().cpu()
         if attention is not None:
-            attention = attention[: len(pieces), : len(source) + 1].cpu().repeat_interleave(sizes, 0)
+            attention = (
+                attention[: len(pieces), : len(source) + 1].cpu().repeat_interleave(sizes, 0)
+            )
         return cls([word for piece in pieces for word in piece][:-1], log_probs, attention)
 
     def score(self, length_penalty: float) -> Tensor:

@@ -21,7 +21,9 @@ class WordLimitedSearch(Search):
     def begin_batch(self, least: Tensor, most: Tensor, slots: int) -> None:
         """`least` and `most` are (batch,) numbers of words."""
         self._least, self._most = least, most
-        self._words = torch.nn.functional.pad(self._token_words, (0, slots), value=1).to(most.device)
+        self._words = torch.nn.functional.pad(self._token_words, (0, slots), value=1).to(
+            most.device
+        )
 
     def step(
         self, step: int, lprobs: Tensor, scores: Tensor, previous: Tensor, sentences: Tensor

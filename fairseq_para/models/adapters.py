@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from fairseq_para.modules.copying import word_log_probs
 from fairseq_para.modules.decoder import CopyDecoder, DecoderShape
 from fairseq_para.modules.embedding import WordDropout, word_embedding
-from fairseq_para.modules.encoder import BiLSTM, Encoding
+from fairseq_para.modules.encoder import BiLSTM, Encoding, Shortcut
 
 NetOutput = tuple[Tensor, dict[str, Any]]
 
@@ -29,6 +29,11 @@ class Encoder(FairseqEncoder):
             args.encoder_layers,
             args.encoder_dropout_out,
         )
+        self.shortcut = (
+            Shortcut(args.encoder_embed_dim, 2 * args.encoder_hidden_size)
+            if args.layer_norm
+            else None
+        )
         self.dropout_in = nn.Dropout(args.encoder_dropout_in)
         self.dropout_out = nn.Dropout(args.encoder_dropout_out)
 
@@ -37,7 +42,10 @@ class Encoder(FairseqEncoder):
     ) -> Encoding:
         dropped = self.word_dropout(src_tokens)
         inputs = self.embedding(src_tokens.masked_fill(dropped, self.dictionary.unk()))
-        states, summary = self.lstm(self.dropout_in(inputs), src_lengths)
+        inputs = self.dropout_in(inputs)
+        states, summary = self.lstm(inputs, src_lengths)
+        if self.shortcut is not None:
+            states = self.shortcut(states, inputs)
         padding = src_tokens == self.dictionary.pad()
         return Encoding(self.dropout_out(states), summary, padding, dropped, copy_ids)
 
@@ -56,6 +64,7 @@ def copy_decoder(args: Namespace, dictionary: Dictionary) -> CopyDecoder:
         dropout_out=args.decoder_dropout_out,
         copy=args.copy_attention,
         input_feeding=args.input_feeding,
+        normalised=args.layer_norm,
     )
     return CopyDecoder(shape, len(dictionary), dictionary.pad(), dictionary.unk())
 

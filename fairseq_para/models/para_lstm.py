@@ -8,7 +8,7 @@ import torch
 from fairseq.models import FairseqEncoderDecoderModel, register_model, register_model_architecture
 from torch import Tensor
 
-from fairseq_para.decoding.generator import FoldedTask
+from fairseq_para.data.folded_task import FoldedTask
 from fairseq_para.errors import InputError
 from fairseq_para.models import presets
 from fairseq_para.models.adapters import Decoder, Encoder, NetOutput, copy_decoder
@@ -52,8 +52,11 @@ class ParaLSTM(FairseqEncoderDecoderModel):
         paraphrases: dict[str, Any] | None = None,
         embed_paraphrases: bool = False,
     ) -> NetOutput:
-        """The target decoder's output. Given `Folding.fold_paraphrases`, its dictionary also has
-        "paraphrase_scores" if there is a paraphrase decoder, and "embeddings" of x and p if asked."""
+        """The target decoder's scores and extras.
+
+        Given `paraphrases` from `Folding.fold_paraphrases`, the extras also hold
+        "paraphrase_scores" if there is a paraphrase decoder, and "embeddings" of x and p if asked.
+        """
         extra: dict[str, Any] = {}
         if paraphrases is not None and embed_paraphrases:
             source, embedded = self._encode_together(src_tokens, src_lengths, paraphrases)
@@ -77,7 +80,9 @@ class ParaLSTM(FairseqEncoderDecoderModel):
         stacked = [pad(x, (0, widest - x.size(1))) for x in (tokens, paraphrases["src_tokens"])]
         both = self.encoder(torch.cat(stacked), torch.cat([lengths, paraphrases["src_lengths"]]))
         x = slice(rows), slice(width)
-        source = Encoding(both.states[x], both.summary[:rows], both.padding[x], both.dropped[x], None)
+        source = Encoding(
+            both.states[x], both.summary[:rows], both.padding[x], both.dropped[x], None
+        )
         return source, both.summary[rows:]
 
     def upgrade_state_dict_named(self, state_dict: dict[str, Tensor], name: str) -> None:

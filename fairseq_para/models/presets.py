@@ -7,10 +7,10 @@ from fairseq_para.modules.decoder import COPY_MECHANISMS
 
 DEFAULT: dict[str, Any] = {
     "encoder_embed_dim": 100,
-    "encoder_hidden_size": 128,
+    "encoder_hidden_size": 96,
     "encoder_layers": 1,
     "decoder_embed_dim": 100,
-    "decoder_hidden_size": 256,
+    "decoder_hidden_size": 128,
     "decoder_layers": 1,
     "decoder_out_embed_dim": 128,
     "dropout": 0.3,
@@ -18,12 +18,18 @@ DEFAULT: dict[str, Any] = {
     "rare_word_dropout": 0.25,
     "copy_attention": "copynet",
     "input_feeding": False,
+    "layer_norm": True,
 }
+# The paper gives no sizes, so these are the usual ones for such a parser.
 PUBLISHED = DEFAULT | {
+    "encoder_hidden_size": 128,
+    "decoder_hidden_size": 256,
+    "decoder_out_embed_dim": 256,
     "dropout": 0.1,
     "word_dropout": 0.0,
     "rare_word_dropout": 0.0,
     "input_feeding": True,
+    "layer_norm": False,
 }
 PRESETS = {"para_lstm": DEFAULT, "para_lstm_published": PUBLISHED}
 
@@ -35,6 +41,10 @@ _SIZES = {
     "--decoder-hidden-size": "size of the decoder's LSTM",
     "--decoder-layers": "number of decoder layers",
     "--decoder-out-embed-dim": "size of the attention output, from which words are scored",
+}
+_SWITCHES = {
+    "--input-feeding": "feed each step's attention output to the next; training then loops",
+    "--layer-norm": "normalise and scale attention, and let it read the source embeddings",
 }
 _DROPOUTS = [f"{part}_dropout_{end}" for part in ("encoder", "decoder") for end in ("in", "out")]
 
@@ -49,17 +59,13 @@ def add_flags(parser: ArgumentParser) -> None:
     add("--word-dropout", type=_rate, metavar="P", help="hide this share of source words")
     add(
         "--rare-word-dropout",
-        type=float,
+        type=_rate,
         metavar="K",
         help="also hide a source word seen N times with probability K / (K + N)",
     )
     add("--copy-attention", choices=COPY_MECHANISMS, help="what scores the source positions")
-    add(
-        "--input-feeding",
-        action=BooleanOptionalAction,
-        default=SUPPRESS,
-        help="feed each step's attention output to the next; training then loops over time",
-    )
+    for flag, text in _SWITCHES.items():
+        add(flag, action=BooleanOptionalAction, default=SUPPRESS, help=text)
     add("--encoder-bidirectional", action="store_true", help="accepted, as it always is")
 
 

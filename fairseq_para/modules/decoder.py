@@ -25,6 +25,7 @@ class DecoderShape:
     dropout_out: float = 0.0
     copy: str = "copynet"
     input_feeding: bool = False
+    normalised: bool = False
 
 
 class DecoderState(NamedTuple):
@@ -55,7 +56,9 @@ class CopyDecoder(nn.Module):
             dropout=shape.dropout_out if shape.layers > 1 else 0.0,
             batch_first=True,
         )
-        self.attention = LuongAttention(shape.hidden_size, shape.source_size, shape.output_size)
+        self.attention = LuongAttention(
+            shape.hidden_size, shape.source_size, shape.output_size, shape.normalised
+        )
         self.copynet = (
             CopyNet(shape.source_size, shape.output_size, shape.embed_size)
             if shape.copy == "copynet"
@@ -82,7 +85,9 @@ class CopyDecoder(nn.Module):
 
     def _start(self, source: Encoding) -> DecoderState:
         cell = torch.stack(self.bridge(source.summary).chunk(self.shape.layers, dim=-1))
-        return DecoderState(cell.tanh(), cell, cell.new_zeros(1, cell.size(1), self.shape.output_size))
+        return DecoderState(
+            cell.tanh(), cell, cell.new_zeros(1, cell.size(1), self.shape.output_size)
+        )
 
     def _embed(self, previous: Tensor, source: Encoding) -> Tensor:
         if source.copy_ids is None:

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
+INITIAL_SCALE = 0.3
+
 
 def word_embedding(words: int, size: int, pad: int) -> nn.Embedding:
     embedding = nn.Embedding(words, size, padding_idx=pad)
@@ -13,12 +15,8 @@ def word_embedding(words: int, size: int, pad: int) -> nn.Embedding:
     return embedding
 
 
-import os
-INITIAL_SCALE = float(os.environ.get("X_INIT", 0.3))
-
-
 class WordDropout(nn.Module):
-    """Chooses the words to hide in training, so that the model meets unknown words before test time.
+    """Chooses the words to hide in training, so that the model learns to meet unknown ones.
 
     A word seen `n` times is hidden with probability `rate`, and apart from that with probability
     `rare / (rare + n)` (Kiperwasser and Goldberg 2016), since unseen words behave like rare ones.

@@ -37,13 +37,28 @@ class BiLSTM(nn.Module):
         positions = torch.arange(inputs.size(1), device=inputs.device)
         last = lengths[:, None] - 1
         mirrored = torch.where(positions <= last, last - positions, positions)
-        for depth, (forward, backward) in enumerate(zip(self.forwards, self.backwards, strict=True)):
+        for depth, (forward, backward) in enumerate(
+            zip(self.forwards, self.backwards, strict=True)
+        ):
             if depth:
                 inputs = self.dropout(inputs)
             ahead, _ = forward(inputs)
             behind, _ = backward(_at(inputs, mirrored))
             inputs = torch.cat([ahead, _at(behind, mirrored)], dim=-1)
         return inputs, torch.cat([_at(ahead, last), _at(behind, last)], dim=-1).squeeze(1)
+
+
+class Shortcut(nn.Module):
+    """LayerNorm(state + W·embedding): lets attention read a word itself before the LSTM has
+    learned to pass it on."""
+
+    def __init__(self, embed_size: int, state_size: int) -> None:
+        super().__init__()
+        self.projection = nn.Linear(embed_size, state_size, bias=False)
+        self.norm = nn.LayerNorm(state_size)
+
+    def forward(self, states: Tensor, embeddings: Tensor) -> Tensor:
+        return self.norm(states + self.projection(embeddings))
 
 
 def _at(states: Tensor, positions: Tensor) -> Tensor:

@@ -1,9 +1,9 @@
 """The losses of joint paraphrase learning (Min, Raghavan and Szolovits).
 
-    baseline    Lt                  Lt: the target's negative log-likelihood, a mean over tokens
-    ParaGen     Lt + α·Lg           Lg: the paraphrase's, a mean over tokens
-    ParaDetect  Lt + β·Ld           Ld: 1 − cos(emb_x, emb_p), a mean over pairs
-    both        Lt + α·(Lg + β·Ld)
+baseline    Lt                  Lt: the target's negative log-likelihood, a mean over tokens
+ParaGen     Lt + α·Lg           Lg: the paraphrase's, a mean over tokens
+ParaDetect  Lt + β·Ld           Ld: 1 − cos(emb_x, emb_p), a mean over pairs
+both        Lt + α·(Lg + β·Ld)
 """
 
 from typing import NamedTuple, TypeVar

@@ -18,11 +18,12 @@ from fairseq_para.corpora.phrases import learn_phrases
 from fairseq_para.corpora.text import MAX_WORDS
 from fairseq_para.data.data_bin import DataBin
 from fairseq_para.data.dictionary import SpellingDictionary, to_text
+from fairseq_para.data.folded_task import FoldedTask
 from fairseq_para.data.folding import Folding
 from fairseq_para.data.sentences import Sentences
 from fairseq_para.data.triples import TripleDataset
 from fairseq_para.decoding import validation
-from fairseq_para.decoding.generator import FoldedTask, WordGenerator
+from fairseq_para.decoding.generator import WordGenerator
 from fairseq_para.defaults import max_output_words
 from fairseq_para.errors import InputError
 from fairseq_para.tasks.lexicon import Lexicon, read_checkpoint, starting_checkpoint
@@ -116,7 +117,7 @@ class ParaphraseMultitaskTask(FairseqTask):
         ours = self.source_dictionary.word_symbols(), self.target_dictionary.word_symbols()
         if (lexicon.source_words, lexicon.target_words) != ours:
             raise InputError(
-                f"the checkpoint was trained with other dictionaries than those in {self.cfg.data}; "
+                f"the checkpoint has other dictionaries than {self.cfg.data}; "
                 "binarize with its --srcdict and --tgtdict, or train in a new --save-dir"
             )
         if self.lexicon is not None and self.lexicon.phrases != lexicon.phrases:
@@ -135,7 +136,9 @@ class ParaphraseMultitaskTask(FairseqTask):
             if split == self.cfg.train_subset:
                 paraphrases = self.data_bin.paraphrases(split, sources, targets)
                 logger.info(f"{split}: {paraphrases.rows_covered():,} rows have a paraphrase")
-            dataset = TripleDataset(split, self.folding, sources, targets, paraphrases, self.cfg.seed)
+            dataset = TripleDataset(
+                split, self.folding, sources, targets, paraphrases, self.cfg.seed
+            )
         self.datasets[split] = dataset
 
     def build_dataset_for_inference(
@@ -152,13 +155,7 @@ class ParaphraseMultitaskTask(FairseqTask):
         # The trainer restores weights but not the task, and the weights fix the phrases.
         if not from_checkpoint and (start := starting_checkpoint(cfg)):
             self.load_state_dict(read_checkpoint(start).get("task_state", {}))
-        is_first = self._folding is None
-        model = FoldedTask(self.folding).build_model(cfg, from_checkpoint)
-        copies = getattr(model, "copies", False)
-        if not is_first and copies != self.folding.copies:
-            raise InputError("the models of an ensemble must all copy, or none of them")
-        self.folding.copies = copies
-        return model
+        return FoldedTask(self.folding).build_model(cfg, from_checkpoint)
 
     def build_criterion(self, cfg: Any) -> Any:
         name = getattr(cfg, "_name", None) or cfg.criterion
@@ -190,7 +187,9 @@ class ParaphraseMultitaskTask(FairseqTask):
             raise InputError('--eval-bleu-args must be JSON, such as {"beam": 5}') from error
 
     def _for_bleu(self, rows: Sequence[list[str]]) -> list[str]:
-        return [data_utils.post_process(to_text(row), self.cfg.eval_bleu_remove_bpe) for row in rows]
+        return [
+            data_utils.post_process(to_text(row), self.cfg.eval_bleu_remove_bpe) for row in rows
+        ]
 
     def reduce_metrics(self, logging_outputs: list[dict[str, Any]], criterion: Any) -> None:
         super().reduce_metrics(logging_outputs, criterion)

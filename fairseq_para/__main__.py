@@ -1,0 +1,5 @@
+import sys
+
+from fairseq_para.cli.main import main
+
+sys.exit(main())

@@ -1,0 +1,51 @@
+"""Clean and split a corpus, for fit and for fairseq-preprocess."""
+
+from argparse import ArgumentParser, Namespace
+
+from fairseq_para import defaults
+from fairseq_para.cli.arguments import ROWS_HELP, add_seed, input_file, output_folder, share
+from fairseq_para.corpora.files import read_aligned, read_corpus
+from fairseq_para.corpora.rows import FIELDS, REQUIRED_FIELDS
+from fairseq_para.corpora.splits import SPLITTERS
+from fairseq_para.corpora.text import STANDARD_INPUT
+from fairseq_para.errors import InputError
+from fairseq_para.workflows.prepare import audit, split_rows, write_splits
+from fairseq_para.workflows.progress import note
+
+_SHARES = {"valid": defaults.VALID_SHARE, "test": defaults.TEST_SHARE}
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("file", type=input_file, nargs="?", metavar="FILE", help=f"{ROWS_HELP} (default: stdin)")
+    add("--out", type=output_folder, required=True, metavar="DIR", help="where the splits go")
+    add(
+        "--split",
+        choices=SPLITTERS,
+        default="naive",
+        help="hold out random rows (naive, the default) or whole templates (realistic)",
+    )
+    for name, default in _SHARES.items():
+        add(f"--{name}", type=input_file, metavar="FILE", help=f"ready-made {name} rows")
+        text = f"share of rows to hold out without --{name} (default: %(default)s)"
+        add(f"--{name}-share", type=share, default=default, metavar="P", help=text)
+    add_seed(parser)
+    aligned = parser.add_argument_group("line-aligned files, in place of FILE")
+    for field in FIELDS:
+        aligned.add_argument(f"--{field}", type=input_file, metavar="FILE")
+
+
+def run(args: Namespace) -> None:
+    aligned = {field: path for field in FIELDS if (path := getattr(args, field))}
+    if aligned and (args.file or not aligned.keys() >= set(REQUIRED_FIELDS)):
+        raise InputError("give either FILE, or both --source and --target")
+    corpus = read_aligned(aligned) if aligned else read_corpus(args.file or STANDARD_INPUT)
+    given = {name: read_corpus(path) for name in _SHARES if (path := getattr(args, name))}
+    for read in (corpus, *given.values()):
+        note(read.summary())
+    shares = {name: getattr(args, f"{name}_share") for name in _SHARES}
+    given_rows = {name: read.rows for name, read in given.items()}
+    splits = split_rows(corpus.rows, given_rows, shares, args.split, args.seed)
+    inputs = filter(None, [args.file, args.valid, args.test, *aligned.values()])
+    write_splits(splits, args.out, list(inputs))
+    print(*audit(args.out, list(splits)), sep="\n")

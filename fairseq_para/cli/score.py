@@ -1,0 +1,43 @@
+"""Score outputs by exact match and BLEU, and test them against another system's."""
+
+import json
+from argparse import ArgumentParser, Namespace
+
+from fairseq_para.cli.arguments import input_file
+from fairseq_para.corpora.files import read_corpus
+from fairseq_para.corpora.text import STANDARD_INPUT
+from fairseq_para.errors import InputError
+from fairseq_para.evaluation.summary import as_text
+from fairseq_para.workflows.progress import note
+from fairseq_para.workflows.score import read_references, score_files
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "outputs",
+        type=input_file,
+        nargs="?",
+        default=STANDARD_INPUT,
+        metavar="FILE",
+        help="one output a line, or all that fairseq-generate printed (default: standard input)",
+    )
+    either = parser.add_mutually_exclusive_group(required=True).add_argument
+    either("--test", type=input_file, metavar="FILE", help="test rows, in any format of fit")
+    either("--reference", type=input_file, metavar="FILE", help="one reference a line")
+    add("--train", type=input_file, metavar="FILE", help="training rows, to find unseen words")
+    add("--baseline", type=input_file, metavar="FILE", help="other outputs, for a paired test")
+    add("--json", action="store_true", help="print JSON")
+
+
+def run(args: Namespace) -> None:
+    if args.test:
+        corpus = read_corpus(args.test)
+        note(corpus.summary())
+        rows = corpus.rows
+    elif args.train:
+        raise InputError("--train needs --test, which holds the inputs to look for unseen words in")
+    else:
+        rows = read_references(args.reference)
+    scores = score_files(args.outputs, rows, args.train, args.baseline)
+    print(json.dumps(scores, indent=2) if args.json else as_text(scores))

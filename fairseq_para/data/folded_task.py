@@ -1,0 +1,32 @@
+"""The task as fairseq's models, criterions and searches see it: with the folded dictionaries."""
+
+from typing import Any
+
+from fairseq.data import Dictionary
+from fairseq.tasks import FairseqTask
+
+from fairseq_para.data.folding import Folding
+from fairseq_para.errors import InputError
+
+
+class FoldedTask(FairseqTask):
+    def __init__(self, folding: Folding) -> None:
+        super().__init__(None)
+        self.folding = folding
+
+    @property
+    def source_dictionary(self) -> Dictionary:
+        return self.folding.source
+
+    @property
+    def target_dictionary(self) -> Dictionary:
+        return self.folding.target
+
+    def build_model(self, cfg: Any, from_checkpoint: bool = False) -> Any:
+        """Also settles whether batches are folded for copying, which stock models cannot do."""
+        model = super().build_model(cfg, from_checkpoint)
+        copies = getattr(model, "copies", False)
+        if self.folding.copies not in (None, copies):
+            raise InputError("the models of an ensemble must all copy, or none of them")
+        self.folding.copies = copies
+        return model

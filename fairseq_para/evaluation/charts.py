@@ -1,0 +1,64 @@
+"""Line charts as inline SVG, so that a report needs no other file and no script."""
+
+import math
+from collections.abc import Mapping, Sequence
+from html import escape
+
+Points = Sequence[tuple[float, float]]
+
+_WIDTH, _HEIGHT = 460, 250
+_LEFT, _RIGHT, _TOP, _BOTTOM = 44, 440, 10, 208
+_MAX_MARKED_POINTS = 25
+
+
+def line_chart(title: str, x_label: str, series: Mapping[str, Points]) -> str:
+    """A figure with both axes from zero, or nothing if there is no finite point."""
+    finite = {name: [p for p in points if math.isfinite(p[1])] for name, points in series.items()}
+    series = {name: points for name, points in finite.items() if points}
+    if not series:
+        return ""
+    x_ticks, y_ticks = (
+        _ticks(max(point[axis] for points in series.values() for point in points))
+        for axis in (0, 1)
+    )
+
+    def place(x: float, y: float) -> tuple[float, float]:
+        across, up = x / x_ticks[-1], y / y_ticks[-1]
+        return round(_LEFT + across * (_RIGHT - _LEFT), 1), round(
+            _BOTTOM - up * (_BOTTOM - _TOP), 1
+        )
+
+    parts = [_label(place(x, 0)[0], _BOTTOM + 17, f"{x:,g}", "middle") for x in x_ticks]
+    parts.append(_label((_LEFT + _RIGHT) / 2, _HEIGHT - 6, x_label, "middle"))
+    for y in y_ticks:
+        height = place(0, y)[1]
+        parts.append(f'<path class="grid" d="M{_LEFT} {height}H{_RIGHT}"/>')
+        parts.append(_label(_LEFT - 6, height + 4, f"{y:g}", "end"))
+    parts += [_line(i, [place(*p) for p in points]) for i, points in enumerate(series.values())]
+    legend = "".join(
+        f'<span class="key s{i}">{escape(name)}</span>' for i, name in enumerate(series)
+    )
+    return (
+        f"<figure><figcaption><b>{escape(title)}</b>{legend}</figcaption>"
+        f'<svg viewBox="0 0 {_WIDTH} {_HEIGHT}" role="img" aria-label="{escape(title)}">'
+        f"{''.join(parts)}</svg></figure>"
+    )
+
+
+def _ticks(top: float) -> list[float]:
+    """Round numbers from zero to at least `top`."""
+    top = top if top > 0 else 1
+    unit = 10 ** math.floor(math.log10(top / 5))
+    step = next(unit * factor for factor in (1, 2, 5, 10) if top <= 6 * unit * factor)
+    return [step * index for index in range(math.ceil(top / step) + 1)]
+
+
+def _label(x: float, y: float, text: str, anchor: str) -> str:
+    return f'<text x="{x}" y="{y}" text-anchor="{anchor}">{escape(text)}</text>'
+
+
+def _line(index: int, points: Points) -> str:
+    path = " ".join(f"{x},{y}" for x, y in points)
+    marked = points if len(points) <= _MAX_MARKED_POINTS else ()
+    dots = "".join(f'<circle cx="{x}" cy="{y}" r="2.5"/>' for x, y in marked)
+    return f'<g class="s{index}"><polyline points="{path}"/>{dots}</g>'

@@ -1,0 +1,107 @@
+"""The self-contained `report.html` of a fit. All of a user's text is escaped."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from html import escape
+from importlib.resources import files
+from typing import Any
+
+from fairseq_para.evaluation.charts import line_chart
+from fairseq_para.evaluation.scores import Outputs
+from fairseq_para.evaluation.summary import summarise
+
+MAX_ERRORS = 200
+
+_CHARTS = {
+    "Validation score": {"valid_exact_match": "exact match", "valid_bleu": "BLEU"},
+    "Loss in nats": {
+        "train_target_loss": "target, training",
+        "valid_target_loss": "target, validation",
+        "train_gen_loss": "ParaGen",
+        "train_detect_loss": "ParaDetect",
+    },
+}
+
+
+@dataclass(frozen=True)
+class Report:
+    name: str
+    notes: Sequence[str]
+    split: str
+    outputs: Outputs
+    scores: Mapping[str, Any]
+    known_words: set[str]
+    curves: Mapping[str, Mapping[int, float]]  # By logged name, then by update.
+    commands: Sequence[str]
+
+    def html(self) -> str:
+        style = files(__package__).joinpath("report.css").read_text(encoding="utf-8")
+        notes = "<br>".join(map(escape, self.notes))
+        commands = "".join(f"<pre>{escape(command)}</pre>" for command in self.commands)
+        return f"""<!doctype html>
+<html lang="en"><head><meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>{escape(self.name)}: fairseq-para report</title><style>{style}</style></head>
+<body><h1>{escape(self.name)}</h1><p class="note">{notes}</p>
+<h2>Scores on the {escape(self.split)} rows</h2><div class="tiles">{self._scores()}</div>
+<h2>Learning curves</h2><div class="tiles">{self._charts()}</div>
+<h2>Errors</h2>{self._errors()}
+<h2>Commands</h2>{commands}</body></html>"""
+
+    def _scores(self) -> str:
+        return "".join(
+            f'<div class="score">{escape(title)}<b>{value}</b><small>{escape(detail)}</small></div>'
+            for title, value, detail in summarise(self.scores)
+        )
+
+    def _charts(self) -> str:
+        return "".join(
+            line_chart(
+                title,
+                "updates",
+                {label: sorted(self.curves.get(key, {}).items()) for key, label in keys.items()},
+            )
+            for title, keys in _CHARTS.items()
+        )
+
+    def _errors(self) -> str:
+        wrong = [index for index, correct in enumerate(self.outputs.correct) if not correct]
+        if not wrong:
+            return "<p>Every output equals its reference.</p>"
+        shown = f" The first {MAX_ERRORS} are shown." if len(wrong) > MAX_ERRORS else ""
+        return (
+            f"<p>{len(wrong):,} of {len(self.outputs.rows):,} outputs differ from their reference."
+            f"{shown} Marked: <ins>missing from the output</ins>, <del>wrongly written</del>, "
+            "<mark>not seen in training</mark>.</p>"
+        ) + "\n".join(map(self._error, wrong[:MAX_ERRORS]))
+
+    def _error(self, index: int) -> str:
+        row = self.outputs.rows[index]
+        source = " ".join(
+            escape(word) if word in self.known_words else f"<mark>{escape(word)}</mark>"
+            for word in row.source.split()
+        )
+        reference, output = mark_differences(row.target, self.outputs.outputs[index])
+        return (
+            f'<dl><dt>input {index + 1}</dt><dd dir="auto">{source}</dd>'
+            f"<dt>reference</dt><dd><code>{reference}</code></dd>"
+            f"<dt>output</dt><dd><code>{output}</code></dd></dl>"
+        )
+
+
+def mark_differences(reference: str, output: str) -> tuple[str, str]:
+    """Both texts as HTML, each with the words that the other lacks marked."""
+    wanted, written = reference.split(), output.split()
+    edits = SequenceMatcher(None, wanted, written, autojunk=False).get_opcodes()
+
+    def marked(words: list[str], tag: str, spans: list[tuple[str, int, int]]) -> str:
+        runs = [(kind, escape(" ".join(words[start:end]))) for kind, start, end in spans]
+        return " ".join(
+            text if kind == "equal" else f"<{tag}>{text}</{tag}>" for kind, text in runs if text
+        )
+
+    return (
+        marked(wanted, "ins", [(kind, start, end) for kind, start, end, _, _ in edits]),
+        marked(written, "del", [(kind, start, end) for kind, _, _, start, end in edits]),
+    )

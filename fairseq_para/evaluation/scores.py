@@ -1,0 +1,90 @@
+"""Exact match and BLEU, from 0 to 100, with their uncertainty."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from sacrebleu.metrics import BLEU
+
+from fairseq_para.corpora.rows import Row
+from fairseq_para.evaluation import resampling
+
+BLEU_ORDER = 4
+BLEU_STATISTICS = 2 + 2 * BLEU_ORDER
+
+
+def bleu_statistics(bleu: BLEU, outputs: Sequence[str], references: Sequence[str]) -> list[int]:
+    """Counts that can be added across batches, for `bleu_from_statistics`."""
+    score = bleu.corpus_score(outputs, [references])
+    return [score.sys_len, score.ref_len, *score.counts, *score.totals]
+
+
+def bleu_from_statistics(statistics: Any) -> float:
+    output_length, reference_length, *ngrams = map(int, statistics)
+    correct, total = ngrams[:BLEU_ORDER], ngrams[BLEU_ORDER:]
+    return BLEU.compute_bleu(correct, total, output_length, reference_length, "exp").score
+
+
+def _percentage(statistics: np.ndarray) -> float:
+    return float(100 * statistics[0] / statistics[1])
+
+
+METRICS: dict[str, resampling.Metric] = {"exact_match": _percentage, "bleu": bleu_from_statistics}
+
+
+class Outputs:
+    """One system's outputs for some test rows."""
+
+    def __init__(self, outputs: Sequence[str], rows: Sequence[Row]) -> None:
+        self.outputs, self.rows = outputs, rows
+        pairs = list(zip(outputs, rows, strict=True))
+        self.correct = [output == row.target for output, row in pairs]
+        bleu = BLEU(force=True)
+        statistics = {
+            "exact_match": [[correct, 1] for correct in self.correct],
+            "bleu": [bleu_statistics(bleu, [output], [row.target]) for output, row in pairs],
+        }
+        self._signature = str(bleu.get_signature())
+        keys = [row.template or index for index, row in enumerate(rows)]
+        self._units = {
+            name: resampling.sum_by_unit(np.array(values), keys)
+            for name, values in statistics.items()
+        }
+
+    def scores(self, train: Sequence[Row] = ()) -> dict[str, Any]:
+        scores: dict[str, Any] = {
+            "rows": len(self.rows),
+            "resampled_units": len(self._units["bleu"]),
+        }
+        for name, metric in METRICS.items():
+            scores[name] = self._score(name)
+            scores[f"{name}_interval"] = resampling.bootstrap_interval(metric, self._units[name])
+        scores["bleu_signature"] = self._signature
+        if train:
+            known = source_words(train)
+            unseen = [
+                i for i, row in enumerate(self.rows) if not known.issuperset(row.source.split())
+            ]
+            correct = sum(self.correct[i] for i in unseen)
+            scores["unseen_word_rows"] = len(unseen)
+            scores["unseen_word_exact_match"] = 100 * correct / len(unseen) if unseen else None
+        return scores
+
+    def compare(self, baseline: "Outputs") -> dict[str, Any]:
+        comparison = {}
+        for name, metric in METRICS.items():
+            both = self._units[name], baseline._units[name]
+            comparison[name] = {
+                "baseline": baseline._score(name),
+                "difference": self._score(name) - baseline._score(name),
+                "interval": resampling.difference_interval(metric, *both),
+                "p_value": resampling.permutation_p_value(metric, *both),
+            }
+        return comparison
+
+    def _score(self, name: str) -> float:
+        return METRICS[name](self._units[name].sum(0))
+
+
+def source_words(train: Sequence[Row]) -> set[str]:
+    return {word for row in train for word in f"{row.source} {row.paraphrase}".split()}

@@ -1,0 +1,45 @@
+"""Scores as sentences, for the terminal and the report alike."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+_TITLES = {"exact_match": "exact match", "bleu": "BLEU"}
+_SIGNIFICANCE = 0.05
+
+
+class Line(NamedTuple):
+    title: str
+    value: str
+    detail: str
+
+
+def summarise(scores: Mapping[str, Any]) -> list[Line]:
+    rows, units = scores["rows"], scores["resampled_units"]
+    basis = f"{rows:,} rows" + (f" resampled as {units:,} templates" if units < rows else "")
+    details = {"exact_match": basis, "bleu": scores["bleu_signature"]}
+    lines = [
+        Line(title, f"{scores[name]:.1f}", f"{_range(scores[f'{name}_interval'])}; {details[name]}")
+        for name, title in _TITLES.items()
+    ]
+    if "unseen_word_rows" in scores:
+        value = scores["unseen_word_exact_match"]
+        detail = (
+            f"exact match on the {scores['unseen_word_rows']:,} inputs with a word not in training"
+        )
+        lines.append(Line("unseen words", "-" if value is None else f"{value:.1f}", detail))
+    for name, test in scores.get("comparison", {}).items():
+        verdict = "" if test["p_value"] < _SIGNIFICANCE else ", within noise"
+        detail = f"{_range(test['interval'])}; baseline {test['baseline']:.1f}; "
+        detail += f"p = {test['p_value']:.3g}{verdict}"
+        lines.append(Line(f"{_TITLES[name]} gain", f"{test['difference']:+.1f}", detail))
+    return lines
+
+
+def as_text(scores: Mapping[str, Any]) -> str:
+    return "\n".join(
+        f"{line.title:<17}{line.value:>6}  ({line.detail})" for line in summarise(scores)
+    )
+
+
+def _range(interval: tuple[float, float]) -> str:
+    return f"95% interval {interval[0]:.1f} to {interval[1]:.1f}"

@@ -1,0 +1,84 @@
+"""The rows of one fit: read, checked, and with validation rows held out if none were given."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from fairseq_para import defaults
+from fairseq_para.corpora.files import read_corpus, table_lines
+from fairseq_para.corpora.rows import Row
+from fairseq_para.corpora.splits import shared_templates, split_naive, split_realistic
+
+_MIN_ROWS_TO_HOLD_OUT = 20
+_UNWRITABLE_SHARE = 0.1
+
+
+@dataclass(frozen=True)
+class FitData:
+    splits: dict[str, list[Row]]
+    notes: list[str]
+
+    @classmethod
+    def read(cls, train: Path, valid: Path | None, test: Path | None) -> "FitData":
+        paths = {"train": train, "valid": valid, "test": test}
+        corpora = {split: read_corpus(path) for split, path in paths.items() if path}
+        splits = {split: corpus.rows for split, corpus in corpora.items()}
+        notes = [corpus.summary() for corpus in corpora.values()]
+        if not valid:
+            splits["train"], splits["valid"], how = _hold_out(splits["train"])
+            notes.append(how)
+        return cls(splits, notes + _warnings(splits))
+
+    def digest(self, *splits: str) -> str:
+        digest = hashlib.sha256()
+        for split in splits:
+            for line in table_lines(self.splits.get(split, [])):
+                digest.update(line.encode() + b"\n")
+        return digest.hexdigest()
+
+
+def _hold_out(rows: list[Row]) -> tuple[list[Row], list[Row], str]:
+    if len(rows) < _MIN_ROWS_TO_HOLD_OUT:
+        return rows, rows, "too few rows to hold any out, so validation uses the training rows"
+    # One seed for all fits, so that runs with different --seed share their validation rows.
+    share = min(defaults.VALID_SHARE, defaults.MAX_VALID_ROWS / len(rows))
+    if any(row.template for row in rows):
+        kept, held = split_realistic(rows, share, defaults.SEED)
+        if share / 2 <= len(held) / len(rows) <= share * 2:
+            return kept, held, f"held out {len(held):,} rows for validation, as whole templates"
+    kept, held = split_naive(rows, share, defaults.SEED)
+    return kept, held, f"held out {len(held):,} random rows for validation"
+
+
+def _warnings(splits: dict[str, list[Row]]) -> list[str]:
+    train, warnings = splits["train"], []
+    if not _has_paraphrases(train):
+        warnings.append("no training row has a paraphrase, so the paraphrase losses do nothing")
+    if shared := shared_templates(train, splits.get("test", [])):
+        warnings.append(f"{len(shared):,} of the test set's wordings are also in training")
+    share = _unwritable_share(train, splits["valid"])
+    if share > _UNWRITABLE_SHARE:
+        warnings.append(
+            f"{share:.0%} of validation targets hold a word that is in no training target and not "
+            "in their own source; put spaces around names and punctuation, or use subwords"
+        )
+    return warnings
+
+
+def _has_paraphrases(rows: Sequence[Row]) -> bool:
+    has_groups = any(row.group for row in rows)
+    wording: dict[str, str] = {}
+    for row in rows:
+        key = row.group if has_groups else row.target
+        if row.paraphrase not in ("", row.source):
+            return True
+        if key and wording.setdefault(key, row.source) != row.source:
+            return True
+    return False
+
+
+def _unwritable_share(train: Sequence[Row], valid: Sequence[Row]) -> float:
+    known = {word for row in train for word in row.target.split()}
+    new_words = (set(row.target.split()).difference(row.source.split()) for row in valid)
+    return sum(not words <= known for words in new_words) / len(valid)

@@ -1,0 +1,40 @@
+"""Reads what the stock commands print."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+
+_STATISTICS = re.compile(r"\| (?:train|train_inner|valid) \| (\{.*\})$")
+_OUTPUT = re.compile(r"D-(\d+)\t[^\t]*\t(.*)")
+
+
+def parse_statistics(line: str) -> dict[str, float]:
+    """The numbers on one line of `--log-format json`, with the update count as "updates"."""
+    found = _STATISTICS.search(line)
+    try:
+        logged = json.loads(found[1]) if found else {}
+        numbers = {
+            key: float(value) for key, value in logged.items() if value not in (None, "None")
+        }
+    except ValueError:  # A run that was killed may leave half a line.
+        return {}
+    updates = [value for key, value in numbers.items() if key.endswith("num_updates")]
+    return numbers | {"updates": updates[0]} if updates else {}
+
+
+def learning_curves(lines: Iterable[str]) -> dict[str, dict[int, float]]:
+    """Each logged figure by update. Updates that a resumed run repeats count once."""
+    curves: dict[str, dict[int, float]] = defaultdict(dict)
+    for statistics in map(parse_statistics, lines):
+        for key, value in statistics.items():
+            curves[key][int(statistics["updates"])] = value
+    return dict(curves)
+
+
+def generated_outputs(lines: Iterable[str]) -> list[str]:
+    """The best output for each input of fairseq-generate or -interactive, in the inputs' order."""
+    best: dict[int, str] = {}
+    for found in filter(None, map(_OUTPUT.fullmatch, lines)):
+        best.setdefault(int(found[1]), found[2])
+    return [best[row] for row in sorted(best)]

@@ -1,0 +1,71 @@
+"""The folder that `fit` fills, and its record of which steps are finished."""
+
+import fcntl
+import shutil
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from fairseq_para.corpora.text import read_json, write_json
+from fairseq_para.errors import InputError
+from fairseq_para.formats import check_stamp, stamp
+
+
+class ModelFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.record_file = path / "model.json"
+        self.text = path / "text"
+        self.data_bin = path / "data-bin"
+        self.logs = path / "logs"
+        self.best_checkpoint = path / "checkpoint_best.pt"
+        self.last_checkpoint = path / "checkpoint_last.pt"
+        self.report = path / "report.html"
+        self.test_outputs = path / "test.hyp"
+        self.metrics = path / "metrics.json"
+
+    def read_record(self) -> dict[str, Any]:
+        if not self.record_file.exists():
+            return {}
+        record = read_json(self.record_file)
+        check_stamp(record, self.record_file)
+        return record
+
+    def update_record(self, **entries: Any) -> None:
+        write_json(self.record_file, stamp() | self.read_record() | entries)
+
+    @contextmanager
+    def claim(self, run: dict[str, Any]) -> Iterator[None]:
+        """Hold the folder for `run`, unless that would overwrite or mix with other work."""
+        self.path.mkdir(parents=True, exist_ok=True)
+        with open(self.path / ".lock", "w") as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError as error:
+                raise InputError(f"another fit is running in {self.path}; wait for it") from error
+            self._begin(run)
+            yield
+
+    def _begin(self, run: dict[str, Any]) -> None:
+        earlier = self.read_record().get("run")
+        if earlier is None:
+            ours = (path for path in vars(self).values() if path != self.path)
+            if taken := next((path for path in ours if path.exists()), None):
+                raise InputError(f"{taken} is in the way and fit did not write it; use a new --out")
+        elif earlier != run and (self.best_checkpoint.exists() or self.last_checkpoint.exists()):
+            changed = " and ".join(key for key in run if earlier.get(key) != run[key])
+            raise InputError(f"{self.path} holds a run with other {changed}; use a new --out")
+        if earlier != run:
+            write_json(self.record_file, stamp(run=run))
+            shutil.rmtree(self.logs, ignore_errors=True)
+        self.logs.mkdir(exist_ok=True)
+        self._mend_last_checkpoint()
+
+    def _mend_last_checkpoint(self) -> None:
+        """fairseq writes the best checkpoint whole, but a kill can cut short its copy."""
+        if zipfile.is_zipfile(self.best_checkpoint) and not zipfile.is_zipfile(
+            self.last_checkpoint
+        ):
+            shutil.copyfile(self.best_checkpoint, self.last_checkpoint)

@@ -1,0 +1,40 @@
+"""Scores files of outputs against their references."""
+
+from pathlib import Path
+from typing import Any
+
+from fairseq_para.corpora.files import read_corpus
+from fairseq_para.corpora.rows import Row
+from fairseq_para.corpora.text import name_of, read_clean_lines, read_lines
+from fairseq_para.errors import InputError
+from fairseq_para.evaluation.scores import Outputs
+from fairseq_para.workflows.logs import generated_outputs
+
+
+def read_references(path: Path) -> list[Row]:
+    rows = [Row("", target) for target in read_clean_lines(path)]
+    if not rows:
+        raise InputError(f"{name_of(path)} is empty; give one reference a line")
+    return rows
+
+
+def score_files(
+    outputs: Path, rows: list[Row], train: Path | None, baseline: Path | None
+) -> dict[str, Any]:
+    system = _read_outputs(outputs, rows)
+    scores = system.scores(read_corpus(train).rows if train else ())
+    if baseline:
+        scores["comparison"] = system.compare(_read_outputs(baseline, rows))
+    return scores
+
+
+def _read_outputs(path: Path, rows: list[Row]) -> Outputs:
+    """One output a line, or all that fairseq-generate printed."""
+    lines = list(read_lines(path))
+    outputs = [" ".join(line.split()) for line in generated_outputs(lines) or lines]
+    if len(outputs) != len(rows):
+        raise InputError(
+            f"{name_of(path)} has {len(outputs):,} outputs for {len(rows):,} references; "
+            "give one output for each, in the same order"
+        )
+    return Outputs(outputs, rows)

@@ -1,0 +1,93 @@
+"""Builds, prints and runs fairseq's own commands."""
+
+import ctypes
+import os
+import shlex
+import shutil
+import signal
+import subprocess
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from fairseq_para.defaults import Flags
+from fairseq_para.errors import USER_ERROR_STATUS, CommandFailed, InputError
+from fairseq_para.workflows.progress import note
+
+PLUGIN_FLAGS: Flags = {"--user-dir": "fairseq_para", "--task": "paraphrase_multitask"}
+_PR_SET_PDEATHSIG = 1
+
+
+def as_arguments(flags: Flags) -> list[str]:
+    pairs = ([flag] if value is True else [flag, str(value)] for flag, value in flags.items())
+    return [word for pair in pairs for word in pair]
+
+
+def given_values(arguments: Sequence[str]) -> dict[str, str]:
+    """The word that follows each flag in a user's arguments."""
+    words = [part for word in arguments for part in word.split("=", 1)] + [""]
+    return {word: words[i + 1] for i, word in enumerate(words) if word.startswith("--")}
+
+
+def device_flags(arguments: Sequence[str]) -> Flags:
+    """--fp16 where torch sees a GPU, unless a user's `arguments` choose a device or precision."""
+    if "--cpu" in arguments:
+        return {"--cpu": True}
+    if {"--amp", "--bf16"}.intersection(arguments):
+        return {}
+    # Asking torch takes seconds, so first look for the driver.
+    probe = [sys.executable, "-c", "import sys, torch; sys.exit(not torch.cuda.is_available())"]
+    has_gpu = shutil.which("nvidia-smi") and not subprocess.run(probe, check=False).returncode
+    return {"--fp16": True} if has_gpu else {}
+
+
+@dataclass(frozen=True)
+class Command:
+    name: str  # "train" for fairseq-train
+    arguments: Sequence[str]
+
+    def __str__(self) -> str:
+        return shlex.join([f"fairseq-{self.name}", *self.arguments])
+
+    def run(self, log: Path, on_line: Callable[[str], None] = lambda line: None) -> None:
+        """Print the command, then run it and append all that it writes to `log`."""
+        note(f"$ {self}")
+        last_line = ""
+        with open(log, "a", encoding="utf-8", buffering=1) as file, self._start() as process:
+            try:
+                for line in process.stdout or ():
+                    file.write(line)
+                    on_line(line.rstrip("\n"))
+                    last_line = line.strip() or last_line
+            except BaseException:
+                process.kill()
+                raise
+        if process.returncode == USER_ERROR_STATUS:
+            raise InputError(
+                f"fairseq-{self.name}: {last_line.partition('error: ')[2] or last_line}"
+            )
+        if process.returncode:
+            raise CommandFailed(
+                f"fairseq-{self.name} ended with status {process.returncode}; see {log}, which "
+                f"ends: {last_line[:300]}"
+            )
+
+    def _start(self) -> "subprocess.Popen[str]":
+        # By module, since the environment's scripts need not be on the PATH.
+        start = f"from fairseq_cli.{self.name} import cli_main; cli_main()"
+        return subprocess.Popen(
+            [sys.executable, "-u", "-c", start, *self.arguments],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
+            errors="replace",
+            env=os.environ | {"PYTHONIOENCODING": "utf-8", "LOGLEVEL": "INFO"},
+            preexec_fn=_end_with_parent if sys.platform == "linux" else None,
+        )
+
+
+def _end_with_parent() -> None:
+    """A trainer that outlived a killed `fit` would write over the checkpoints of the next."""
+    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)

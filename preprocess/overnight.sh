@@ -1,0 +1,44 @@
+#!/usr/bin/env bash
+# Overnight's published files -> OUT/DOMAIN/text and OUT/DOMAIN/data-bin.
+#
+# Usage: preprocess/overnight.sh DATA OUT [DOMAIN...]
+#
+# DATA holds the corpus of Wang, Berant and Liang (2015) in either form:
+#   DOMAIN.paraphrases.{train,test}.examples   github.com/ysu1989/CrossSemparse, data/overnight
+#   DOMAIN_{train,test}.tsv                    github.com/rhythmcao/semantic-parsing-dual
+# It has no validation set, so a tenth of each training file is held out.
+set -euo pipefail
+
+fail() {
+  echo "error: $1" >&2
+  exit 2
+}
+
+(($# >= 2)) || fail "usage: $0 DATA OUT [DOMAIN...]"
+data=$1 out=$2
+shift 2
+command -v fairseq-para >/dev/null || fail "fairseq-para is not on the PATH; activate its environment"
+
+published_file() {
+  local file
+  for file in "$data/$1.paraphrases.$2.examples" "$data/$1_$2.tsv"; do
+    [[ -f $file ]] && echo "$file" && return
+  done
+  fail "$data has neither $1.paraphrases.$2.examples nor $1_$2.tsv"
+}
+
+(($#)) || set -- basketball blocks calendar housing publications recipes restaurants socialnetwork
+for domain; do
+  text=$out/$domain/text data_bin=$out/$domain/data-bin
+  [[ -d $data_bin ]] && continue
+  train=$(published_file "$domain" train)
+  test=$(published_file "$domain" test)
+  fairseq-para prepare "$train" --test "$test" --out "$text" >&2
+
+  rm -rf "$data_bin.partial"
+  fairseq-preprocess --user-dir fairseq_para --task paraphrase_multitask \
+    --source-lang src --target-lang tgt \
+    --trainpref "$text/train" --validpref "$text/valid" --testpref "$text/test" \
+    --destdir "$data_bin.partial" >/dev/null
+  mv "$data_bin.partial" "$data_bin"
+done

@@ -1,0 +1,61 @@
+#!/usr/bin/env bash
+# Trains and scores the four systems on Overnight's eight domains, and prints the table.
+#
+# Usage: recipes/overnight.sh DATA OUT [FAIRSEQ_TRAIN_FLAGS...]
+#
+# DATA is as for preprocess/overnight.sh. Finished steps are skipped. Variables narrow the work:
+#   DOMAINS="calendar housing"  SYSTEMS="none both"  SEEDS="1 2 3"  JOBS=2
+# JOBS is the number of runs at once, each on one thread.
+set -euo pipefail
+
+if (($# < 2)); then
+  echo "error: usage: $0 DATA OUT [FAIRSEQ_TRAIN_FLAGS...]" >&2
+  exit 2
+fi
+here=$(dirname "$0") data=$1 out=$2
+shift 2
+read -ra domains <<<"${DOMAINS:-basketball blocks calendar housing publications recipes restaurants socialnetwork}"
+read -ra systems <<<"${SYSTEMS:-none gen detect both}"
+read -ra seeds <<<"${SEEDS:-1}"
+
+run_one() {
+  local out=$1 domain=${*: -3:1} system=${*: -2:1} seed=${*: -1}
+  local data_bin=$out/$domain/data-bin run=$out/$domain/$system-$seed
+  local plugin=(--user-dir fairseq_para --task paraphrase_multitask) settings flags device=() split
+  mkdir -p "$run"
+
+  # The flags that `fairseq-para fit` would choose, with --fp16 where there is a GPU.
+  settings=$(fairseq-para flags --train "$out/$domain/text/train.tsv" \
+    --aux "$system" --seed "$seed" -- "${@:2:$#-4}")
+  if [[ -f $run/checkpoint_last.pt && $(<"$run/flags") != "$settings" ]]; then
+    echo "error: $run was started with other flags; use a new OUT" >&2
+    exit 255
+  fi
+  echo "$settings" >"$run/flags"
+  eval "flags=($settings)"
+  [[ " $settings " == *" --fp16 "* ]] && device=(--fp16)
+
+  if [[ ! -f $run/trained ]]; then
+    echo "training $run" >&2
+    fairseq-train "$data_bin" "${plugin[@]}" "${flags[@]}" --distributed-world-size 1 \
+      --save-dir "$run" --log-format json >>"$run/train.log"
+    touch "$run/trained"
+  fi
+  for split in valid test; do
+    [[ -f $run/$split.out ]] && continue
+    fairseq-generate "$data_bin" "${plugin[@]}" "${device[@]}" --path "$run/checkpoint_best.pt" \
+      --gen-subset "$split" --batch-size 64 --num-workers 0 --no-progress-bar >"$run/$split.partial"
+    mv "$run/$split.partial" "$run/$split.out"
+  done
+}
+export -f run_one
+
+"$here/../preprocess/overnight.sh" "$data" "$out" "${domains[@]}"
+
+for seed in "${seeds[@]}"; do
+  for system in "${systems[@]}"; do
+    for domain in "${domains[@]}"; do echo "$domain $system $seed"; done
+  done
+done | OMP_NUM_THREADS=1 xargs -n 3 -P "${JOBS:-2}" bash -euc 'run_one "$@"' _ "$out" "$@"
+
+python "$here/overnight_table.py" "$out" "${domains[@]}"

@@ -1,0 +1,40 @@
+"""Prints, as Markdown, the exact match of every run that overnight.sh finished on all DOMAINs.
+
+Usage: overnight_table.py OUT DOMAIN...
+"""
+
+import sys
+from pathlib import Path
+from statistics import mean
+
+from fairseq_para.corpora.files import read_corpus
+from fairseq_para.corpora.text import read_lines
+from fairseq_para.workflows.logs import generated_outputs
+
+SYSTEMS = {"none": "Baseline", "gen": "ParaGen", "detect": "ParaDetect", "both": "Both"}
+
+
+def exact_match(run: Path, split: str) -> float:
+    rows = read_corpus(run.parent / "text" / f"{split}.tsv").rows
+    outputs = generated_outputs(read_lines(run / f"{split}.out"))
+    return 100 * mean(output == row.target for output, row in zip(outputs, rows, strict=True))
+
+
+def print_row(*cells: str | float) -> None:
+    print("|", " | ".join(c if isinstance(c, str) else f"{c:.1f}" for c in cells), "|")
+
+
+def main(out: str, *domains: str) -> None:
+    print_row("System", "Seed", *domains, "Test mean", "Validation mean")
+    print_row(*["---"] * (len(domains) + 4))
+    for system, title in SYSTEMS.items():
+        for first in sorted(Path(out, domains[0]).glob(f"{system}-*")):
+            runs = [Path(out, domain, first.name) for domain in domains]
+            if all((run / "test.out").exists() for run in runs):
+                test = [exact_match(run, "test") for run in runs]
+                valid = mean(exact_match(run, "valid") for run in runs)
+                print_row(title, first.name.partition("-")[2], *test, mean(test), valid)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

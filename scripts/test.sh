@@ -1,0 +1,7 @@
+#!/usr/bin/env bash
+# Sets up the environment if need be, and runs the tests. Arguments go to pytest.
+set -euo pipefail
+# shellcheck source=scripts/environment.sh
+source "$(dirname "$0")/environment.sh"
+cd "$repository"
+exec pytest "$@"

@@ -1,0 +1,127 @@
+"""Runs the real commands: the stock ones in a fork, which saves importing fairseq each time."""
+
+import importlib
+import logging
+import os
+import subprocess
+import sys
+import tempfile
+import traceback
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+
+import fairseq_cli.train  # noqa: F401
+import torch._dynamo  # noqa: F401  The first optimizer would import it, in every fork.
+
+from fairseq_para.workflows.logs import learning_curves
+
+ROOT = Path(__file__).parents[1]
+BIN = Path(sys.executable).parent
+PLUGIN = ["--user-dir", "fairseq_para", "--task", "paraphrase_multitask"]
+TINY = [
+    *("--encoder-embed-dim", 32, "--encoder-hidden-size", 32, "--decoder-embed-dim", 32),
+    *("--decoder-hidden-size", 32, "--decoder-out-embed-dim", 32, "--dropout", 0.1),
+]
+OPTIMISE = ["--optimizer", "adam", "--lr", 0.01, "--batch-size", 16, "--num-workers", 0]
+OPTIMISE += ["--log-format", "json", "--no-epoch-checkpoints", "--cpu"]
+TRAIN = ["--arch", "para_lstm", "--criterion", "paraphrase_multitask", *TINY, *OPTIMISE]
+JOINT = ["--para-gen-weight", 0.5, "--para-detect-weight", 2]
+
+
+@dataclass
+class Result:
+    status: int
+    out: str
+    err: str
+
+    def ok(self):
+        assert self.status == 0, self.err[-3000:]
+        return self
+
+    def refusal(self):
+        """The one line that explains a user's mistake."""
+        assert self.status == 2, self.err[-3000:]
+        assert "Traceback" not in self.err
+        (line,) = [line for line in self.err.split("\n") if line.startswith("error: ")]
+        return line
+
+    def lines(self, kind):
+        """The fields of fairseq's lines of one kind, such as H, as a list for each input."""
+        found = defaultdict(list)
+        for line in self.out.split("\n"):
+            tag, *fields = line.split("\t")
+            if tag.startswith(f"{kind}-"):
+                found[int(tag[2:])].append(fields)
+        return [found[row] for row in sorted(found)]
+
+    def best(self, kind="H"):
+        return [fields[0][-1] for fields in self.lines(kind)]
+
+    def scores(self):
+        return [float(fields[0][0]) for fields in self.lines("H")]
+
+    def curve(self, name):
+        return list(learning_curves(self.out.split("\n")).get(name, {}).values())
+
+
+def stock(name, *arguments, plugin=PLUGIN):
+    with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
+        child = os.fork()
+        if not child:
+            _run_in_child(name, [*map(str, arguments), *plugin], out, err)
+        status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+        out.seek(0)
+        err.seek(0)
+        return Result(status, out.read(), err.read())
+
+
+def _run_in_child(name, arguments, out, err):
+    status = 1
+    try:
+        sys.argv, sys.stdout, sys.stderr = [f"fairseq-{name}", *arguments], out, err
+        layout = "%(asctime)s | %(levelname)s | %(name)s | %(message)s"
+        logging.basicConfig(stream=out, level="INFO", format=layout, force=True)
+        try:
+            importlib.import_module(f"fairseq_cli.{name}").cli_main()
+            status = 0
+        except Exception:
+            sys.excepthook(*sys.exc_info())
+    except SystemExit as stop:
+        status = stop.code
+    except BaseException:
+        traceback.print_exc()
+    finally:
+        out.flush()
+        err.flush()
+        os._exit(status)
+
+
+def run(*command, stdin="", cwd=None, env=None):
+    """Run a command in a process of its own."""
+    environment = os.environ | {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"} | (env or {})
+    done = subprocess.run(
+        [*map(str, command)], input=stdin.encode(), capture_output=True, cwd=cwd, env=environment
+    )
+    return Result(done.returncode, done.stdout.decode(), done.stderr.decode())
+
+
+def para(*arguments, **options):
+    return run("fairseq-para", *arguments, **options)
+
+
+def write(path, lines):
+    path.write_text("".join(line + "\n" for line in lines), encoding="utf-8", newline="")
+    return path
+
+
+def binarize(folder, *flags, plugin=PLUGIN, **splits):
+    """A data-bin of splits given as lists of (source, target)."""
+    folder.mkdir(exist_ok=True)
+    for split, rows in splits.items():
+        write(folder / f"{split}.x", [row[0] for row in rows])
+        write(folder / f"{split}.y", [row[1] for row in rows])
+        flags += (f"--{split}pref", folder / split)
+    arguments = ["-s", "x", "-t", "y", "--destdir", folder / "bin", *flags]
+    stock("preprocess", *arguments, plugin=plugin).ok()
+    return folder / "bin"

@@ -1,0 +1,172 @@
+"""fairseq-para fit and predict, each in a process of its own."""
+
+import json
+import shutil
+import subprocess
+import sys
+from html.parser import HTMLParser
+
+import pytest
+import torch
+from commands import BIN, TINY, para, run, write
+from toy import UNSEEN, toy_rows
+
+import fairseq_para
+from fairseq_para.corpora.rows import Row
+from fairseq_para.workflows.fit_commands import training_settings
+from fairseq_para.workflows.fit_data import FitData
+from fairseq_para.workflows.stock import given_values
+
+HOSTILE = ("call <script>alert(1)</script>", "<img src=x> & more")
+TEST = [*UNSEEN, HOSTILE]
+
+
+@pytest.fixture(scope="module")
+def arguments(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("fit files")
+    train = write(folder / "train.tsv", map("\t".join, toy_rows(60, seed=1)))
+    test = write(folder / "test.tsv", map("\t".join, TEST))
+
+    def arguments(out, *flags):
+        return [
+            "fit",
+            "--train",
+            train,
+            "--test",
+            test,
+            "--out",
+            out,
+            *flags,
+            "--",
+            *TINY,
+            "--max-update",
+            270,
+        ]
+
+    return arguments
+
+
+@pytest.fixture(scope="module")
+def fitted(arguments, tmp_path_factory):
+    """A model folder that was moved after fitting, and what the fit printed."""
+    folder = tmp_path_factory.mktemp("fitted")
+    result = para(*arguments("it's new"), cwd=folder).ok()
+    return (folder / "it's new").rename(folder / "moved"), result
+
+
+def test_fit_scores_the_test_file_and_shows_its_commands(fitted):
+    folder, result = fitted
+    assert (folder / "test.hyp").read_text().splitlines()[:-1] == [row[1] for row in UNSEEN]
+    assert json.loads((folder / "metrics.json").read_text())["exact_match"] == pytest.approx(
+        600 / 7
+    )
+    assert result.out.split()[:3] == ["exact", "match", "85.7"]
+    assert "held out 30 random rows" in result.err
+    assert "update 270 of 270" in result.err
+    for command in ("preprocess", "train", "generate"):
+        assert f"\n$ fairseq-{command} " in result.err
+
+
+def test_the_report_stands_alone_and_keeps_text_as_text(fitted):
+    tags, text, parser = [], [], HTMLParser()
+    parser.handle_starttag = lambda tag, attributes: tags.extend([tag, *dict(attributes)])
+    parser.handle_data = text.append
+    parser.feed((fitted[0] / "report.html").read_text())
+    assert not {"script", "img", "link", "src", "href"} & set(tags)
+    assert tags.count("polyline") == 5
+    assert HOSTILE[0] in "".join(text)
+    assert HOSTILE[1] in "".join(text)
+
+
+def test_predict_answers_each_line(fitted, tmp_path):
+    lines = f"{UNSEEN[0][0]}\r\n\nAna\rpays\u2028Ana"
+    result = para("predict", fitted[0], stdin=lines, cwd=tmp_path).ok()
+    assert result.out == f"{UNSEEN[0][1]}\n\n{UNSEEN[-1][1]}\n"
+
+
+def test_load_works_in_a_new_process_in_another_folder(fitted, tmp_path):
+    program = (
+        "import sys, fairseq_para; print(*fairseq_para.load(sys.argv[1]).predict(['call Zed']))"
+    )
+    assert run(sys.executable, "-c", program, fitted[0], cwd=tmp_path).ok().out == (
+        "( call ( person Zed ) )\n"
+    )
+
+
+def test_a_killed_fit_resumes_to_the_unbroken_result(arguments, fitted, tmp_path):
+    command = [BIN / "fairseq-para", *map(str, arguments(tmp_path))]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        next(line for line in process.stderr if line.startswith("update 81 of"))
+        process.kill()
+    last = tmp_path / "checkpoint_last.pt"
+    last.write_bytes(last.read_bytes()[:1000])  # As if the kill came while it was being copied.
+    assert "resuming" in para(*arguments(tmp_path)).ok().err
+    resumed, unbroken = (
+        torch.load(f / "checkpoint_best.pt")["model"] for f in (tmp_path, fitted[0])
+    )
+    torch.testing.assert_close(resumed, unbroken, rtol=0, atol=0)
+
+
+def test_a_finished_fit_is_not_trained_again_nor_mixed_with_another(arguments, fitted):
+    before = (fitted[0] / "checkpoint_last.pt").stat().st_mtime_ns
+    assert "other flags" in para(*arguments(fitted[0], "--aux", "none")).refusal()
+    assert para(*arguments(fitted[0])).ok().out == fitted[1].out
+    assert (fitted[0] / "checkpoint_last.pt").stat().st_mtime_ns == before
+
+
+def test_a_folder_from_a_later_version_is_refused(fitted, tmp_path):
+    folder = shutil.copytree(fitted[0], tmp_path / "later")
+    (folder / "model.json").write_text('{"format_version": 2}')
+    with pytest.raises(fairseq_para.InputError, match="upgrade"):
+        fairseq_para.load(folder)
+
+
+def test_one_row_with_a_paraphrase_and_a_group_fits(tmp_path):
+    row = {"source": "a\nb", "target": "x\t</s>", "paraphrase": "b c", "group": 1}
+    file = write(tmp_path / "one.jsonl", [json.dumps(row)])
+    flags = ["--out", tmp_path, "--", *TINY, "--max-epoch", 40]
+    assert "too few rows" in para("fit", "--train", file, "--test", file, *flags).ok().err
+    assert (tmp_path / "test.hyp").read_text() == "x </s>\n"
+    assert "train_gen_loss" in (tmp_path / "logs/train.log").read_text()
+
+
+def test_mistakes_are_refused_before_anything_is_written(arguments, tmp_path):
+    bad = write(tmp_path / "bad.tsv", ["a\tx", "b"])
+    assert "bad.tsv, line 2" in para("fit", "--train", bad, "--out", tmp_path / "out").refusal()
+    assert "is not a file" in para("fit", "--train", "missing", "--out", tmp_path / "out").refusal()
+    assert "--save-dir" in para(*arguments(tmp_path / "out"), "--save-dir", "x").refusal()
+    assert list(tmp_path.iterdir()) == [bad]
+    mine = write(tmp_path / "report.html", ["mine"])
+    assert "in the way" in para(*arguments(tmp_path)).refusal()
+    assert mine.read_text() == "mine\n"
+
+
+def test_a_flag_that_fairseq_rejects_is_reported_in_one_line(arguments, tmp_path):
+    assert "--no-such-flag" in para(*arguments(tmp_path), "--no-such-flag").refusal()
+
+
+def test_notes_warn_of_data_that_cannot_work(tmp_path):
+    file = write(tmp_path / "rows", [f"call n{i}?\tcall(n{i})" for i in range(40)])
+    notes = " ".join(FitData.read(file, None, None).notes)
+    assert "no training row has a paraphrase" in notes
+    assert "100% of validation targets" in notes
+
+
+def settings(rows, aux="both", target=lambda i: "y"):
+    return given_values(training_settings([Row("x", target(i)) for i in range(rows)], aux, 1, []))
+
+
+def test_aux_none_changes_only_the_two_weights():
+    joint, baseline = settings(500), settings(500, "none")
+    assert {flag: value for flag, value in baseline.items() if value != joint[flag]} == {
+        "--para-gen-weight": "0",
+        "--para-detect-weight": "0",
+    }
+
+
+def test_the_run_is_sized_to_the_data():
+    small, large = settings(300), settings(300_000, target=str)
+    assert int(large["--batch-size"]) > int(small["--batch-size"])
+    assert 1 < int(large["--max-update"]) / int(small["--max-update"]) < 50
+    metrics = [flags["--best-checkpoint-metric"] for flags in (small, large)]
+    assert metrics == ["exact_match", "bleu"]

@@ -1,0 +1,63 @@
+import pytest
+from commands import para, write
+from hypothesis import given
+from hypothesis import strategies as st
+
+from fairseq_para.corpora.demo import demo_rows
+from fairseq_para.corpora.files import read_corpus, table_lines
+from fairseq_para.corpora.rows import Row
+from fairseq_para.corpora.splits import split_naive, split_realistic
+
+pairs = st.lists(st.tuples(st.integers(0, 9), st.integers(0, 3)), min_size=1)
+
+
+@given(pairs, st.floats(0, 0.9), st.integers(0, 99), st.booleans())
+def test_a_realistic_split_keeps_each_meaning_and_shares_no_wording(pairs, share, seed, named):
+    rows = [
+        Row(f"w{wording} n{i}", f"m{meaning} n{i}", template=f"w{wording}")
+        if named
+        else Row(f"w{wording}", f"m{meaning}")
+        for i, (wording, meaning) in enumerate(pairs)
+    ]
+    kept, held = split_realistic(rows, share, seed)
+    assert sorted(kept + held) == sorted(rows)
+    assert not {row.source[:2] for row in kept} & {row.source[:2] for row in held}
+    assert {row.target[:2] for row in held} <= {row.target[:2] for row in kept}
+
+
+def test_a_held_out_wording_is_not_left_as_a_paraphrase():
+    kept, held = split_naive([Row("a", "y", "b"), Row("b", "y", "a")], 0.5, seed=1)
+    assert (len(held), kept[0].paraphrase) == (1, "")
+
+
+@pytest.mark.parametrize(("kind", "is_disjoint"), [("realistic", True), ("naive", False)])
+def test_prepare_reports_the_true_overlap(tmp_path, kind, is_disjoint):
+    rows = demo_rows()
+    result = para("prepare", "--split", kind, "--out", tmp_path, stdin="\n".join(table_lines(rows)))
+    train, valid, test = (
+        read_corpus(tmp_path / f"{s}.tsv").rows for s in ("train", "valid", "test")
+    )
+    shared = {row.template for row in train} & {row.template for row in test}
+    assert f"templates in both train and test: {len(shared)}\n" in result.ok().out
+    assert (not shared) == is_disjoint
+    assert sorted(train + valid + test) == sorted(rows)
+    assert len(test) == len(rows) / 5
+    assert (tmp_path / "test.src").read_text().splitlines() == [row.source for row in test]
+
+
+def test_prepare_makes_line_aligned_text_safe(tmp_path):
+    files = ["--source", write(tmp_path / "x", ["a\rb", "", "c"])]
+    files += ["--target", write(tmp_path / "y", "xyz")]
+    result = para("prepare", *files, "--valid-share", 0, "--test-share", 0, "--out", tmp_path).ok()
+    assert "skipped 1" in result.err
+    assert (tmp_path / "train.src").read_bytes() == b"a b\nc\n"
+    assert (tmp_path / "train.tgt").read_bytes() == b"x\nz\n"
+
+
+def test_prepare_refuses_what_it_cannot_do_and_writes_nothing(tmp_path):
+    file = write(tmp_path / "train.tsv", [f"w{i}\tm{i}" for i in range(20)])
+    realistic = ["prepare", file, "--split", "realistic", "--out", tmp_path / "out"]
+    assert "no meaning has a wording to spare" in para(*realistic).refusal()
+    assert "share 20 template" in para(*realistic, "--test", file, "--valid-share", 0).refusal()
+    assert "would be overwritten" in para("prepare", file, "--out", tmp_path).refusal()
+    assert list(tmp_path.iterdir()) == [file]
