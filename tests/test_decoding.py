@@ -1,5 +1,7 @@
 """fairseq-generate and fairseq-interactive, with no step before or after."""
 
+from itertools import pairwise
+
 import pytest
 import torch
 from commands import TRAIN, binarize, stock, write
@@ -139,8 +141,8 @@ def test_without_shortening_token_flags_work_but_ensembles_do_not_mix(
     path = tmp_path / "checkpoint_last.pt"
     outputs = generate("--prefix-size", 5, "--max-len-b", 6, path=path).ok().best()
     assert [output.split()[:5] for output in outputs] == [target.split()[:5] for target in TARGETS]
-    for output in generate("--no-repeat-ngram-size", 1, "--max-len-b", 9, path=path).ok().best():
-        assert len(set(output.split())) == len(output.split())
+    for output in generate("--no-repeat-ngram-size", 2, "--max-len-b", 9, path=path).ok().best():
+        assert len(set(pairwise(output.split()))) == len(output.split()) - 1
     assert "ensemble" in generate(path=f"{trained}:{path}").refusal()
 
 

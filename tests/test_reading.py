@@ -41,7 +41,8 @@ def read(folder, contents, name="rows.txt"):
         '"source","target"\r\n"café\r\nb",x\r\nc,y',
         '"source"\t"target"\n"café b"\t"x"\n"c"\t"y"\n',
         '{"source": "café\\n\\tb", "target": "x", "n": [1]}\n\n{"Source": "c", "TARGET": "y"}\n',
-        '(example (utterance "café b")\n (targetFormula x))\n(example (utterance c) (targetFormula y))',
+        '(example (utterance "café b")\n (targetFormula x))\n'
+        "(example (utterance c) (targetFormula y))",
     ],
 )
 def test_a_variant_gives_the_clean_files_rows(tmp_path, contents):

@@ -7,7 +7,7 @@ from pathlib import Path
 from fairseq_para.corpora.json_lines import read_json_lines
 from fairseq_para.corpora.overnight import read_lisp_trees
 from fairseq_para.corpora.rows import FIELDS, Corpus, Record, Row
-from fairseq_para.corpora.tables import read_table
+from fairseq_para.corpora.tables import read_table, write_table
 from fairseq_para.corpora.text import PathLike, name_of, read_clean_lines, read_lines, write_lines
 from fairseq_para.errors import InputError
 
@@ -61,10 +61,10 @@ def write_aligned(prefix: Path, rows: Sequence[Row]) -> None:
             path.unlink(missing_ok=True)
 
 
-def table_lines(rows: Sequence[Row]) -> Iterator[str]:
+def table_lines(rows: Sequence[Row]) -> list[str]:
     fields = _fields_in_use(rows)
-    yield "\t".join(fields)
-    yield from ("\t".join(getattr(row, field) for field in fields) for row in rows)
+    table = [fields, *([getattr(row, field) for field in fields] for row in rows)]
+    return write_table(table)
 
 
 def _fields_in_use(rows: Sequence[Row]) -> list[str]:

@@ -1,4 +1,4 @@
-"""Reads TSV and CSV with a header, and `source<TAB>target` lines without one."""
+"""TSV and CSV with a header, and `source<TAB>target` lines without one."""
 
 import csv
 import re
@@ -35,6 +35,14 @@ def read_table(name: str, lines: Sequence[str]) -> Iterator[Record]:
             )
         named = zip(layout.columns, cells, strict=False)
         yield number, {column: cell for column, cell in named if column in FIELDS}
+
+
+def write_table(table: Sequence[Sequence[str]]) -> list[str]:
+    """TSV lines of cleaned cells. Quoted only if their own quotes would be read as quoting."""
+    lines = ["\t".join(cells) for cells in table]
+    if not _is_spreadsheet_quoting(lines):
+        return lines
+    return ["\t".join('"' + cell.replace('"', '""') + '"' for cell in cells) for cells in table]
 
 
 def _remedy(layout: _Layout, line: str) -> str:

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass, field
 from typing import Any
 
+import torch
 from fairseq import utils
 from fairseq.criterions import FairseqCriterion, register_criterion
 from fairseq.dataclass import FairseqDataclass
@@ -11,11 +12,10 @@ from fairseq.logging import metrics
 from torch import Tensor
 
 from fairseq_para.errors import InputError
-from fairseq_para.modules.losses import cosine_distance, joint_loss, sequence_loss
+from fairseq_para.modules.losses import SequenceLoss, cosine_distance, joint_loss, sequence_loss
 
-# Each logged term is a sum, with the count that makes it a mean.
-_TERMS = {"loss": "ntokens", "target_loss": "ntokens", "gen_loss": "gen_ntokens"}
-_TERMS |= {"detect_loss": "pairs"}
+# Lt, Lg and Ld are logged as sums, each with the count that makes it a mean.
+_TERMS = {"target_loss": "ntokens", "gen_loss": "gen_ntokens", "detect_loss": "pairs"}
 
 
 @dataclass
@@ -43,29 +43,33 @@ class ParaphraseMultitaskCriterion(FairseqCriterion):
     def forward(
         self, model: Any, sample: dict[str, Any], reduce: bool = True
     ) -> tuple[Tensor, int, dict[str, Any]]:
-        paraphrases = sample.get("paraphrases")
-        scores, extra = self._run(model, sample["net_input"], paraphrases)
-        copy_ids, tokens = sample["net_input"].get("copy_ids"), sample["ntokens"]
-        target = sequence_loss(scores, copy_ids, sample["target"], self.padding_idx, self.smoothing)
-        sums = {"target_loss": target.smoothed, "nll_loss": target.nll}
-        counts = {"ntokens": tokens, "sample_size": tokens, "nsentences": sample["nsentences"]}
-        if "paraphrase_scores" in extra:
-            sums["gen_loss"] = self._generation_loss(extra["paraphrase_scores"], paraphrases)
-            counts["gen_ntokens"] = sample["paraphrases"]["ntokens"]
-        if "embeddings" in extra:
-            sums["detect_loss"] = cosine_distance(*extra["embeddings"])
-            counts["pairs"] = len(sample["paraphrases"]["rows"])
-
-        def mean(term: str) -> Any:
-            return sums[term] / counts[_TERMS[term]] if term in sums else 0.0
-
-        terms = mean("target_loss"), mean("gen_loss"), mean("detect_loss")
+        log = self._sums_and_counts(model, sample)
+        lt, lg, ld = (log[term] / max(log[count], 1) for term, count in _TERMS.items())
         # The trainer divides by the number of target tokens, which leaves the equation.
-        sums["loss"] = loss = tokens * joint_loss(*terms, self.gen_weight, self.detect_weight)
-        if self.gen_weight and "gen_loss" not in sums and model.training:
+        tokens = sample["ntokens"]
+        loss = tokens * joint_loss(lt, lg, ld, self.gen_weight, self.detect_weight)
+        if self.gen_weight and model.training and not log["gen_ntokens"]:
             # Workers must agree on which parameters have gradients, with or without paraphrases.
             loss = loss + sum(0 * p.flatten()[0] for p in model.paraphrase_decoder.parameters())
-        return loss, tokens, counts | {name: value.detach() for name, value in sums.items()}
+        log |= {"loss": loss, "sample_size": tokens, "nsentences": sample["nsentences"]}
+        return loss, tokens, utils.apply_to_sample(Tensor.detach, log)
+
+    def _sums_and_counts(self, model: Any, sample: dict[str, Any]) -> dict[str, Any]:
+        """Absent terms are zero, since workers must log the same keys to add them up."""
+        net_input, paraphrases = sample["net_input"], sample.get("paraphrases")
+        scores, extra = self._run(model, net_input, paraphrases)
+        target = self._sequence_loss(scores, net_input.get("copy_ids"), sample["target"])
+        log = {"target_loss": target.smoothed, "nll_loss": target.nll, "ntokens": sample["ntokens"]}
+        zero = torch.zeros_like(target.nll)
+        log |= {"gen_loss": zero, "gen_ntokens": 0, "detect_loss": zero, "pairs": 0}
+        if paraphrases and "paraphrase_scores" in extra:
+            generated = extra["paraphrase_scores"], paraphrases["copy_ids"], paraphrases["target"]
+            log["gen_loss"] = self._sequence_loss(*generated).smoothed
+            log["gen_ntokens"] = paraphrases["ntokens"]
+        if paraphrases and "embeddings" in extra:
+            log["detect_loss"] = cosine_distance(*extra["embeddings"])
+            log["pairs"] = len(paraphrases["rows"])
+        return log
 
     def _run(
         self, model: Any, net_input: dict[str, Tensor], paraphrases: dict[str, Any] | None
@@ -76,9 +80,10 @@ class ParaphraseMultitaskCriterion(FairseqCriterion):
             raise InputError("--para-gen-weight and --para-detect-weight need --arch para_lstm")
         return model(**net_input, paraphrases=paraphrases, embed_paraphrases=self.detect_weight > 0)
 
-    def _generation_loss(self, scores: Tensor, paraphrases: Any) -> Tensor:
-        copy_ids, target = paraphrases["copy_ids"], paraphrases["target"]
-        return sequence_loss(scores, copy_ids, target, self.padding_idx, self.smoothing).smoothed
+    def _sequence_loss(
+        self, scores: Tensor, copy_ids: Tensor | None, target: Tensor
+    ) -> SequenceLoss:
+        return sequence_loss(scores, copy_ids, target, self.padding_idx, self.smoothing)
 
     @classmethod
     def reduce_metrics(cls, logging_outputs: list[dict[str, Any]]) -> None:
@@ -87,7 +92,7 @@ class ParaphraseMultitaskCriterion(FairseqCriterion):
         def total(key: str) -> Any:
             return sum(log.get(key, 0) for log in logging_outputs)
 
-        for term, count in _TERMS.items():
+        for term, count in {"loss": "ntokens", **_TERMS}.items():
             if weight := total(count):
                 metrics.log_scalar(term, total(term) / weight, weight, round=4)
         if tokens := total("ntokens"):
@@ -98,5 +103,4 @@ class ParaphraseMultitaskCriterion(FairseqCriterion):
 
     @staticmethod
     def logging_outputs_can_be_summed() -> bool:
-        # Batches without paraphrases log fewer keys, and the fast sum needs equal keys.
-        return False
+        return True

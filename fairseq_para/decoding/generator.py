@@ -13,8 +13,17 @@ from fairseq_para.data.folded_task import FoldedTask
 from fairseq_para.data.folding import Folding, Words
 from fairseq_para.decoding.flags import refuse_unsupported
 from fairseq_para.decoding.hypotheses import Hypothesis
-from fairseq_para.decoding.lengths import WordLimitedSearch
+from fairseq_para.decoding.search import WordLimitedSearch
+from fairseq_para.decoding.stopping import PatientGenerator
 from fairseq_para.errors import InputError
+
+# Flags about words, which fairseq's generator would apply to tokens.
+_HANDLED_HERE = {
+    "min_len": 0,
+    "match_source_len": False,
+    "no_repeat_ngram_size": 0,
+    "print_alignment": None,
+}
 
 
 class WordGenerator:
@@ -24,13 +33,13 @@ class WordGenerator:
         self.args = Namespace(**{key: getattr(args, key, defaults[key]) for key in defaults})
         refuse_unsupported(self.args, has_phrases=bool(folding.phrases))
         self.models, self.folding, self.eos = models, folding, folding.eos
-        # These are about words, so they are handled here and kept from fairseq's generator.
-        ours = {"min_len": 0, "match_source_len": False, "print_alignment": None}
-        self._stock = FoldedTask(folding).build_generator(
-            models, Namespace(**vars(self.args) | ours)
-        )
+        stock_flags = Namespace(**vars(self.args) | _HANDLED_HERE)
+        kind = None if self.args.sampling else PatientGenerator
+        self._stock = FoldedTask(folding).build_generator(models, stock_flags, seq_gen_cls=kind)
         if not self.args.score_reference:
-            self._stock.search = WordLimitedSearch(self._stock.search, folding.target)
+            self._stock.search = WordLimitedSearch(
+                self._stock.search, folding.target, self.args.no_repeat_ngram_size
+            )
 
     @torch.no_grad()
     def decode(

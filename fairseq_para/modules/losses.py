@@ -6,14 +6,12 @@ ParaDetect  Lt + β·Ld           Ld: 1 − cos(emb_x, emb_p), a mean over pairs
 both        Lt + α·(Lg + β·Ld)
 """
 
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
 from fairseq_para.modules.copying import target_log_probs
-
-Loss = TypeVar("Loss", Tensor, float)
 
 
 class SequenceLoss(NamedTuple):
@@ -45,8 +43,8 @@ def cosine_distance(first: Tensor, second: Tensor) -> Tensor:
 
 
 def joint_loss(
-    target: Loss, generation: Loss, detection: Loss, gen_weight: float, detect_weight: float
-) -> Loss:
+    target: Tensor, generation: Tensor, detection: Tensor, gen_weight: float, detect_weight: float
+) -> Tensor:
     if not gen_weight:
         return target + detect_weight * detection
     return target + gen_weight * (generation + detect_weight * detection)

@@ -1,8 +1,8 @@
 """Length limits that count words, though one token may be a phrase of many."""
 
-from typing import Any
-
 import torch
+from fairseq.data import Dictionary
+from fairseq.ngram_repeat_block import NGramRepeatBlock
 from fairseq.search import Search
 from torch import Tensor
 
@@ -12,9 +12,14 @@ from fairseq_para.corpora.phrases import words_of
 class WordLimitedSearch(Search):
     """Any of fairseq's searches, less the tokens that would break a sentence's limits."""
 
-    def __init__(self, search: Search, dictionary: Any) -> None:
+    def __init__(self, search: Search, dictionary: Dictionary, no_repeat_ngram_size: int) -> None:
         super().__init__(dictionary)
         self.search = search
+        self._block_repeats = (
+            NGramRepeatBlock(no_repeat_ngram_size, use_extension=False)
+            if no_repeat_ngram_size
+            else None
+        )
         self._token_words = torch.tensor([len(words_of(token)) for token in dictionary.symbols])
         self._token_words[self.eos] = 0
 
@@ -34,4 +39,9 @@ class WordLimitedSearch(Search):
         room = (self._most[sentences, None] - written).clamp(min=0)
         lprobs.masked_fill_(self._words > room[..., None], -torch.inf)
         lprobs[..., self.eos].masked_fill_(written < self._least[sentences, None], -torch.inf)
-        return self.search.step(step, lprobs, scores, previous, sentences)
+        if self._block_repeats is not None:
+            # fairseq's generator hands its blocker padded rows, on which it blocks nothing.
+            self._block_repeats(previous, lprobs.flatten(0, 1), *lprobs.shape[:2], step)
+        found_scores, tokens, beams = self.search.step(step, lprobs, scores, previous, sentences)
+        self.best_open_scores = found_scores.masked_fill(tokens == self.eos, -torch.inf).amax(-1)
+        return found_scores, tokens, beams
