@@ -5,6 +5,7 @@
 
 from __future__ import annotations
 
+import logging
 import os
 from typing import TYPE_CHECKING
 
@@ -18,6 +19,8 @@ __all__ = ["InputError", "load"]
 
 def load(path: str | os.PathLike[str], *, device: str | None = None) -> Predictor:
     """Open a model folder or one checkpoint file, on `device` or else on a GPU if there is one."""
+    # This module of fairseq's advertises a package while it is imported.
+    logging.getLogger("fairseq.tasks.text_to_speech").setLevel(logging.WARNING)
     # Importing fairseq takes seconds, which the light commands must not pay.
     from fairseq_para.workflows.predictor import Predictor
 

@@ -29,22 +29,23 @@ run_one() {
     --aux "$system" --seed "$seed" -- "${@:2:$#-4}")
   if [[ -f $run/checkpoint_last.pt && $(<"$run/flags") != "$settings" ]]; then
     echo "error: $run was started with other flags; use a new OUT" >&2
-    exit 255
+    exit 255 # Makes xargs start no more runs.
   fi
   echo "$settings" >"$run/flags"
   eval "flags=($settings)"
   [[ " $settings " == *" --fp16 "* ]] && device=(--fp16)
 
+  trap 'tail -n 1 "$run/log" >&2; exit 255' ERR
   if [[ ! -f $run/trained ]]; then
     echo "training $run" >&2
     fairseq-train "$data_bin" "${plugin[@]}" "${flags[@]}" --distributed-world-size 1 \
-      --save-dir "$run" --log-format json >>"$run/train.log"
+      --save-dir "$run" --log-format json >>"$run/log" 2>&1
     touch "$run/trained"
   fi
   for split in valid test; do
     [[ -f $run/$split.out ]] && continue
     fairseq-generate "$data_bin" "${plugin[@]}" "${device[@]}" --path "$run/checkpoint_best.pt" \
-      --gen-subset "$split" --batch-size 64 --num-workers 0 --no-progress-bar >"$run/$split.partial"
+      --gen-subset "$split" --batch-size 64 --num-workers 0 >"$run/$split.partial" 2>>"$run/log"
     mv "$run/$split.partial" "$run/$split.out"
   done
 }
@@ -56,6 +57,6 @@ for seed in "${seeds[@]}"; do
   for system in "${systems[@]}"; do
     for domain in "${domains[@]}"; do echo "$domain $system $seed"; done
   done
-done | OMP_NUM_THREADS=1 xargs -n 3 -P "${JOBS:-2}" bash -euc 'run_one "$@"' _ "$out" "$@"
+done | OMP_NUM_THREADS=1 xargs -n 3 -P "${JOBS:-2}" bash -euc 'run_one "$@"' _ "$out" "$@" || exit 2
 
 python "$here/overnight_table.py" "$out" "${domains[@]}"

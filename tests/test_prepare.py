@@ -30,6 +30,13 @@ def test_a_held_out_wording_is_not_left_as_a_paraphrase():
     assert (len(held), kept[0].paraphrase) == (1, "")
 
 
+def test_a_held_out_template_is_not_left_as_a_paraphrase_with_other_names():
+    rows = [Row(f"call {n}", f"( {n} )", f"ring {n}", template="call") for n in "AB"]
+    rows += [Row(f"ring {n}", f"( {n} )", f"call {n}", template="ring") for n in "CD"]
+    kept, _ = split_realistic(rows, 0.5, seed=1)
+    assert [row.paraphrase for row in kept] == ["", ""]
+
+
 @pytest.mark.parametrize(("kind", "is_disjoint"), [("realistic", True), ("naive", False)])
 def test_prepare_reports_the_true_overlap(tmp_path, kind, is_disjoint):
     rows = demo_rows()

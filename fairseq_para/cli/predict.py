@@ -1,6 +1,5 @@
 """Write one output line for each input line."""
 
-import os
 import sys
 from argparse import ArgumentParser, Namespace
 from itertools import islice
@@ -31,7 +30,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    os.environ.setdefault("LOGLEVEL", "WARNING")
     total = None
     if args.file.is_file():
         # A bad line is refused before any output is written.

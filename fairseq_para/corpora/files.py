@@ -19,6 +19,10 @@ Reader = Callable[[str, Sequence[str]], Iterator[Record]]
 
 def read_corpus(path: PathLike) -> Corpus:
     name, lines = name_of(path), list(read_lines(path))
+    if len(lines) == 1 and "\r" in lines[0]:
+        raise InputError(
+            f"{name}, line 1: a carriage return ends no line; save the file with LF or CRLF"
+        )
     return Corpus.from_records(name, _reader_for(Path(path), lines)(name, lines))
 
 

@@ -8,6 +8,8 @@ from fairseq_para.corpora.rows import FIELDS, REQUIRED_FIELDS, Record, field_nam
 from fairseq_para.corpora.text import is_encodable
 from fairseq_para.errors import InputError
 
+_REMEDY = "write one whole object a line, with no list around them"
+
 
 def read_json_lines(name: str, lines: Iterable[str]) -> Iterator[Record]:
     for number, line in enumerate(lines, 1):
@@ -20,11 +22,11 @@ def _fields(line: str, place: str) -> dict[str, str]:
         # Numbers stay as they were written: 1.10 and 1.1 are different targets.
         record = json.loads(line, parse_int=str, parse_float=str, strict=False)
     except json.JSONDecodeError as error:
-        raise InputError(f"{place}: {error.msg}; write one whole JSON object a line") from error
+        raise InputError(f"{place}: not JSON ({error.msg}); {_REMEDY}") from error
     except RecursionError as error:
         raise InputError(f"{place}: nested too deeply; write flat JSON objects") from error
     if not isinstance(record, dict):
-        raise InputError(f"{place}: not a JSON object; write one object a line, with no [ ] around")
+        raise InputError(f"{place}: not a JSON object; {_REMEDY}")
     fields = {field_name(key): value for key, value in record.items()}
     for key in REQUIRED_FIELDS:
         if key not in fields:

@@ -11,6 +11,7 @@ from fairseq_para.errors import InputError
 SEPARATORS = "\t,;"
 HEADER_WITHIN_LINES = 20
 _QUOTED = re.compile(r' *"[^"]*(?:""[^"]*)*" *')
+_HEADER_WORDS = {*FIELDS, "input", "output", "src", "tgt"}
 _ADD_HEADER = "write source<TAB>target lines, or add a header that names source and target"
 
 
@@ -31,7 +32,7 @@ def read_table(name: str, lines: Sequence[str]) -> Iterator[Record]:
         if len(cells) < needed or "".join(cells[width:]).strip():
             raise InputError(
                 f"{name}, line {number}: {len(cells)} field(s) where {width} are expected; "
-                + _remedy(layout, lines[number - 1])
+                + _remedy(layout)
             )
         named = zip(layout.columns, cells, strict=False)
         yield number, {column: cell for column, cell in named if column in FIELDS}
@@ -45,9 +46,7 @@ def write_table(table: Sequence[Sequence[str]]) -> list[str]:
     return ["\t".join('"' + cell.replace('"', '""') + '"' for cell in cells) for cells in table]
 
 
-def _remedy(layout: _Layout, line: str) -> str:
-    if "\r" in line:
-        return "a carriage return alone ends no line, so save the file with LF or CRLF"
+def _remedy(layout: _Layout) -> str:
     if not layout.first_row:
         return _ADD_HEADER
     if layout.separator == "\t":
@@ -66,6 +65,10 @@ def _find_header(name: str, lines: Sequence[str]) -> _Layout | None:
                 layout = _Layout(index + 1, separator, columns, quoted)
                 _check_header(f"{name}, line {index + 1}", layout, lines[:index])
                 return layout
+    if lines and _HEADER_WORDS.issuperset(map(field_name, lines[0].split("\t"))):
+        raise InputError(
+            f"{name}, line 1: this looks like a header; name the fields source and target"
+        )
     return None
 
 

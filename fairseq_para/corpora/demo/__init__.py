@@ -8,8 +8,9 @@ from pathlib import Path
 from fairseq_para.corpora.files import read_corpus
 from fairseq_para.corpora.rows import Row
 
-FILLINGS = 6
-_TEMPLATES_A_FILLING = 3
+# For each filling of a meaning's templates, how many of them share one set of names. Sharing makes
+# rows paraphrases, and names of their own are unseen once their template is held out.
+_SHARING = (3, 3, 3, 3, 1, 1)
 
 _SYLLABLES = (
     "ba",
@@ -31,21 +32,19 @@ _WORDS_IN_NAME = {"person": (2, 2), "title": (1, 3), "town": (1, 1)}
 
 
 def demo_rows(seed: int = 1) -> list[Row]:
-    """Each template with `FILLINGS` sets of names. A few templates of one meaning share each set,
-    and so a target, which makes those rows paraphrases."""
     generator = random.Random(seed)
     templates = defaultdict(list)
     for row in read_corpus(Path(__file__).with_name("templates.tsv")).rows:
         templates[row.target].append(row.source)
     rows = []
     for form, wordings in templates.items():
-        for _ in range(FILLINGS):
+        for sharing in _SHARING:
             shuffled = generator.sample(wordings, len(wordings))
-            for start in range(0, len(shuffled), _TEMPLATES_A_FILLING):
+            for start in range(0, len(shuffled), sharing):
                 names = {slot: _name(generator, slot) for slot in _WORDS_IN_NAME}
                 rows += [
                     Row(wording.format(**names), form.format(**names), template=wording)
-                    for wording in shuffled[start : start + _TEMPLATES_A_FILLING]
+                    for wording in shuffled[start : start + sharing]
                 ]
     return rows
 
