@@ -56,27 +56,35 @@ def training_flags(rows: Sequence[Row], aux: str, given: Mapping[str, str]) -> F
         updates = int(given["--max-epoch"]) * epoch_updates
     updates = int(given.get("--max-update", updates))
     interval = max(1, updates // epoch_updates // VALIDATIONS)
+    if "--max-epoch" in given:
+        interval = 1  # fairseq validates after its last update, but not after its last epoch.
+    interval = int(given.get("--validate-interval", interval))
     gen_weight, detect_weight = AUX_WEIGHTS[aux]
+    weights: Flags = {"--para-gen-weight": gen_weight, "--para-detect-weight": detect_weight}
+
+    def choice(flag: str, name: str, its_flags: Flags) -> Flags:
+        """A component's flags go with it, if the user chooses another."""
+        return {flag: name, **its_flags} if given.get(flag, name) == name else {}
+
     return {
-        "--arch": "para_lstm",
-        **scale.model,
-        "--criterion": "paraphrase_multitask",
-        "--para-gen-weight": gen_weight,
-        "--para-detect-weight": detect_weight,
-        "--label-smoothing": 0.1,
-        "--optimizer": "adam",
-        "--adam-betas": "0.9,0.98",
-        "--weight-decay": 0.05,
+        **choice("--arch", "para_lstm", scale.model),
+        **choice("--criterion", "paraphrase_multitask", weights | {"--label-smoothing": 0.1}),
+        **choice("--optimizer", "adam", {"--adam-betas": "0.9,0.98", "--weight-decay": 0.05}),
         "--lr": scale.learning_rate,
-        "--lr-scheduler": "polynomial_decay",
-        "--warmup-updates": updates // 25,
-        "--total-num-update": updates,
+        **choice(
+            "--lr-scheduler",
+            "polynomial_decay",
+            {"--warmup-updates": updates // 25, "--total-num-update": updates},
+        ),
         "--max-update": updates,
         "--clip-norm": 5,
         "--batch-size": batch_size,
         "--batch-size-valid": 128,
         "--required-batch-size-multiple": 1,
-        **_checkpoint_flags(rows, 1 if "--max-epoch" in given else interval),
+        "--validate-interval": interval,
+        "--save-interval": interval,
+        "--no-epoch-checkpoints": True,
+        **_metric_flags(given.get("--best-checkpoint-metric") or _metric_for(rows)),
         # Batches are cheap to make, so a worker process would only compete for a core.
         "--num-workers": 0,
         "--data-buffer-size": 0,
@@ -88,19 +96,17 @@ def _epochs(rows: int, epoch_updates: int) -> int:
     return min(300, max(10, math.ceil(50 * math.sqrt(rows) / epoch_updates)))
 
 
-def _checkpoint_flags(rows: Sequence[Row], interval: int) -> Flags:
-    by_bleu: Flags = {"--eval-bleu": True, "--best-checkpoint-metric": "bleu"}
-    return {
-        "--validate-interval": interval,
-        "--save-interval": interval,
-        "--no-epoch-checkpoints": True,
-        **(by_bleu if _is_free_text(rows) else {"--best-checkpoint-metric": "exact_match"}),
-        "--maximize-best-checkpoint-metric": True,
-    }
+def _metric_flags(metric: str) -> Flags:
+    flags: Flags = {"--best-checkpoint-metric": metric}
+    if metric in ("exact_match", "bleu"):
+        flags["--maximize-best-checkpoint-metric"] = True
+    if metric == "bleu":
+        flags["--eval-bleu"] = True
+    return flags
 
 
-def _is_free_text(rows: Sequence[Row]) -> bool:
-    """Whether exact matches will be too rare to choose a checkpoint by, as in translation.
+def _metric_for(rows: Sequence[Row]) -> str:
+    """BLEU where exact matches will be too rare to choose a checkpoint by, as in translation.
 
     A formal target is made of copied words and a small stock of others.
     """
@@ -108,7 +114,8 @@ def _is_free_text(rows: Sequence[Row]) -> bool:
     for row in rows:
         source = set(row.source.split())
         written.update(word for word in row.target.split() if word not in source)
-    return sum(count for _, count in written.most_common(200)) < 0.8 * written.total()
+    stock = sum(count for _, count in written.most_common(200))
+    return "exact_match" if stock >= 0.8 * written.total() else "bleu"
 
 
 def max_output_words(longest_target: int) -> int:

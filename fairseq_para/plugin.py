@@ -13,16 +13,25 @@ from fairseq_para_shim import allow_checkpoint_types
 _NAMES_A_FLAG = re.compile(r"(^|\s)--[a-z]")
 
 
+def _as_mistake(error: BaseException) -> str | None:
+    """The message for a user's mistake, or None for a fault that needs its traceback."""
+    if isinstance(error, FileExistsError) and "fairseq_cli.preprocess" in sys.modules:
+        return f"{error} already exists; use a new --destdir"
+    # fairseq refuses flags with bare assertions and exceptions, whose messages are enough.
+    is_bare = type(error) in (AssertionError, ValueError, Exception)
+    if isinstance(error, InputError | OSError) or (is_bare and _NAMES_A_FLAG.search(str(error))):
+        return str(error)
+    return None
+
+
 def _report_mistakes_in_one_line() -> None:
     show_traceback = sys.excepthook
 
     def report(
         kind: type[BaseException], error: BaseException, trace: TracebackType | None
     ) -> None:
-        # fairseq refuses flags with bare assertions and exceptions; their messages are enough.
-        if isinstance(error, InputError | OSError) or _NAMES_A_FLAG.search(str(error)):
-            cause = f"{error} already exists; " if kind is FileExistsError else ""
-            print("error:", cause + "use a new --destdir" if cause else error, file=sys.stderr)
+        if message := _as_mistake(error):
+            print(f"error: {message}", file=sys.stderr)
             sys.exit(USER_ERROR_STATUS)
         show_traceback(kind, error, trace)
 

@@ -74,6 +74,12 @@ def test_other_searches_copy_too(generate, flags):
     assert generate(*flags).ok().best() == TARGETS
 
 
+def test_a_wide_beam_lists_each_text_once_and_only_real_words(generate):
+    for beam in generate("--beam", 50, "--nbest", 50).ok().lines("H"):
+        assert len({text for _, text in beam}) == len(beam) > 25
+        assert not any("madeupword" in text for _, text in beam)
+
+
 def test_n_best_is_ranked_and_scored_by_word(generate):
     result = generate("--nbest", 3).ok()
     for beam, token_scores in zip(result.lines("H"), result.lines("P"), strict=True):
@@ -91,6 +97,10 @@ def test_n_best_is_ranked_and_scored_by_word(generate):
     [
         (["--max-len-b", 3], lambda source: range(1, 4)),
         (["--max-len-b", 3, "--sampling", "--beam", 5, "--nbest", 5], lambda source: range(1, 4)),
+        (
+            ["--max-len-b", 4, "--sampling", "--beam", 1, "--temperature", 0.02],
+            lambda source: range(1, 5),
+        ),
         (["--min-len", 14, "--max-len-b", 15], lambda source: (14, 15)),
         (["--max-len-a", 1, "--max-len-b", 0], lambda source: range(1, source + 2)),
         (["--match-source-len"], lambda source: (source,)),
@@ -124,6 +134,7 @@ def test_alignments_have_a_place_for_each_word(generate, flags):
         ["--retain-dropout"],
         ["--min-len", 300],
         ["--sampling"],
+        ["--beam", 0],
         ["--sampling-topk", 3],
         ["--diverse-beam-groups", 2],
     ],
@@ -143,6 +154,10 @@ def test_without_shortening_token_flags_work_but_ensembles_do_not_mix(
     assert [output.split()[:5] for output in outputs] == [target.split()[:5] for target in TARGETS]
     for output in generate("--no-repeat-ngram-size", 2, "--max-len-b", 9, path=path).ok().best():
         assert len(set(pairwise(output.split()))) == len(output.split()) - 1
+    assert (
+        len(generate("--prefix-size", 9, "--max-len-a", 1, "--max-len-b", 0, path=path).ok().best())
+        == 6
+    )
     assert "ensemble" in generate(path=f"{trained}:{path}").refusal()
 
 

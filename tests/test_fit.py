@@ -109,7 +109,7 @@ def test_a_killed_fit_resumes_to_the_unbroken_result(arguments, fitted, tmp_path
 
 def test_a_finished_fit_is_not_trained_again_nor_mixed_with_another(arguments, fitted):
     before = (fitted[0] / "checkpoint_last.pt").stat().st_mtime_ns
-    assert "other flags" in para(*arguments(fitted[0], "--aux", "none")).refusal()
+    assert "differs in its aux" in para(*arguments(fitted[0], "--aux", "none")).refusal()
     assert para(*arguments(fitted[0])).ok().out == fitted[1].out
     assert (fitted[0] / "checkpoint_last.pt").stat().st_mtime_ns == before
 
@@ -127,6 +127,7 @@ def test_one_row_with_a_paraphrase_and_a_group_fits(tmp_path):
     flags = ["--out", tmp_path, "--", *TINY, "--max-epoch", 40]
     assert "too few rows" in para("fit", "--train", file, "--test", file, *flags).ok().err
     assert (tmp_path / "test.hyp").read_text() == "x </s>\n"
+    assert "c 1\n" in (tmp_path / "data-bin/dict.src.txt").read_text()
     assert "train_gen_loss" in (tmp_path / "logs/train.log").read_text()
 
 
@@ -152,8 +153,10 @@ def test_notes_warn_of_data_that_cannot_work(tmp_path):
     assert "100% of validation targets" in notes
 
 
-def settings(rows, aux="both", target=lambda i: "y"):
-    return given_values(training_settings([Row("x", target(i)) for i in range(rows)], aux, 1, []))
+def settings(rows, aux="both", target=lambda i: "y", extra=()):
+    return given_values(
+        training_settings([Row("x", target(i)) for i in range(rows)], aux, 1, extra)
+    )
 
 
 def test_aux_none_changes_only_the_two_weights():
@@ -170,3 +173,17 @@ def test_the_run_is_sized_to_the_data():
     assert 1 < int(large["--max-update"]) / int(small["--max-update"]) < 50
     metrics = [flags["--best-checkpoint-metric"] for flags in (small, large)]
     assert metrics == ["exact_match", "bleu"]
+
+
+@pytest.mark.parametrize(
+    ("extra", "gone"),
+    [
+        (["--best-checkpoint-metric", "loss"], "--maximize-best-checkpoint-metric"),
+        (["--arch=para_lstm_published"], "--dropout"),
+        (["--optimizer", "sgd"], "--adam-betas"),
+        (["--lr-scheduler", "inverse_sqrt"], "--total-num-update"),
+    ],
+)
+def test_a_replaced_choice_takes_its_flags_with_it(extra, gone):
+    assert gone in settings(30_000)
+    assert gone not in settings(30_000, extra=extra)

@@ -93,6 +93,14 @@ def test_half_precision_gives_finite_loss_and_gradients(built):
     assert all(parameter.grad.isfinite().all() for parameter in model.parameters())
 
 
+def test_every_parameter_has_a_gradient_even_without_paraphrases():
+    """torch's own DistributedDataParallel hangs or fails otherwise."""
+    model, task = build()
+    criterion = ParaphraseMultitaskCriterion(task, 1, 1, label_smoothing=0)
+    criterion(model.train(), task.folding.fold(SOURCES, TARGETS))[0].backward()
+    assert all(parameter.grad is not None for parameter in model.parameters())
+
+
 def test_the_paraphrase_decoder_is_separate_and_optional():
     joint, baseline = build()[0], build(para_gen_weight=0)[0]
     assert not set(joint.decoder.parameters()) & set(joint.paraphrase_decoder.parameters())

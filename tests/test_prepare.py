@@ -7,6 +7,7 @@ from fairseq_para.corpora.demo import demo_rows
 from fairseq_para.corpora.files import read_corpus, table_lines
 from fairseq_para.corpora.rows import Row
 from fairseq_para.corpora.splits import split_naive, split_realistic
+from fairseq_para.workflows.prepare import split_rows
 
 pairs = st.lists(st.tuples(st.integers(0, 9), st.integers(0, 3)), min_size=1)
 
@@ -35,6 +36,17 @@ def test_a_held_out_template_is_not_left_as_a_paraphrase_with_other_names():
     rows += [Row(f"ring {n}", f"( {n} )", f"call {n}", template="ring") for n in "CD"]
     kept, _ = split_realistic(rows, 0.5, seed=1)
     assert [row.paraphrase for row in kept] == ["", ""]
+
+
+def test_a_ready_made_test_file_is_not_left_as_a_paraphrase():
+    train, test = [Row("call Bo", "y", "ring Bo")], [Row("ring Bo", "y")]
+    splits = split_rows(train, {"test": test}, {"valid": 0, "test": 0}, "realistic", seed=1)
+    assert splits["train"] == [Row("call Bo", "y")]
+
+
+def test_templates_filled_once_keep_their_meanings_apart():
+    rows = [Row(f"{word} of It", f"{word} ( It )", template=word) for word in ("author", "year")]
+    assert split_realistic(rows, 0.5, seed=1) == (rows, [])
 
 
 @pytest.mark.parametrize(("kind", "is_disjoint"), [("realistic", True), ("naive", False)])

@@ -9,16 +9,13 @@ import math
 import random
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from functools import reduce
 from itertools import compress, groupby
-from operator import and_
+from operator import not_
 
 from fairseq_para.corpora.rows import Row
 
 Split = tuple[list[Row], list[Row]]  # Kept for training, and held out. Both keep their order.
 Names = frozenset[str]
-
-_NO_NAMES: Names = frozenset()
 
 
 def template_of(row: Row) -> str:
@@ -28,15 +25,14 @@ def template_of(row: Row) -> str:
 def split_naive(rows: Sequence[Row], share: float, seed: int) -> Split:
     count = min(round(share * len(rows)), len(rows) - 1)
     held = set(random.Random(seed).sample(range(len(rows)), count))
-    return _partition(rows, [index in held for index in range(len(rows))], [_NO_NAMES] * len(rows))
+    return _partition(rows, [index in held for index in range(len(rows))])
 
 
 def split_realistic(rows: Sequence[Row], share: float, seed: int) -> Split:
     """Holds out fewer rows than `share` where too few meanings have a template to spare."""
-    names = _names(rows)
     meanings = defaultdict(set)
-    for row, own in zip(rows, names, strict=True):
-        meaning = _mask(row.target, own) if row.template else row.group or row.target
+    for row, names in zip(rows, _names(rows), strict=True):
+        meaning = _mask(row.target, names) if names else row.group or row.target
         meanings[template_of(row)].add(meaning)
     sizes = Counter(map(template_of, rows))
     templates_of = Counter(meaning for found in meanings.values() for meaning in found)
@@ -49,46 +45,47 @@ def split_realistic(rows: Sequence[Row], share: float, seed: int) -> Split:
             wanted -= sizes[template]
             for meaning in meanings[template]:
                 spare[meaning] -= 1
-    return _partition(rows, [template_of(row) in held for row in rows], names)
+    return _partition(rows, [template_of(row) in held for row in rows])
 
 
 def _names(rows: Sequence[Row]) -> list[Names]:
-    """The words that fill each row's template: those that not all of its rows have, or the
-    copied ones where it is only ever filled one way."""
-    sources = defaultdict(set)
-    for row in rows:
-        sources[row.template].add(row.source)
-    wording = {
-        template: reduce(and_, (Counter(source.split()) for source in filled))
-        for template, filled in sources.items()
-        if template and len(filled) > 1
-    }
-
-    def names(row: Row) -> Names:
-        if row.template in wording:
-            return frozenset(Counter(row.source.split()) - wording[row.template])
-        return frozenset(row.source.split()).intersection(row.target.split())
-
-    return [names(row) if row.template else _NO_NAMES for row in rows]
+    """The words that fill each row's template: those that not all of its rows have."""
+    sources = [Counter(row.source.split()) for row in rows]
+    common: dict[str, Counter[str]] = {}
+    for row, words in zip(rows, sources, strict=True):
+        common[template_of(row)] = common.get(template_of(row), words) & words
+    return [
+        frozenset(words - common[template_of(row)])
+        for row, words in zip(rows, sources, strict=True)
+    ]
 
 
 def _mask(text: str, names: Names) -> str:
     runs = groupby(text.split(), key=names.__contains__)
-    return "\t".join("" if is_name else " ".join(words) for is_name, words in runs)
+    return " ".join("\t" if is_name else " ".join(words) for is_name, words in runs)
 
 
-def _partition(rows: Sequence[Row], is_held: Sequence[bool], names: Sequence[Names]) -> Split:
-    """A held-out wording must not come back as a training row's paraphrase, with any names."""
-    wordings: dict[bool, set[str]] = {True: set(), False: set()}
-    for row, held, own in zip(rows, is_held, names, strict=True):
-        wordings[held].add(_mask(row.source, own))
-    unseen = wordings[True] - wordings[False]
-    kept = [
-        row._replace(paraphrase="") if _mask(row.paraphrase, own) in unseen else row
-        for row, held, own in zip(rows, is_held, names, strict=True)
-        if not held
+def _partition(rows: Sequence[Row], is_held: Sequence[bool]) -> Split:
+    held = list(compress(rows, is_held))
+    return without_leaks(list(compress(rows, map(not_, is_held))), held), held
+
+
+def without_leaks(train: list[Row], held: Sequence[Row]) -> list[Row]:
+    """`train`, less each paraphrase that is a wording of `held` alone, with any names in it."""
+    if not any(row.paraphrase for row in train):
+        return train
+    named = list(zip([*train, *held], _names([*train, *held]), strict=True))
+    trained, unseen = (
+        {text for row, names in part for text in (row.source, _mask(row.source, names))}
+        for part in (named[: len(train)], named[len(train) :])
+    )
+    unseen -= trained
+    return [
+        row._replace(paraphrase="")
+        if unseen & {row.paraphrase, _mask(row.paraphrase, names)}
+        else row
+        for row, names in named[: len(train)]
     ]
-    return kept, list(compress(rows, is_held))
 
 
 def shared_templates(first: Sequence[Row], second: Sequence[Row]) -> set[str]:

@@ -1,5 +1,6 @@
 """The files of a data-bin, as `fairseq-preprocess` names them."""
 
+import logging
 from collections.abc import Hashable, Iterable
 from pathlib import Path
 
@@ -10,6 +11,8 @@ from fairseq_para.data.dictionary import SpellingDictionary
 from fairseq_para.data.paraphrases import Paraphrases
 from fairseq_para.data.sentences import Sentences
 from fairseq_para.errors import InputError
+
+logger = logging.getLogger(__name__)
 
 
 class DataBin:
@@ -84,6 +87,12 @@ class DataBin:
                     f"--srcdict {self.path / f'dict.{self.source_lang}.txt'}"
                 )
         self._check_aligned(name, sources, len(explicit), "paraphrases")
+        lengths, unknown = explicit.survey()
+        if unknown:
+            logger.warning(
+                f"{unknown:,} of the paraphrases' {lengths.sum():,} words are not in the source "
+                "dictionary, so the model sees <unk>; build it from sources and paraphrases together"
+            )
         return explicit
 
     def _check_aligned(self, name: str, sources: Sentences, count: int, what: str) -> None:

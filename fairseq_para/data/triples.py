@@ -20,7 +20,7 @@ LENGTH_JITTER = 1.0
 
 class TripleDataset(FairseqDataset):
     """Batches hold the spelled text, which fairseq's commands print, and under "folded" the
-    batch for the model. Sizes count words, not bytes."""
+    batch for the model. Sizes count words, not bytes. A `training_seed` makes it a training set."""
 
     def __init__(
         self,
@@ -29,9 +29,9 @@ class TripleDataset(FairseqDataset):
         sources: Sentences,
         targets: Sentences | None = None,
         paraphrases: Paraphrases | None = None,
-        seed: int = 1,
+        training_seed: int | None = None,
     ) -> None:
-        self.folding, self.seed = folding, seed
+        self.folding, self.training_seed = folding, training_seed
         self.sources, self.targets, self.paraphrases = sources, targets, paraphrases
         self.source_sizes = _sizes(sources, name and f"{name} sources")
         self.target_sizes = np.zeros_like(self.source_sizes)
@@ -78,20 +78,23 @@ class TripleDataset(FairseqDataset):
     @property
     def can_reuse_epoch_itr_across_epochs(self) -> bool:
         # A new iterator each epoch also starts new workers, which see the new paraphrases.
-        return self.paraphrases is None
+        return self.training_seed is None
 
     def set_epoch(self, epoch: int) -> None:
         self.epoch = epoch
         if self.paraphrases is not None:
-            self.paraphrases.redraw(np.random.default_rng([self.seed, epoch, 0]))
+            self.paraphrases.redraw(self._random(stream=0))
 
     def ordered_indices(self) -> np.ndarray:
-        if self.paraphrases is None:
+        if self.training_seed is None:
             return np.argsort(self.source_sizes, kind="stable")
         # Training alone skips empty sides: decoding must answer every row.
         rows = np.flatnonzero((self.source_sizes > 1) & (self.target_sizes > 1))
-        random = np.random.default_rng([self.seed, self.epoch, 1])
+        random = self._random(stream=1)
         return rows[np.argsort(self.sizes[rows] * random.lognormal(0, LENGTH_JITTER, len(rows)))]
+
+    def _random(self, stream: int) -> np.random.Generator:
+        return np.random.default_rng([self.training_seed or 0, self.epoch, stream])
 
     def num_tokens(self, row: int) -> int:
         return self.sizes[row]

@@ -22,6 +22,8 @@ def refuse_unsupported(args: Any, has_phrases: bool) -> None:
     for name in _ONLY_WITHOUT_PHRASES:
         if has_phrases and getattr(args, name):
             raise InputError(f"{_flag(name)} needs a model trained with --no-shorten-targets")
+    if min(args.beam, args.nbest) < 1:
+        raise InputError("--beam and --nbest must be at least 1")
     if args.no_repeat_ngram_size == 1:
         raise InputError("--no-repeat-ngram-size must be at least 2")
     if not args.max_len_a and args.min_len > args.max_len_b:

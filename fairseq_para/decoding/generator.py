@@ -8,6 +8,7 @@ from typing import Any
 import torch
 from fairseq import utils
 from fairseq.dataclass.configs import GenerationConfig
+from torch import Tensor
 
 from fairseq_para.data.folded_task import FoldedTask
 from fairseq_para.data.folding import Folding, Words
@@ -53,7 +54,7 @@ class WordGenerator:
             return self._score(batch, sources, references)
         return self._search(batch, sources)
 
-    def score_of(self, hypothesis: Hypothesis) -> torch.Tensor:
+    def score_of(self, hypothesis: Hypothesis) -> Tensor:
         return hypothesis.score(0 if self.args.unnormalized else self.args.lenpen)
 
     def _score(
@@ -70,25 +71,39 @@ class WordGenerator:
         return results
 
     def _search(self, batch: dict[str, Any], sources: Sequence[Words]) -> list[list[Hypothesis]]:
-        self._begin_batch(batch["net_input"])
-        prefix = batch["target"][:, : self.args.prefix_size] if "target" in batch else None
-        searched = self._stock.generate(self.models, batch, prefix_tokens=prefix)
-        return [
-            sorted((self._unfold(found, source) for found in beam), key=self.score_of, reverse=True)
-            for beam, source in zip(searched, sources, strict=True)
-        ]
-
-    def _begin_batch(self, net_input: dict[str, torch.Tensor]) -> None:
-        args, lengths = self.args, net_input["src_lengths"]
-        least = torch.full_like(lengths, args.min_len)
-        most = (args.max_len_a * lengths + args.max_len_b).long().maximum(least)
-        if args.match_source_len:
-            least = most = lengths - 1
-        slots = net_input["copy_ids"].size(1) if self.folding.copies else 0
+        least, most = self._word_limits(batch["net_input"]["src_lengths"])
+        slots = batch["net_input"]["copy_ids"].size(1) if self.folding.copies else 0
         self._stock.search.begin_batch(least, most, slots)
         self._stock.vocab_size = len(self.folding.target) + slots
         self._stock.max_len_a, self._stock.max_len_b = 0, max(1, int(most.max()))
+        prefix = self._prefix(batch["target"], least, most) if "target" in batch else None
+        beams = self._stock.generate(self.models, batch, prefix_tokens=prefix)
+        return [self._ranked(beam, source) for beam, source in zip(beams, sources, strict=True)]
 
-    def _unfold(self, found: dict[str, Any], source: Words) -> Hypothesis:
-        attention = found["attention"].T if found["attention"].numel() else None
-        return Hypothesis.unfold(found, attention, source, self.folding)
+    def _word_limits(self, source_lengths: Tensor) -> tuple[Tensor, Tensor]:
+        args = self.args
+        if args.match_source_len:
+            return source_lengths - 1, source_lengths - 1
+        least = torch.full_like(source_lengths, args.min_len)
+        return least, (args.max_len_a * source_lengths + args.max_len_b).long().maximum(least)
+
+    def _prefix(self, target: Tensor, least: Tensor, most: Tensor) -> Tensor:
+        """The forced start of each output, with padding where it would break a limit."""
+        prefix = target[:, : self.args.prefix_size]
+        steps = torch.arange(prefix.size(1), device=prefix.device)
+        ends_early = (prefix == self.eos) & (steps < least[:, None])
+        return prefix.masked_fill(ends_early | (steps >= most[:, None]), self.folding.pad)
+
+    def _ranked(self, beam: list[dict[str, Any]], source: Words) -> list[Hypothesis]:
+        def unfold(found: dict[str, Any]) -> Hypothesis:
+            attention = found["attention"].T if found["attention"].numel() else None
+            return Hypothesis.unfold(found, attention, source, self.folding)
+
+        ranked = sorted(map(unfold, beam), key=self.score_of, reverse=True)
+        if self.args.sampling:
+            return ranked
+        # A phrase can also be written word by word, which gives the same text again.
+        distinct: dict[tuple[str, ...], Hypothesis] = {}
+        for hypothesis in ranked:
+            distinct.setdefault(tuple(hypothesis.words), hypothesis)
+        return list(distinct.values())

@@ -1,12 +1,18 @@
 """Length limits that count words, though one token may be a phrase of many."""
 
+import re
+
 import torch
 from fairseq.data import Dictionary
 from fairseq.ngram_repeat_block import NGramRepeatBlock
-from fairseq.search import Search
+from fairseq.search import Sampling, Search
 from torch import Tensor
 
 from fairseq_para.corpora.phrases import words_of
+
+# fairseq pads a dictionary with made-up words, to which label smoothing gives some probability.
+_NOT_A_WORD = re.compile(r"<s>|madeupword\d{4}")
+_SMALLEST_SAMPLED = -60.0  # Far below this, a log-probability underflows to no chance at all.
 
 
 class WordLimitedSearch(Search):
@@ -22,6 +28,9 @@ class WordLimitedSearch(Search):
         )
         self._token_words = torch.tensor([len(words_of(token)) for token in dictionary.symbols])
         self._token_words[self.eos] = 0
+        self._not_words = [
+            i for i, token in enumerate(dictionary.symbols) if _NOT_A_WORD.fullmatch(token)
+        ]
 
     def begin_batch(self, least: Tensor, most: Tensor, slots: int) -> None:
         """`least` and `most` are (batch,) numbers of words."""
@@ -39,9 +48,12 @@ class WordLimitedSearch(Search):
         room = (self._most[sentences, None] - written).clamp(min=0)
         lprobs.masked_fill_(self._words > room[..., None], -torch.inf)
         lprobs[..., self.eos].masked_fill_(written < self._least[sentences, None], -torch.inf)
+        lprobs[..., self._not_words] = -torch.inf
         if self._block_repeats is not None:
             # fairseq's generator hands its blocker padded rows, on which it blocks nothing.
             self._block_repeats(previous, lprobs.flatten(0, 1), *lprobs.shape[:2], step)
+        if isinstance(self.search, Sampling):
+            lprobs -= (lprobs.amax(-1, keepdim=True) - _SMALLEST_SAMPLED).clamp(max=0)
         found_scores, tokens, beams = self.search.step(step, lprobs, scores, previous, sentences)
         self.best_open_scores = found_scores.masked_fill(tokens == self.eos, -torch.inf).amax(-1)
         return found_scores, tokens, beams

@@ -127,18 +127,15 @@ class ParaphraseMultitaskTask(FairseqTask):
     # Data
 
     def load_dataset(self, split: str, combine: bool = False, **kwargs: Any) -> None:
-        is_decoding = "task_cfg" in kwargs  # Only fairseq-generate passes it.
-        if is_decoding:
+        if "task_cfg" in kwargs:  # Only fairseq-generate passes it.
             dataset = TripleDataset(split, self.folding, *self.data_bin.split(split))
+        elif split != self.cfg.train_subset:
+            dataset = TripleDataset(split, self.folding, *self.data_bin.paired_split(split))
         else:
-            sources, targets = self.data_bin.paired_split(split)
-            paraphrases = None
-            if split == self.cfg.train_subset:
-                paraphrases = self.data_bin.paraphrases(split, sources, targets)
-                logger.info(f"{split}: {paraphrases.rows_covered():,} rows have a paraphrase")
-            dataset = TripleDataset(
-                split, self.folding, sources, targets, paraphrases, self.cfg.seed
-            )
+            sides = self.data_bin.paired_split(split)
+            paraphrases = self.data_bin.paraphrases(split, *sides)
+            logger.info(f"{split}: {paraphrases.rows_covered():,} rows have a paraphrase")
+            dataset = TripleDataset(split, self.folding, *sides, paraphrases, self.cfg.seed)
         self.datasets[split] = dataset
 
     def build_dataset_for_inference(
@@ -155,6 +152,8 @@ class ParaphraseMultitaskTask(FairseqTask):
         # The trainer restores weights but not the task, and the weights fix the phrases.
         if not from_checkpoint and (start := starting_checkpoint(cfg)):
             self.load_state_dict(read_checkpoint(start).get("task_state", {}))
+            if self.cfg.no_shorten_targets and self.folding.phrases:
+                raise InputError(f"{start} has shortened targets; leave out --no-shorten-targets")
         return FoldedTask(self.folding).build_model(cfg, from_checkpoint)
 
     def build_criterion(self, cfg: Any) -> Any:

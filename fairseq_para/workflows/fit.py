@@ -23,65 +23,76 @@ from fairseq_para.workflows.stock import given_values
 class Fit:
     def __init__(self, data: FitData, out: Path, aux: str, seed: int, extra: Sequence[str]) -> None:
         self.data, self.folder = data, ModelFolder(out)
+        self.identity = {
+            "data": data.digest("train", "valid"),
+            "aux": aux,
+            "seed": seed,
+            "flags": [*extra],
+        }
         self.settings = training_settings(data.splits["train"], aux, seed, extra)
-        self.commands = FitCommands(self.folder, data.splits, self.settings)
         self.scored_split = "test" if "test" in data.splits else "valid"
 
     def run(self) -> dict[str, Any]:
         """The scores on the test rows, or on the validation rows if there are none."""
         for text in self.data.notes:
             note(text)
-        with self.folder.claim(
-            {"data": self.data.digest("train", "valid"), "flags": self.settings}
-        ):
-            self._binarize()
-            self._train()
-            scores = self._report(self._decode())
+        with self.folder.claim(self.identity, self.settings) as settings:
+            commands = FitCommands(self.folder, self.data.splits, settings)
+            self._binarize(commands)
+            self._train(commands)
+            scores = self._report(self._decode(commands), commands)
         note(f"wrote {self.folder.report}; scores on the {self._split_name()} rows:")
         return scores
 
-    def _binarize(self) -> None:
+    def _binarize(self, commands: FitCommands) -> None:
         digest = self.data.digest("train", "valid", "test")
         if self.folder.read_record().get("binarized") == digest and self.folder.data_bin.exists():
             return
         self.folder.update_record(binarized=None)
         for stale in (self.folder.text, self.folder.data_bin):
             shutil.rmtree(stale, ignore_errors=True)
-        for split, rows in self.data.splits.items():
-            write_aligned(self.folder.text / split, rows)
-        for command in self.commands.binarize():
+        for stale in (self.folder.test_outputs, self.folder.metrics):
+            stale.unlink(missing_ok=True)
+        self._write_text()
+        for command in commands.binarize():
             command.run(self.folder.logs / "preprocess.log")
         if (groups := self.folder.text / "train.group").exists():
             shutil.copy(groups, self.folder.data_bin)
         self.folder.update_record(binarized=digest)
 
-    def _train(self) -> None:
+    def _write_text(self) -> None:
+        for split, rows in self.data.splits.items():
+            write_aligned(self.folder.text / split, rows)
+        train = self.data.splits["train"]
+        if any(row.paraphrase for row in train):
+            write_lines(self.folder.wordings, (f"{row.source} {row.paraphrase}" for row in train))
+
+    def _train(self, commands: FitCommands) -> None:
         if self.folder.read_record().get("trained") and self.folder.best_checkpoint.exists():
             note("training is already finished")
             return
         if self.folder.last_checkpoint.exists():
             note(f"resuming from {self.folder.last_checkpoint}")
-        with training_progress(int(given_values(self.settings)["--max-update"])) as show:
-            self.commands.train().run(self.folder.logs / "train.log", show)
+        with training_progress(int(given_values(commands.settings)["--max-update"])) as show:
+            commands.train().run(self.folder.logs / "train.log", show)
         if not self.folder.best_checkpoint.exists():
             raise InputError("training ended before any validation; check the flags after --")
         self.folder.update_record(trained=True)
 
-    def _decode(self) -> Outputs:
+    def _decode(self, commands: FitCommands) -> Outputs:
         rows, log = self.data.splits[self.scored_split], self.folder.logs / "generate.log"
         log.unlink(missing_ok=True)
         with tqdm(total=len(rows), unit="row", leave=False, disable=None) as bar:
-            command = self.commands.generate(self.scored_split)
+            command = commands.generate(self.scored_split)
             command.run(log, lambda line: bar.update(int(line.startswith("D-"))))
         return Outputs(logs.generated_outputs(read_lines(log)), rows)
 
-    def _report(self, outputs: Outputs) -> dict[str, Any]:
+    def _report(self, outputs: Outputs, commands: FitCommands) -> dict[str, Any]:
         train, train_log = self.data.splits["train"], self.folder.logs / "train.log"
         scores = outputs.scores(train)
         if self.scored_split == "test":
             write_lines(self.folder.test_outputs, outputs.outputs)
             write_json(self.folder.metrics, scores)
-        commands = self.commands
         report = Report(
             name=self.folder.path.resolve().name,
             notes=self.data.notes,

@@ -1,6 +1,7 @@
 """The stock commands that one fit runs."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from fairseq_para import defaults
 from fairseq_para.corpora.rows import Row
@@ -14,7 +15,7 @@ from fairseq_para.workflows.stock import (
     given_values,
 )
 
-_COUNTS = ("--batch-size", "--max-epoch", "--max-update")
+_COUNTS = ("--batch-size", "--max-epoch", "--max-update", "--validate-interval")
 _RESERVED = (
     *PLUGIN_FLAGS,
     *("--save-dir", "--no-save", "--no-last-checkpoints", "--checkpoint-suffix", "--log-format"),
@@ -43,7 +44,7 @@ class FitCommands:
 
     def binarize(self) -> list[Command]:
         text, data_bin = self.folder.text, self.folder.data_bin
-        pairs = {
+        pairs: defaults.Flags = {
             "--source-lang": "src",
             "--target-lang": "tgt",
             **{f"--{split}pref": text / split for split in self.splits},
@@ -51,15 +52,14 @@ class FitCommands:
             "--nwordstgt": defaults.MAX_VOCABULARY,
             "--destdir": data_bin,
         }
-        paraphrases = {
-            "--only-source": True,
-            "--source-lang": "para",
-            "--trainpref": text / "train",
-            "--srcdict": data_bin / "dict.src.txt",
-            "--destdir": data_bin / "paraphrase",
-        }
-        explicit = any(row.paraphrase for row in self.splits["train"])
-        calls = [pairs, paraphrases] if explicit else [pairs]
+        calls = [pairs]
+        if any(row.paraphrase for row in self.splits["train"]):
+            # The source dictionary must also hold the words that only paraphrases have.
+            words = _one_side("src", self.folder.wordings.with_suffix(""), data_bin)
+            words |= {"--dict-only": True, "--nwordssrc": pairs.pop("--nwordssrc")}
+            shared = {"--srcdict": data_bin / "dict.src.txt"}
+            paraphrases = _one_side("para", text / "train", data_bin / "paraphrase")
+            calls = [words, pairs | shared, paraphrases | shared]
         return [Command("preprocess", as_arguments(PLUGIN_FLAGS | flags)) for flags in calls]
 
     def train(self) -> Command:
@@ -85,3 +85,12 @@ class FitCommands:
     def _on_data_bin(self, name: str, flags: defaults.Flags, rest: Sequence[str] = ()) -> Command:
         arguments = as_arguments(PLUGIN_FLAGS | self.device_flags | flags)
         return Command(name, [str(self.folder.data_bin), *arguments, *rest])
+
+
+def _one_side(suffix: str, prefix: Path, folder: Path) -> defaults.Flags:
+    return {
+        "--only-source": True,
+        "--source-lang": suffix,
+        "--trainpref": prefix,
+        "--destdir": folder,
+    }

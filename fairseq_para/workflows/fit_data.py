@@ -8,7 +8,12 @@ from pathlib import Path
 from fairseq_para import defaults
 from fairseq_para.corpora.files import read_corpus, table_lines
 from fairseq_para.corpora.rows import Row
-from fairseq_para.corpora.splits import shared_templates, split_naive, split_realistic
+from fairseq_para.corpora.splits import (
+    shared_templates,
+    split_naive,
+    split_realistic,
+    without_leaks,
+)
 
 _MIN_ROWS_TO_HOLD_OUT = 20
 _UNWRITABLE_SHARE = 0.1
@@ -57,6 +62,10 @@ def _warnings(splits: dict[str, list[Row]]) -> list[str]:
         warnings.append("no training row has a paraphrase, so the paraphrase losses do nothing")
     if shared := shared_templates(train, splits.get("test", [])):
         warnings.append(f"{len(shared):,} of the test set's wordings are also in training")
+    if without_leaks(train, splits.get("test", [])) != train:
+        warnings.append(
+            "some training paraphrases are test wordings; `prepare --test` removes them"
+        )
     share = _unwritable_share(train, splits["valid"])
     if share > _UNWRITABLE_SHARE:
         warnings.append(

@@ -18,6 +18,7 @@ class ModelFolder:
         self.path = path
         self.record_file = path / "model.json"
         self.text = path / "text"
+        self.wordings = self.text / "wordings.src"
         self.data_bin = path / "data-bin"
         self.logs = path / "logs"
         self.best_checkpoint = path / "checkpoint_best.pt"
@@ -37,18 +38,21 @@ class ModelFolder:
         write_json(self.record_file, stamp() | self.read_record() | entries)
 
     @contextmanager
-    def claim(self, run: dict[str, Any]) -> Iterator[None]:
-        """Hold the folder for `run`, unless that would overwrite or mix with other work."""
+    def claim(self, run: dict[str, Any], settings: list[str]) -> Iterator[list[str]]:
+        """Hold the folder for `run`, unless that would overwrite or mix with other work.
+
+        Yields the `settings` that the run began with, which a later version's may differ from.
+        """
         self.path.mkdir(parents=True, exist_ok=True)
         with open(self.path / ".lock", "w") as lock:
             try:
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError as error:
                 raise InputError(f"another fit is running in {self.path}; wait for it") from error
-            self._begin(run)
-            yield
+            self._begin(run, settings)
+            yield self.read_record()["settings"]
 
-    def _begin(self, run: dict[str, Any]) -> None:
+    def _begin(self, run: dict[str, Any], settings: list[str]) -> None:
         earlier = self.read_record().get("run")
         if earlier is None:
             ours = (path for path in vars(self).values() if path != self.path)
@@ -56,9 +60,11 @@ class ModelFolder:
                 raise InputError(f"{taken} is in the way and fit did not write it; use a new --out")
         elif earlier != run and (self.best_checkpoint.exists() or self.last_checkpoint.exists()):
             changed = " and ".join(key for key in run if earlier.get(key) != run[key])
-            raise InputError(f"{self.path} holds a run with other {changed}; use a new --out")
+            raise InputError(
+                f"{self.path} holds a run that differs in its {changed}; use a new --out"
+            )
         if earlier != run:
-            write_json(self.record_file, stamp(run=run))
+            write_json(self.record_file, stamp(run=run, settings=settings))
             shutil.rmtree(self.logs, ignore_errors=True)
         self.logs.mkdir(exist_ok=True)
         self._mend_last_checkpoint()

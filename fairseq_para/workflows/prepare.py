@@ -6,7 +6,7 @@ from pathlib import Path
 
 from fairseq_para.corpora.files import SUFFIXES, read_corpus, table_lines, write_aligned
 from fairseq_para.corpora.rows import Row
-from fairseq_para.corpora.splits import SPLITTERS, shared_templates, template_of
+from fairseq_para.corpora.splits import SPLITTERS, shared_templates, template_of, without_leaks
 from fairseq_para.corpora.text import write_lines
 from fairseq_para.errors import InputError
 from fairseq_para.workflows.progress import note
@@ -20,6 +20,8 @@ def split_rows(
     rows: list[Row], given: Splits, shares: dict[str, float], kind: str, seed: int
 ) -> Splits:
     """Hold out of `rows` a share, counted on all of them, for each split that is not `given`."""
+    if sum(share for name, share in shares.items() if name not in given) >= 1:
+        raise InputError("--valid-share and --test-share leave no training rows; lower them")
     splits, total = dict(given), len(rows)
     for name in ("test", "valid"):
         if name not in given and shares[name]:
@@ -32,7 +34,7 @@ def split_rows(
                     f"cannot hold out {name} rows in a {kind} split: {cause}; "
                     f"add rows or give --{name}-share 0"
                 )
-    splits["train"] = rows
+    splits["train"] = without_leaks(rows, [row for held in splits.values() for row in held])
     splits = {name: splits[name] for name in SPLITS if name in splits}
     for first, second in combinations(splits, 2):
         shared = shared_templates(splits[first], splits[second])
