@@ -10,7 +10,7 @@ import fairseq_para.tasks.paraphrase_multitask  # noqa: F401
 from fairseq_para.errors import USER_ERROR_STATUS, InputError
 from fairseq_para_shim import allow_checkpoint_types
 
-_NAMES_A_FLAG = re.compile(r"(^|\s)--[a-z]")
+_ABOUT_FLAGS = re.compile(r"(^|\s)--[a-z]|^The dataset is empty")
 
 
 def _as_mistake(error: BaseException) -> str | None:
@@ -19,7 +19,7 @@ def _as_mistake(error: BaseException) -> str | None:
         return f"{error} already exists; use a new --destdir"
     # fairseq refuses flags with bare assertions and exceptions, whose messages are enough.
     is_bare = type(error) in (AssertionError, ValueError, Exception)
-    if isinstance(error, InputError | OSError) or (is_bare and _NAMES_A_FLAG.search(str(error))):
+    if isinstance(error, InputError | OSError) or (is_bare and _ABOUT_FLAGS.search(str(error))):
         return str(error)
     return None
 

@@ -80,3 +80,15 @@ def test_prepare_refuses_what_it_cannot_do_and_writes_nothing(tmp_path):
     assert "share 20 template" in para(*realistic, "--test", file, "--valid-share", 0).refusal()
     assert "would be overwritten" in para("prepare", file, "--out", tmp_path).refusal()
     assert list(tmp_path.iterdir()) == [file]
+
+
+def test_prepare_replaces_its_own_files_and_never_the_users(tmp_path):
+    rows = "\n".join(f"w{i}\tm{i}" for i in range(20))
+    para("prepare", "--out", tmp_path, stdin=rows).ok()
+    para("prepare", "--out", tmp_path, "--test-share", 0, stdin=rows).ok()
+    assert not list(tmp_path.glob("test.*"))
+    mine = write(tmp_path / "test.tsv", ["my\town"])
+    assert (
+        "test.tsv would be overwritten" in para("prepare", "--out", tmp_path, stdin=rows).refusal()
+    )
+    assert mine.read_text() == "my\town\n"

@@ -30,6 +30,11 @@ def test_the_output_of_fairseq_generate_is_put_in_order(tmp_path):
     assert json.loads(result.ok().out)["exact_match"] == 100
 
 
+def test_outputs_for_other_references_get_a_warning(tmp_path):
+    result = para("score", "--reference", write(tmp_path / "ref", "a"), stdin="T-0\tb\nD-0\t0\tb")
+    assert "1 references in standard input differ" in result.ok().err
+
+
 def test_too_few_outputs_are_refused(tmp_path):
     result = para("score", "--reference", write(tmp_path / "ref", "ab"), stdin="a\n")
     assert "1 outputs for 2 references" in result.refusal()
@@ -44,6 +49,7 @@ def test_the_interval_is_binomial_for_single_rows_and_wider_for_templates():
     # 50 ± 1.96 · 50 / √100, and for four templates anything from none to all.
     assert system(50, 1).scores()["exact_match_interval"] == pytest.approx((40.2, 59.8), abs=1.3)
     assert system(50, 25).scores()["exact_match_interval"] == (0, 100)
+    assert system(100, 1).scores()["exact_match_interval"] == pytest.approx((96.4, 100), abs=0.05)
 
 
 @pytest.mark.parametrize(

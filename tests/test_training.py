@@ -145,6 +145,8 @@ def test_stock_models_and_criterions_work_in_the_task(train, data_bin, tmp_path,
 def test_mistakes_are_refused_in_one_line(train, tmp_path):
     assert "negative" in train("--para-gen-weight", -1).refusal()
     assert "cannot smooth" in train("--criterion", "label_smoothed_cross_entropy").refusal()
+    assert "needs a GPU" in train("--fp16").refusal()
+    assert "dataset is empty" in train("--max-tokens", 2).refusal()
     assert "not a folder" in train(data=tmp_path / "missing").refusal()
     write(tmp_path / "t.x", "abc")
     write(tmp_path / "t.y", "wxyz")

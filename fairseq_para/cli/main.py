@@ -36,7 +36,11 @@ def _parser() -> ArgumentParser:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    args = _parser().parse_args(arguments)
+    parser = _parser()
+    args, unknown = parser.parse_known_args(arguments)
+    if unknown:
+        hint = " (flags for fairseq-train go after --)" if "extra" in args else ""
+        parser.error(f"unrecognized arguments: {' '.join(unknown)}{hint}")
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(encoding="utf-8")
     try:

@@ -10,7 +10,8 @@ from tqdm import tqdm
 import fairseq_para
 from fairseq_para import defaults
 from fairseq_para.cli.arguments import input_file, positive_integer
-from fairseq_para.corpora.text import STANDARD_INPUT, read_clean_lines
+from fairseq_para.corpora.text import STANDARD_INPUT, read_clean_lines, read_lines
+from fairseq_para.workflows.progress import note
 
 _LINES_AT_ONCE = 1024
 
@@ -34,6 +35,8 @@ def run(args: Namespace) -> None:
     if args.file.is_file():
         # A bad line is refused before any output is written.
         total = sum(1 for _ in read_clean_lines(args.file))
+        if total and "\t" in next(read_lines(args.file)):
+            note(f"warning: {args.file} has tabs, and each whole line is an input; try `cut -f 1`")
     model = fairseq_para.load(args.model)
     is_typed = args.file == STANDARD_INPUT and sys.stdin.isatty()
     lines = read_clean_lines(args.file)

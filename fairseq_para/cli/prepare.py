@@ -9,7 +9,7 @@ from fairseq_para.corpora.rows import FIELDS, REQUIRED_FIELDS
 from fairseq_para.corpora.splits import SPLITTERS
 from fairseq_para.corpora.text import STANDARD_INPUT
 from fairseq_para.errors import InputError
-from fairseq_para.workflows.prepare import audit, split_rows, write_splits
+from fairseq_para.workflows.prepare import advice, audit, split_rows, write_splits
 from fairseq_para.workflows.progress import note
 
 _SHARES = {"valid": defaults.VALID_SHARE, "test": defaults.TEST_SHARE}
@@ -48,4 +48,6 @@ def run(args: Namespace) -> None:
     splits = split_rows(corpus.rows, given_rows, shares, args.split, args.seed)
     inputs = filter(None, [args.file, args.valid, args.test, *aligned.values()])
     write_splits(splits, args.out, list(inputs))
+    for text in advice(splits["train"], args.split):
+        note(text)
     print(*audit(args.out, list(splits)), sep="\n")

@@ -56,13 +56,13 @@ def read_aligned(paths: Mapping[str, PathLike]) -> Corpus:
 
 
 def write_aligned(prefix: Path, rows: Sequence[Row]) -> None:
-    """One file for each field in use, such as `prefix.src`. Those of other fields are removed."""
-    for field, suffix in SUFFIXES.items():
-        path = Path(f"{prefix}.{suffix}")
-        if field in _fields_in_use(rows):
-            write_lines(path, (getattr(row, field) for row in rows))
-        else:
-            path.unlink(missing_ok=True)
+    """One file for each field in use, such as `prefix.src`."""
+    for field in _fields_in_use(rows):
+        write_lines(Path(f"{prefix}.{SUFFIXES[field]}"), (getattr(row, field) for row in rows))
+
+
+def suffixes_in_use(rows: Sequence[Row]) -> list[str]:
+    return [SUFFIXES[field] for field in _fields_in_use(rows)]
 
 
 def table_lines(rows: Sequence[Row]) -> list[str]:

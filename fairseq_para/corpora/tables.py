@@ -11,7 +11,8 @@ from fairseq_para.errors import InputError
 SEPARATORS = "\t,;"
 HEADER_WITHIN_LINES = 20
 _QUOTED = re.compile(r' *"[^"]*(?:""[^"]*)*" *')
-_HEADER_WORDS = {*FIELDS, "input", "output", "src", "tgt"}
+_HEADER_WORDS = {*FIELDS, "input", "output", "src", "tgt", "question", "answer", "utterance"}
+_HEADER_WORDS |= {"sentence", "text", "query", "sql", "logical_form", "parse", "translation"}
 _ADD_HEADER = "write source<TAB>target lines, or add a header that names source and target"
 
 

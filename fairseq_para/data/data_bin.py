@@ -91,7 +91,7 @@ class DataBin:
         if unknown:
             logger.warning(
                 f"{unknown:,} of the paraphrases' {lengths.sum():,} words are not in the source "
-                "dictionary, so the model sees <unk>; build it from sources and paraphrases together"
+                "dictionary, so the model sees <unk>; build it from sources and paraphrases"
             )
         return explicit
 

@@ -59,6 +59,10 @@ class Outputs:
         for name, metric in METRICS.items():
             scores[name] = self._score(name)
             scores[f"{name}_interval"] = resampling.bootstrap_interval(metric, self._units[name])
+        if len(set(self.correct)) == 1:
+            # Every resample of these is the same, so take the exact binomial interval.
+            margin = 100 * (1 - 0.025 ** (1 / scores["resampled_units"]))
+            scores["exact_match_interval"] = (100 - margin, 100) if self.correct[0] else (0, margin)
         scores["bleu_signature"] = self._signature
         if train:
             known = source_words(train)

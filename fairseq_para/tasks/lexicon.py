@@ -30,9 +30,17 @@ class Lexicon:
 def read_checkpoint(path: str | os.PathLike[str]) -> dict[str, Any]:
     try:
         return checkpoint_utils.load_checkpoint_to_cpu(str(path))
-    except (pickle.UnpicklingError, RuntimeError, EOFError, KeyError, TypeError, OSError) as error:
+    except (
+        pickle.UnpicklingError,
+        RuntimeError,
+        EOFError,
+        KeyError,
+        IndexError,
+        TypeError,
+        OSError,
+    ) as error:
         raise InputError(
-            f"{path} is missing, damaged, or holds more than a fairseq checkpoint's plain data"
+            f"{path} is not a whole fairseq checkpoint, or holds code, which is never loaded"
         ) from error
 
 

@@ -149,12 +149,17 @@ class ParaphraseMultitaskTask(FairseqTask):
     # Training
 
     def build_model(self, cfg: Any, from_checkpoint: bool = False) -> Any:
-        # The trainer restores weights but not the task, and the weights fix the phrases.
-        if not from_checkpoint and (start := starting_checkpoint(cfg)):
-            self.load_state_dict(read_checkpoint(start).get("task_state", {}))
-            if self.cfg.no_shorten_targets and self.folding.phrases:
-                raise InputError(f"{start} has shortened targets; leave out --no-shorten-targets")
+        if not from_checkpoint:
+            _refuse_half_precision_that_needs_a_gpu(cfg)
+            self._restore(starting_checkpoint(cfg))
         return FoldedTask(self.folding).build_model(cfg, from_checkpoint)
+
+    def _restore(self, checkpoint: str | None) -> None:
+        """The trainer restores weights but not the task, and the weights fix the phrases."""
+        if checkpoint:
+            self.load_state_dict(read_checkpoint(checkpoint).get("task_state", {}))
+            if self.cfg.no_shorten_targets and self.folding.phrases:
+                raise InputError(f"{checkpoint} shortens targets; leave out --no-shorten-targets")
 
     def build_criterion(self, cfg: Any) -> Any:
         name = getattr(cfg, "_name", None) or cfg.criterion
@@ -235,3 +240,14 @@ class ParaphraseMultitaskTask(FairseqTask):
         sources = [self.source_dictionary.read(row) for row in sample["net_input"]["src_tokens"]]
         targets = () if sample.get("target") is None else sample["target"]
         return sources, [self.target_dictionary.read(row) for row in targets]
+
+
+def _refuse_half_precision_that_needs_a_gpu(args: Any) -> None:
+    on_cpu = getattr(args, "cpu", False) or not torch.cuda.is_available()
+    flattens = getattr(args, "fp16", False) and not (
+        args.memory_efficient_fp16 or args.fp16_no_flatten_grads
+    )
+    if on_cpu and flattens:
+        raise InputError(
+            "--fp16 needs a GPU; on a CPU, leave it out or use --memory-efficient-fp16"
+        )

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 
 _STATISTICS = re.compile(r"\| (?:train|train_inner|valid) \| (\{.*\})$")
 _OUTPUT = re.compile(r"D-(\d+)\t[^\t]*\t(.*)")
+_REFERENCE = re.compile(r"T-(\d+)\t(.*)")
 
 
 def parse_statistics(line: str) -> dict[str, float]:
@@ -34,7 +35,15 @@ def learning_curves(lines: Iterable[str]) -> dict[str, dict[int, float]]:
 
 def generated_outputs(lines: Iterable[str]) -> list[str]:
     """The best output for each input of fairseq-generate or -interactive, in the inputs' order."""
-    best: dict[int, str] = {}
-    for found in filter(None, map(_OUTPUT.fullmatch, lines)):
-        best.setdefault(int(found[1]), found[2])
-    return [best[row] for row in sorted(best)]
+    return _first_of_each(_OUTPUT, lines)
+
+
+def printed_references(lines: Iterable[str]) -> list[str]:
+    return _first_of_each(_REFERENCE, lines)
+
+
+def _first_of_each(kind: re.Pattern[str], lines: Iterable[str]) -> list[str]:
+    first: dict[int, str] = {}
+    for found in filter(None, map(kind.fullmatch, lines)):
+        first.setdefault(int(found[1]), found[2])
+    return [first[row] for row in sorted(first)]

@@ -59,7 +59,11 @@ class ModelFolder:
             if taken := next((path for path in ours if path.exists()), None):
                 raise InputError(f"{taken} is in the way and fit did not write it; use a new --out")
         elif earlier != run and (self.best_checkpoint.exists() or self.last_checkpoint.exists()):
-            changed = " and ".join(key for key in run if earlier.get(key) != run[key])
+            changed = " and ".join(
+                key if key == "data" else f"{key} (it had {earlier.get(key)})"
+                for key in run
+                if earlier.get(key) != run[key]
+            )
             raise InputError(
                 f"{self.path} holds a run that differs in its {changed}; use a new --out"
             )

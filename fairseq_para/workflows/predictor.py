@@ -30,7 +30,10 @@ class Predictor:
         self._model = FoldedTask(self._folding).build_model(state["cfg"].model, True)
         self._model.load_state_dict(state["model"])
         self._model.make_generation_fast_()
-        self._model.to(device or ("cuda" if torch.cuda.is_available() else "cpu"))
+        try:
+            self._model.to(device or ("cuda" if torch.cuda.is_available() else "cpu"))
+        except (AssertionError, RuntimeError) as error:
+            raise InputError(f"cannot use the device {device!r}: {error}") from error
 
     def predict(self, lines: Iterable[str], *, beam: int = defaults.BEAM) -> list[str]:
         """One output for each line, in order. An empty line gives an empty output."""

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from itertools import combinations
 from pathlib import Path
 
-from fairseq_para.corpora.files import SUFFIXES, read_corpus, table_lines, write_aligned
+from fairseq_para.corpora.files import read_corpus, suffixes_in_use, table_lines, write_aligned
 from fairseq_para.corpora.rows import Row
 from fairseq_para.corpora.splits import SPLITTERS, shared_templates, template_of, without_leaks
-from fairseq_para.corpora.text import write_lines
+from fairseq_para.corpora.text import read_json, write_json, write_lines
 from fairseq_para.errors import InputError
-from fairseq_para.workflows.progress import note
+from fairseq_para.formats import stamp
 
 SPLITS = ("train", "valid", "test")
 
@@ -47,19 +47,38 @@ def split_rows(
 
 
 def write_splits(splits: Splits, out: Path, inputs: Sequence[Path]) -> None:
-    """Replace the splits in `out`, which must not hold the `inputs` under the same names."""
-    files = {
-        name: [out / f"{name}.{end}" for end in ("tsv", *SUFFIXES.values())] for name in SPLITS
-    }
+    """Replace an earlier split in `out`, but never an input or a file of the user's own."""
+    record = out / "split.json"
+    earlier = read_json(record).get("files", []) if record.exists() else []
+    names = [f"{name}.{end}" for name in splits for end in ("tsv", *suffixes_in_use(splits[name]))]
     read = {path.resolve() for path in inputs}
-    for path in (path for paths in files.values() for path in paths if path.resolve() in read):
-        raise InputError(f"{path} is an input and would be overwritten; use another --out")
-    for name in SPLITS:
-        if name in splits:
-            write_lines(out / f"{name}.tsv", table_lines(splits[name]))
-            write_aligned(out / name, splits[name])
-        elif stale := [path for path in files[name] if path.exists()]:
-            note(f"{stale[0]} is left from before and is not part of this split")
+    for name in {*names, *earlier}:
+        path = out / name
+        if path.resolve() in read or (path.exists() and name not in earlier):
+            raise InputError(f"{path} would be overwritten; use another --out")
+    write_json(record, stamp(files=sorted({*names, *earlier})))
+    for name, rows in splits.items():
+        write_lines(out / f"{name}.tsv", table_lines(rows))
+        write_aligned(out / name, rows)
+    for stale in out.iterdir():
+        if stale.name in earlier and stale.name not in names:
+            stale.unlink()
+    write_json(record, stamp(files=names))
+
+
+def advice(train: Sequence[Row], kind: str) -> list[str]:
+    notes = []
+    if kind == "realistic" and not any(row.template for row in train):
+        notes.append(
+            "no row has a template field, so each distinct source counts as a template; "
+            "a held-out wording may still be in training with other names in it"
+        )
+    if any(row.paraphrase or row.group for row in train):
+        notes.append(
+            "fit reads paraphrases and groups from train.tsv; fairseq-preprocess needs the extra "
+            "steps in docs/fairseq.md for them"
+        )
+    return notes
 
 
 def audit(out: Path, names: Sequence[str]) -> list[str]:

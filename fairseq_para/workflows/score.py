@@ -8,7 +8,8 @@ from fairseq_para.corpora.rows import Row
 from fairseq_para.corpora.text import name_of, read_clean_lines, read_lines
 from fairseq_para.errors import InputError
 from fairseq_para.evaluation.scores import Outputs
-from fairseq_para.workflows.logs import generated_outputs
+from fairseq_para.workflows.logs import generated_outputs, printed_references
+from fairseq_para.workflows.progress import note
 
 
 def read_references(path: Path) -> list[Row]:
@@ -37,4 +38,7 @@ def _read_outputs(path: Path, rows: list[Row]) -> Outputs:
             f"{name_of(path)} has {len(outputs):,} outputs for {len(rows):,} references; "
             "give one output for each, in the same order"
         )
+    printed = zip(printed_references(lines), rows, strict=False)
+    if others := sum(reference != row.target for reference, row in printed):
+        note(f"warning: {others:,} references in {name_of(path)} differ from those given")
     return Outputs(outputs, rows)
