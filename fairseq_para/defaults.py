@@ -80,6 +80,7 @@ def training_flags(rows: Sequence[Row], aux: str, given: Mapping[str, str]) -> F
         "--clip-norm": 5,
         "--batch-size": batch_size,
         "--batch-size-valid": 128,
+        "--max-tokens": 8192,  # Bounds the memory of a batch of very long rows.
         "--required-batch-size-multiple": 1,
         "--validate-interval": interval,
         "--save-interval": interval,

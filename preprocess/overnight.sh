@@ -3,6 +3,7 @@
 #
 # Usage: preprocess/overnight.sh DATA OUT [DOMAIN...]
 #
+# It takes every domain that DATA has unless some are named, and prints their names.
 # DATA holds the corpus of Wang, Berant and Liang (2015) in either form:
 #   DOMAIN.paraphrases.{train,test}.examples   github.com/ysu1989/CrossSemparse, data/overnight
 #   DOMAIN_{train,test}.tsv                    github.com/rhythmcao/semantic-parsing-dual
@@ -27,8 +28,15 @@ published_file() {
   fail "$data has neither $1.paraphrases.$2.examples nor $1_$2.tsv"
 }
 
-(($#)) || set -- basketball blocks calendar housing publications recipes restaurants socialnetwork
+if ((!$#)); then
+  for domain in basketball blocks calendar housing publications recipes restaurants socialnetwork; do
+    (published_file "$domain" train) &>/dev/null && set -- "$@" "$domain"
+  done
+  (($#)) || fail "$data holds none of Overnight's training files; see the top of $0"
+fi
+
 for domain; do
+  echo "$domain"
   text=$out/$domain/text data_bin=$out/$domain/data-bin
   [[ -d $data_bin ]] && continue
   train=$(published_file "$domain" train)

@@ -14,19 +14,21 @@ if (($# < 2)); then
 fi
 here=$(dirname "$0") data=$1 out=$2
 shift 2
-read -ra domains <<<"${DOMAINS:-basketball blocks calendar housing publications recipes restaurants socialnetwork}"
+read -ra chosen_domains <<<"${DOMAINS:-}"
 read -ra systems <<<"${SYSTEMS:-none gen detect both}"
 read -ra seeds <<<"${SEEDS:-1}"
 
 run_one() {
-  local out=$1 domain=${*: -3:1} system=${*: -2:1} seed=${*: -1}
+  local domain system seed out=$2
+  read -r domain system seed <<<"$1"
+  shift 2
   local data_bin=$out/$domain/data-bin run=$out/$domain/$system-$seed
   local plugin=(--user-dir fairseq_para --task paraphrase_multitask) settings flags device=() split
   mkdir -p "$run"
 
   # The flags that `fairseq-para fit` would choose, with --fp16 where there is a GPU.
   settings=$(fairseq-para flags --train "$out/$domain/text/train.tsv" \
-    --aux "$system" --seed "$seed" -- "${@:2:$#-4}")
+    --aux "$system" --seed "$seed" -- "$@")
   if [[ -f $run/checkpoint_last.pt && $(<"$run/flags") != "$settings" ]]; then
     echo "error: $run was started with other flags; use a new OUT" >&2
     exit 255 # Makes xargs start no more runs.
@@ -51,12 +53,14 @@ run_one() {
 }
 export -f run_one
 
-"$here/../preprocess/overnight.sh" "$data" "$out" "${domains[@]}"
+# Splits each domain and runs fairseq-preprocess on it.
+found=$("$here/../preprocess/overnight.sh" "$data" "$out" "${chosen_domains[@]}")
+read -ra domains <<<"${found//$'\n'/ }"
 
 for seed in "${seeds[@]}"; do
   for system in "${systems[@]}"; do
     for domain in "${domains[@]}"; do echo "$domain $system $seed"; done
   done
-done | OMP_NUM_THREADS=1 xargs -n 3 -P "${JOBS:-2}" bash -euc 'run_one "$@"' _ "$out" "$@" || exit 2
+done | OMP_NUM_THREADS=1 xargs -I %run% -P "${JOBS:-2}" bash -euc 'run_one "$@"' _ %run% "$out" "$@" || exit 2
 
 python "$here/overnight_table.py" "$out" "${domains[@]}"
