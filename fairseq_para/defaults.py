@@ -1,4 +1,4 @@
-"""The training settings that `fit` and the recipes share, sized to the training rows.
+"""The training settings that the commands and the recipes share, sized to the training rows.
 
 The model's own defaults are in `models.presets`.
 """
@@ -9,6 +9,8 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from fairseq_para.corpora.rows import Row
+
+MULTITASK, PARAPHRASING = "paraphrase_multitask", "entailment_paraphrase"
 
 SEED = 1
 VALID_SHARE = 0.1
@@ -22,7 +24,22 @@ BEAM = 5  # As in fairseq-generate, so that it and `predict` agree.
 DEFAULT_AUX = "both"
 AUX_WEIGHTS = {"none": (0, 0), "gen": (1, 0), "detect": (0, 1), "both": (1, 1)}  # α and β
 
+PARAPHRASE_LENGTH = {"max_len_a": 2, "max_len_b": 8}
+PARAPHRASE_VOCABULARY = 20_000
+RERANKING_SAMPLES = 20
+NUCLEUS = 0.95
+REWARD_UPDATES = 200
+REWARD_VALIDATIONS = 4
+MAX_VALID_PAIRS = 500
+
 Flags = dict[str, object]  # True stands for a flag without a value.
+
+
+class RewardWeights(NamedTuple):
+    consistency: float = 1.0
+    similarity: float = 1.0
+    diversity: float = 0.25
+    adversary: float = 0.5
 
 
 class _Scale(NamedTuple):
@@ -46,12 +63,57 @@ _SCALES = (
 )
 
 
+_LOADING: Flags = {
+    "--max-tokens": 8192,  # Bounds the memory of a batch of very long rows.
+    "--batch-size-valid": 128,
+    "--required-batch-size-multiple": 1,
+    # Batches are cheap to make, so a worker process would only compete for a core.
+    "--num-workers": 0,
+    "--data-buffer-size": 0,
+}
+
+
 def training_flags(rows: Sequence[Row], aux: str, given: Mapping[str, str]) -> Flags:
     """The flags of fairseq-train. The schedule follows a length or batch size that was `given`."""
-    scale = next(scale for scale in _SCALES if len(rows) <= scale.max_rows)
+    gen_weight, detect_weight = AUX_WEIGHTS[aux]
+    weights: Flags = {"--para-gen-weight": gen_weight, "--para-detect-weight": detect_weight}
+    flags = _likelihood_flags(len(rows), weights | {"--label-smoothing": 0.1}, given)
+    return flags | _metric_flags(given.get("--best-checkpoint-metric") or _metric_for(rows))
+
+
+def paraphraser_flags(pairs: int, given: Mapping[str, str]) -> Flags:
+    """No label smoothing: this model will be sampled from, and that would fill it with noise."""
+    flags = _likelihood_flags(pairs, {}, given)
+    return flags | _metric_flags(given.get("--best-checkpoint-metric", "ibleu"))
+
+
+def reward_flags(pairs: int, given: Mapping[str, str]) -> Flags:
+    """For policy gradient, on the model that `paraphraser_flags` gives for as many pairs."""
+    updates = int(given.get("--max-update", REWARD_UPDATES))
+    never = 10**9
+    return {
+        **_choice(given, "--arch", "para_lstm", _scale_for(pairs).model),
+        "--criterion": "erap",
+        **_choice(given, "--optimizer", "adam", {"--adam-betas": "0.9,0.98"}),
+        "--lr": 1e-3,
+        **_decay(given, updates),
+        "--clip-norm": 5,
+        "--batch-size": 16,
+        **_LOADING,
+        "--save-interval-updates": math.ceil(updates / REWARD_VALIDATIONS),
+        "--keep-interval-updates": 1,
+        "--validate-interval": never,
+        "--save-interval": never,
+        "--no-epoch-checkpoints": True,
+        **_metric_flags(given.get("--best-checkpoint-metric", "reward")),
+    }
+
+
+def _likelihood_flags(rows: int, criterion: Flags, given: Mapping[str, str]) -> Flags:
+    scale = _scale_for(rows)
     batch_size = int(given.get("--batch-size", scale.batch_size))
-    epoch_updates = math.ceil(len(rows) / batch_size)
-    updates = _epochs(len(rows), epoch_updates) * epoch_updates
+    epoch_updates = math.ceil(rows / batch_size)
+    updates = _epochs(rows, epoch_updates) * epoch_updates
     if "--max-epoch" in given:
         updates = int(given["--max-epoch"]) * epoch_updates
     updates = int(given.get("--max-update", updates))
@@ -59,37 +121,34 @@ def training_flags(rows: Sequence[Row], aux: str, given: Mapping[str, str]) -> F
     if "--max-epoch" in given:
         interval = 1  # fairseq validates after its last update, but not after its last epoch.
     interval = int(given.get("--validate-interval", interval))
-    gen_weight, detect_weight = AUX_WEIGHTS[aux]
-    weights: Flags = {"--para-gen-weight": gen_weight, "--para-detect-weight": detect_weight}
-
-    def choice(flag: str, name: str, its_flags: Flags) -> Flags:
-        """A component's flags go with it, if the user chooses another."""
-        return {flag: name, **its_flags} if given.get(flag, name) == name else {}
-
+    adam: Flags = {"--adam-betas": "0.9,0.98", "--weight-decay": 0.05}
     return {
-        **choice("--arch", "para_lstm", scale.model),
-        **choice("--criterion", "paraphrase_multitask", weights | {"--label-smoothing": 0.1}),
-        **choice("--optimizer", "adam", {"--adam-betas": "0.9,0.98", "--weight-decay": 0.05}),
+        **_choice(given, "--arch", "para_lstm", scale.model),
+        **_choice(given, "--criterion", "paraphrase_multitask", criterion),
+        **_choice(given, "--optimizer", "adam", adam),
         "--lr": scale.learning_rate,
-        **choice(
-            "--lr-scheduler",
-            "polynomial_decay",
-            {"--warmup-updates": updates // 25, "--total-num-update": updates},
-        ),
-        "--max-update": updates,
+        **_decay(given, updates),
         "--clip-norm": 5,
         "--batch-size": batch_size,
-        "--batch-size-valid": 128,
-        "--max-tokens": 8192,  # Bounds the memory of a batch of very long rows.
-        "--required-batch-size-multiple": 1,
+        **_LOADING,
         "--validate-interval": interval,
         "--save-interval": interval,
         "--no-epoch-checkpoints": True,
-        **_metric_flags(given.get("--best-checkpoint-metric") or _metric_for(rows)),
-        # Batches are cheap to make, so a worker process would only compete for a core.
-        "--num-workers": 0,
-        "--data-buffer-size": 0,
     }
+
+
+def _scale_for(rows: int) -> _Scale:
+    return next(scale for scale in _SCALES if rows <= scale.max_rows)
+
+
+def _choice(given: Mapping[str, str], flag: str, name: str, its_flags: Flags) -> Flags:
+    """A component's flags go with it, if the user chooses another."""
+    return {flag: name, **its_flags} if given.get(flag, name) == name else {}
+
+
+def _decay(given: Mapping[str, str], updates: int) -> Flags:
+    lengths: Flags = {"--warmup-updates": updates // 25, "--total-num-update": updates}
+    return _choice(given, "--lr-scheduler", "polynomial_decay", lengths) | {"--max-update": updates}
 
 
 def _epochs(rows: int, epoch_updates: int) -> int:
@@ -99,7 +158,7 @@ def _epochs(rows: int, epoch_updates: int) -> int:
 
 def _metric_flags(metric: str) -> Flags:
     flags: Flags = {"--best-checkpoint-metric": metric}
-    if metric in ("exact_match", "bleu"):
+    if metric in ("exact_match", "bleu", "ibleu", "reward", "confirmed"):
         flags["--maximize-best-checkpoint-metric"] = True
     if metric == "bleu":
         flags["--eval-bleu"] = True

@@ -4,8 +4,10 @@ import re
 import sys
 from types import TracebackType
 
+import fairseq_para.criterions.erap
 import fairseq_para.criterions.paraphrase_multitask
 import fairseq_para.models.para_lstm
+import fairseq_para.tasks.entailment_paraphrase
 import fairseq_para.tasks.paraphrase_multitask  # noqa: F401
 from fairseq_para.errors import USER_ERROR_STATUS, InputError
 from fairseq_para_shim import allow_checkpoint_types

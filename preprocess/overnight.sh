@@ -9,16 +9,12 @@
 #   DOMAIN_{train,test}.tsv                    github.com/rhythmcao/semantic-parsing-dual
 # It has no validation set, so a tenth of each training file is held out.
 set -euo pipefail
-
-fail() {
-  echo "error: $1" >&2
-  exit 2
-}
+# shellcheck source=preprocess/common.sh
+source "$(dirname "$0")/common.sh"
 
 (($# >= 2)) || fail "usage: $0 DATA OUT [DOMAIN...]"
 data=$1 out=$2
 shift 2
-command -v fairseq-para >/dev/null || fail "fairseq-para is not on the PATH; activate its environment"
 
 published_file() {
   local file

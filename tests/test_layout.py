@@ -5,9 +5,20 @@ import ast
 import pytest
 from commands import ROOT
 
-LAYERS = ["errors", "formats", "corpora", "defaults", "evaluation", "modules", "data", "decoding"]
+LAYERS = [
+    "errors",
+    "formats",
+    "corpora",
+    "entailment",
+    "defaults",
+    "evaluation",
+    "modules",
+    "rewards",
+]
+LAYERS += ["data", "decoding"]
 LAYERS += ["models", "criterions", "tasks", "plugin", "workflows", "cli"]
-BANNED = dict.fromkeys(LAYERS[:5], ("torch", "fairseq")) | {"modules": ("fairseq",)}
+BANNED = dict.fromkeys(LAYERS[:6], ("torch", "fairseq"))
+BANNED |= dict.fromkeys(["entailment", "modules", "rewards"], ("fairseq",))
 
 
 def imported_names(path):

@@ -47,6 +47,45 @@ def add_seed(parser: ArgumentParser) -> None:
     )
 
 
+def count(text: str) -> int:
+    if not text.isdecimal():
+        raise ArgumentTypeError(f"{text!r} is not a whole number")
+    return int(text)
+
+
+def add_input(parser: ArgumentParser, what: str) -> None:
+    text = f"{what} (default: standard input)"
+    parser.add_argument(
+        "file", type=input_file, nargs="?", default=STANDARD_INPUT, metavar="FILE", help=text
+    )
+
+
+def add_nli_model(parser: ArgumentParser, flag: str, default: str) -> None:
+    """`default` only describes what a missing flag means."""
+    add = parser.add_argument
+    add(
+        flag, metavar="MODEL", help=f"a three-way NLI model, by name or folder (default: {default})"
+    )
+    add(f"{flag}-labels", metavar="A,B,C", help="its classes in order, if it does not name them")
+
+
+def add_paraphrase_files(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    text = "for each system, one output a line or all that fairseq-generate printed"
+    add("outputs", type=input_file, nargs="+", metavar="FILE", help=text)
+    add("--test", type=input_file, required=True, metavar="FILE", help="X<TAB>Y<TAB>relation lines")
+
+
+def add_speed_choices(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--int8", action="store_true", help="on a CPU: twice as fast, and less exact")
+    add_device(parser)
+
+
+def add_device(parser: ArgumentParser) -> None:
+    parser.add_argument("--device", help="such as cpu or cuda:1 (default: a GPU if there is one)")
+
+
 def add_training_choices(parser: ArgumentParser) -> None:
     parser.add_argument("--train", type=input_file, required=True, metavar="FILE", help=ROWS_HELP)
     parser.add_argument(

@@ -1,18 +1,31 @@
-"""Print the fairseq-train flags that fit would choose for these training rows, for scripts."""
+"""Print the fairseq-train flags that fit or fit-paraphraser would choose, for scripts."""
 
 import shlex
 from argparse import ArgumentParser, Namespace
 
 from fairseq_para.cli.arguments import add_training_choices
 from fairseq_para.corpora.files import read_corpus
-from fairseq_para.workflows.fit_commands import training_settings
+from fairseq_para.entailment.pairs import read_paraphrase_pairs
+from fairseq_para.workflows.settings import (
+    paraphraser_settings,
+    reward_settings,
+    training_settings,
+)
 from fairseq_para.workflows.stock import as_arguments, device_flags
+
+_STAGES = {"paraphraser": paraphraser_settings, "rewards": reward_settings}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_training_choices(parser)
+    text = "a stage of fit-paraphraser, for --train of X<TAB>Y<TAB>relation lines"
+    parser.add_argument("--stage", choices=_STAGES, help=text)
 
 
 def run(args: Namespace) -> None:
-    settings = training_settings(read_corpus(args.train).rows, args.aux, args.seed, args.extra)
+    if args.stage:
+        pairs = read_paraphrase_pairs(args.train)
+        settings = _STAGES[args.stage](len(pairs), args.seed, args.extra)
+    else:
+        settings = training_settings(read_corpus(args.train).rows, args.aux, args.seed, args.extra)
     print(shlex.join([*as_arguments(device_flags(settings)), *settings]))

@@ -8,10 +8,31 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from typing import NoReturn
 
-from fairseq_para.cli import fit, flags, predict, prepare, score
+from fairseq_para.cli import (
+    fit,
+    fit_oracle,
+    fit_paraphraser,
+    flags,
+    label,
+    pairs,
+    paraphrase,
+    predict,
+    prepare,
+    rating_sheet,
+    score,
+    score_paraphrases,
+    score_ratings,
+)
 from fairseq_para.errors import USER_ERROR_STATUS, CommandFailed, InputError
 
-SUBCOMMANDS = {"fit": fit, "predict": predict, "prepare": prepare, "score": score, "flags": flags}
+SUBCOMMANDS = {
+    module.__name__.rpartition(".")[2].replace("_", "-"): module
+    for module in (
+        *(fit, predict, prepare, score),
+        *(fit_paraphraser, paraphrase, label, pairs, score_paraphrases),
+        *(fit_oracle, rating_sheet, score_ratings, flags),
+    )
+}
 
 
 class _Parser(ArgumentParser):

@@ -1,40 +1,26 @@
 """Reads a user's file in whichever format it has, and writes the files that fairseq reads."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from fairseq_para.corpora.json_lines import read_json_lines
 from fairseq_para.corpora.overnight import read_lisp_trees
-from fairseq_para.corpora.rows import FIELDS, Corpus, Record, Row
-from fairseq_para.corpora.tables import read_table, write_table
+from fairseq_para.corpora.records import first_text, parse_records
+from fairseq_para.corpora.rows import FIELDS, ROWS, Corpus, Row
+from fairseq_para.corpora.tables import write_table
 from fairseq_para.corpora.text import PathLike, name_of, read_clean_lines, read_lines, write_lines
 from fairseq_para.errors import InputError
 
 SUFFIXES = {"source": "src", "target": "tgt", "paraphrase": "para"}
 SUFFIXES |= {"group": "group", "template": "template"}
 
-Reader = Callable[[str, Sequence[str]], Iterator[Record]]
-
 
 def read_corpus(path: PathLike) -> Corpus:
     name, lines = name_of(path), list(read_lines(path))
-    if len(lines) == 1 and "\r" in lines[0]:
-        raise InputError(
-            f"{name}, line 1: a carriage return ends no line; save the file with LF or CRLF"
-        )
-    return Corpus.from_records(name, _reader_for(Path(path), lines)(name, lines))
-
-
-def _reader_for(path: Path, lines: Sequence[str]) -> Reader:
-    first = next((line.strip() for line in lines if line.strip()), "")
-    if {".jsonl", ".ndjson", ".json"} & {suffix.lower() for suffix in path.suffixes[-2:]}:
-        return read_json_lines
-    if "\t" not in first and re.match(r'\{\s*"', first):
-        return read_json_lines
+    first = first_text(lines)
     if "\t" not in first and re.match(r"\(example\b", first):
-        return read_lisp_trees
-    return read_table
+        return Corpus.from_records(name, read_lisp_trees(name, lines))
+    return Corpus.from_records(name, parse_records(path, ROWS, lines))
 
 
 def read_aligned_lines(paths: Mapping[str, PathLike]) -> dict[str, list[str]]:

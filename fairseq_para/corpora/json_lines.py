@@ -4,20 +4,20 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from fairseq_para.corpora.rows import FIELDS, REQUIRED_FIELDS, Record, field_name
+from fairseq_para.corpora.schema import Record, Schema
 from fairseq_para.corpora.text import is_encodable
 from fairseq_para.errors import InputError
 
 _REMEDY = "write one whole object a line, with no list around them"
 
 
-def read_json_lines(name: str, lines: Iterable[str]) -> Iterator[Record]:
+def read_json_lines(name: str, schema: Schema, lines: Iterable[str]) -> Iterator[Record]:
     for number, line in enumerate(lines, 1):
         if line.strip():
-            yield number, _fields(line, f"{name}, line {number}")
+            yield number, _fields(line, schema, f"{name}, line {number}")
 
 
-def _fields(line: str, place: str) -> dict[str, str]:
+def _fields(line: str, schema: Schema, place: str) -> dict[str, str]:
     try:
         # Numbers stay as they were written: 1.10 and 1.1 are different targets.
         record = json.loads(line, parse_int=str, parse_float=str, strict=False)
@@ -27,11 +27,13 @@ def _fields(line: str, place: str) -> dict[str, str]:
         raise InputError(f"{place}: nested too deeply; write flat JSON objects") from error
     if not isinstance(record, dict):
         raise InputError(f"{place}: not a JSON object; {_REMEDY}")
-    fields = {field_name(key): value for key, value in record.items()}
-    for key in REQUIRED_FIELDS:
+    fields = {schema.field_named(key): value for key, value in record.items()}
+    for key in schema.required:
         if key not in fields:
-            raise InputError(f"{place}: no {key!r} field; name the fields source and target")
-    return {key: _text(fields[key], f"{place}: {key!r}") for key in FIELDS if key in fields}
+            raise InputError(
+                f"{place}: no {key!r} field; name the fields {schema.required_in_words()}"
+            )
+    return {key: _text(fields[key], f"{place}: {key!r}") for key in schema.fields if key in fields}
 
 
 def _text(value: Any, place: str) -> str:

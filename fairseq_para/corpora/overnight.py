@@ -7,7 +7,7 @@ read as any other table. So the two forms give the same rows.
 import re
 from collections.abc import Iterable, Iterator
 
-from fairseq_para.corpora.rows import Record
+from fairseq_para.corpora.schema import Record
 from fairseq_para.errors import InputError
 
 _JAVA_PREFIX = "edu.stanford.nlp.sempre.overnight.SimpleWorld."

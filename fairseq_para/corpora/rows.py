@@ -1,9 +1,10 @@
 """A user's examples, cleaned."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from fairseq_para.corpora.schema import Record, Schema
 from fairseq_para.corpora.text import clean
 from fairseq_para.errors import InputError
 
@@ -18,9 +19,7 @@ class Row(NamedTuple):
 
 FIELDS = Row._fields
 REQUIRED_FIELDS = ("source", "target")
-
-# What every reader yields: a line number, and the raw text of some of `FIELDS`.
-Record = tuple[int, Mapping[str, str]]
+ROWS = Schema(FIELDS, REQUIRED_FIELDS, headerless=REQUIRED_FIELDS)
 
 
 @dataclass(frozen=True)
@@ -48,7 +47,3 @@ class Corpus:
     def summary(self) -> str:
         skipped = f"; skipped {self.skipped:,} with an empty source or target"
         return f"{self.name}: {len(self.rows):,} rows{skipped if self.skipped else ''}"
-
-
-def field_name(text: str) -> str:
-    return text.strip().lower()

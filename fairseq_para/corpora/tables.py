@@ -1,42 +1,49 @@
-"""TSV and CSV with a header, and `source<TAB>target` lines without one."""
+"""TSV and CSV with a header, and tab-separated lines without one."""
 
 import csv
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
-from fairseq_para.corpora.rows import FIELDS, REQUIRED_FIELDS, Record, field_name
+from fairseq_para.corpora.schema import Record, Schema
 from fairseq_para.errors import InputError
 
 SEPARATORS = "\t,;"
 HEADER_WITHIN_LINES = 20
 _QUOTED = re.compile(r' *"[^"]*(?:""[^"]*)*" *')
-_HEADER_WORDS = {*FIELDS, "input", "output", "src", "tgt", "question", "answer", "utterance"}
+_HEADER_WORDS = {"input", "output", "src", "tgt", "question", "answer", "utterance"}
 _HEADER_WORDS |= {"sentence", "text", "query", "sql", "logical_form", "parse", "translation"}
-_ADD_HEADER = "write source<TAB>target lines, or add a header that names source and target"
 
 
 class _Layout(NamedTuple):
+    columns: Sequence[str]
     first_row: int = 0
     separator: str = "\t"
-    columns: Sequence[str] = REQUIRED_FIELDS
     quoted: bool = False
 
 
-def read_table(name: str, lines: Sequence[str]) -> Iterator[Record]:
-    layout = _find_header(name, lines) or _Layout()
+def read_table(
+    name: str, schema: Schema, head: Sequence[str], rest: Iterable[str] = ()
+) -> Iterator[Record]:
+    """The records of `head` and then `rest`. The layout and the quoting are told from `head`."""
+    layout = _find_header(name, schema, head) or _Layout(schema.headerless)
+    if not layout.columns:
+        raise InputError(f"{name} has no header that names {schema.required_in_words()}")
     width = len(layout.columns)
-    needed = 1 + max(map(layout.columns.index, REQUIRED_FIELDS))
-    for number, cells in _cells(name, lines, layout):
+    needed = 1 + max(map(layout.columns.index, schema.required))
+    for number, cells in _cells(name, head, rest, layout):
         if not "".join(cells).strip():
+            if schema.keeps_empty_lines and not layout.first_row:
+                yield number, {}
             continue
         if len(cells) < needed or "".join(cells[width:]).strip():
             raise InputError(
                 f"{name}, line {number}: {len(cells)} field(s) where {width} are expected; "
-                + _remedy(layout)
+                + _remedy(schema, layout)
             )
         named = zip(layout.columns, cells, strict=False)
-        yield number, {column: cell for column, cell in named if column in FIELDS}
+        yield number, {column: cell for column, cell in named if column in schema.fields}
 
 
 def write_table(table: Sequence[Sequence[str]]) -> list[str]:
@@ -47,36 +54,43 @@ def write_table(table: Sequence[Sequence[str]]) -> list[str]:
     return ["\t".join('"' + cell.replace('"', '""') + '"' for cell in cells) for cells in table]
 
 
-def _remedy(layout: _Layout) -> str:
+def _remedy(schema: Schema, layout: _Layout) -> str:
     if not layout.first_row:
-        return _ADD_HEADER
+        lines = "<TAB>".join(schema.required)
+        return f"write {lines} lines, or add a header that names {schema.required_in_words()}"
     if layout.separator == "\t":
         return "put one tab between fields, and none inside them"
     return f"give every field, and put quotes around any that holds {layout.separator!r}"
 
 
-def _find_header(name: str, lines: Sequence[str]) -> _Layout | None:
+def _find_header(name: str, schema: Schema, lines: Sequence[str]) -> _Layout | None:
     for index, line in enumerate(lines[:HEADER_WITHIN_LINES]):
         for separator in SEPARATORS:
-            columns = [field_name(cell).strip('"') for cell in line.split(separator)]
-            if set(REQUIRED_FIELDS) <= set(columns):
+            columns = [
+                schema.field_named(cell.strip().strip('"')) for cell in line.split(separator)
+            ]
+            if set(schema.required) <= set(columns):
                 quoted = separator != "\t" or '"' in line
                 if quoted:
-                    columns = [*map(field_name, next(_csv([line], separator, strict=False)))]
-                layout = _Layout(index + 1, separator, columns, quoted)
-                _check_header(f"{name}, line {index + 1}", layout, lines[:index])
+                    cells = next(_csv([line], separator, strict=False))
+                    columns = [*map(schema.field_named, cells)]
+                layout = _Layout(columns, index + 1, separator, quoted)
+                _check_header(f"{name}, line {index + 1}", schema, layout, lines[:index])
                 return layout
-    if lines and _HEADER_WORDS.issuperset(map(field_name, lines[0].split("\t"))):
+    names = _HEADER_WORDS.union(schema.fields)
+    cells = lines[0].split("\t") if lines and schema.headerless else [""]
+    if names.issuperset(map(schema.field_named, cells)):
         raise InputError(
-            f"{name}, line 1: this looks like a header; name the fields source and target"
+            f"{name}, line 1: this looks like a header; "
+            f"name the fields {schema.required_in_words()}"
         )
     return None
 
 
-def _check_header(place: str, layout: _Layout, lines_above: Sequence[str]) -> None:
-    for column in FIELDS:
+def _check_header(place: str, schema: Schema, layout: _Layout, lines_above: Sequence[str]) -> None:
+    for column in schema.fields:
         count = layout.columns.count(column)
-        if count > 1 or (not count and column in REQUIRED_FIELDS):
+        if count > 1 or (not count and column in schema.required):
             raise InputError(f"{place}: the header names {column!r} {count} times; name it once")
     for line in lines_above:
         cells = [cell for cell in line.split(layout.separator) if cell.strip()]
@@ -87,9 +101,12 @@ def _check_header(place: str, layout: _Layout, lines_above: Sequence[str]) -> No
             )
 
 
-def _cells(name: str, lines: Sequence[str], layout: _Layout) -> Iterator[tuple[int, list[str]]]:
-    body = lines[layout.first_row :]
-    if not layout.quoted and not _is_spreadsheet_quoting(body):
+def _cells(
+    name: str, head: Sequence[str], rest: Iterable[str], layout: _Layout
+) -> Iterator[tuple[int, list[str]]]:
+    head = head[layout.first_row :]
+    body = chain(head, rest)
+    if not layout.quoted and not _is_spreadsheet_quoting(head):
         yield from enumerate((line.split("\t") for line in body), layout.first_row + 1)
         return
     reader = _csv(body, layout.separator, strict=True)
@@ -104,7 +121,7 @@ def _cells(name: str, lines: Sequence[str], layout: _Layout) -> Iterator[tuple[i
         ) from error
 
 
-def _csv(lines: Sequence[str], separator: str, strict: bool) -> Any:
+def _csv(lines: Iterable[str], separator: str, strict: bool) -> Any:
     ended = (line.replace("\r", " ").rstrip(" ") + "\n" for line in lines)
     return csv.reader(ended, delimiter=separator, skipinitialspace=True, strict=strict)
 

@@ -1,6 +1,7 @@
 """The files of a data-bin, as `fairseq-preprocess` names them."""
 
 import logging
+import sys
 from collections.abc import Hashable, Iterable
 from pathlib import Path
 
@@ -10,13 +11,20 @@ from fairseq_para.corpora.text import read_lines
 from fairseq_para.data.dictionary import SpellingDictionary
 from fairseq_para.data.paraphrases import Paraphrases
 from fairseq_para.data.sentences import Sentences
+from fairseq_para.entailment.relations import parse_relation
 from fairseq_para.errors import InputError
 
 logger = logging.getLogger(__name__)
 
 
 class DataBin:
-    def __init__(self, path: str, source_lang: str | None, target_lang: str | None) -> None:
+    def __init__(
+        self,
+        path: str,
+        source_lang: str | None,
+        target_lang: str | None,
+        kind: type[SpellingDictionary] = SpellingDictionary,
+    ) -> None:
         self.path = Path(path)
         if not self.path.is_dir():
             raise InputError(f"{path} is not a folder; give the --destdir of fairseq-preprocess")
@@ -25,8 +33,8 @@ class DataBin:
         if source_lang is None or target_lang is None:
             raise InputError(f"{path} has no binarized pairs; give --source-lang and --target-lang")
         self.source_lang, self.target_lang = source_lang, target_lang
-        self.source_dictionary = SpellingDictionary.load(str(self.path / f"dict.{source_lang}.txt"))
-        self.target_dictionary = SpellingDictionary.load(str(self.path / f"dict.{target_lang}.txt"))
+        self.source_dictionary = kind.load(str(self.path / f"dict.{source_lang}.txt"))
+        self.target_dictionary = kind.load(str(self.path / f"dict.{target_lang}.txt"))
 
     def split(self, name: str) -> tuple[Sentences, Sentences | None]:
         """The sources, and the targets unless the split was binarized with --only-source."""
@@ -48,6 +56,18 @@ class DataBin:
         return Paraphrases(
             sources, self._groups(name, sources, targets), self._explicit(name, sources)
         )
+
+    def relations(self, name: str, sources: Sentences) -> list[str]:
+        path = self.path / f"{name}.relation"
+        if not path.exists():
+            raise InputError(
+                f"{path} is missing; write each row's relation there, one a line, or give "
+                "--relation, or train with --relation-unaware"
+            )
+        lines = enumerate(read_lines(path), 1)
+        relations = [sys.intern(parse_relation(text, f"{path}, line {n}")) for n, text in lines]
+        self._check_aligned(name, sources, len(relations), f"lines in {path.name}")
+        return relations
 
     def _side(self, name: str, lang: str, dictionary: SpellingDictionary) -> Sentences | None:
         source, target = self.source_lang, self.target_lang

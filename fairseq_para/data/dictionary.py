@@ -60,15 +60,16 @@ class SpellingDictionary(Dictionary):
     def build(
         cls, paths: Iterable[str], threshold: int, size: int, padding_factor: int
     ) -> SpellingDictionary:
-        counts: Counter[str] = Counter()
-        for path in paths:
-            for line in read_lines_for_fairseq(path):
-                counts.update(line.split())
+        counts = cls.count_words(line for path in paths for line in read_lines_for_fairseq(path))
         words = Dictionary()
         for word, count in counts.items():
             words.add_symbol(to_symbol(word), count)
         words.finalize(threshold=threshold, nwords=size, padding_factor=padding_factor)
         return cls(words)
+
+    @staticmethod
+    def count_words(lines: Iterable[str]) -> Counter[str]:
+        return Counter(word for line in lines for word in line.split())
 
     @classmethod
     def load(cls, path: str) -> SpellingDictionary:
@@ -128,6 +129,9 @@ class SpellingDictionary(Dictionary):
         """One id for each symbol and one for the end, so that fairseq's BLEU counts words."""
         return torch.tensor([self.add_symbol(symbol, n=0) for symbol in symbols] + [self.eos()])
 
+    def is_printed(self, symbol: str) -> bool:
+        return symbol != self.bos_word
+
     def string(
         self,
         tensor: Tensor,
@@ -141,8 +145,8 @@ class SpellingDictionary(Dictionary):
                 self.string(row, bpe_symbol, escape_unk, extra_symbols_to_ignore, unk_string)
                 for row in tensor
             )
-        ignored = {self.bos_word, *(self[index] for index in extra_symbols_to_ignore or ())}
+        ignored = {self[index] for index in extra_symbols_to_ignore or ()}
         unknown = self.unk_string(escape_unk) if unk_string is None else unk_string
-        symbols = (symbol for symbol in self.read(tensor) if symbol not in ignored)
+        symbols = (s for s in self.read(tensor) if self.is_printed(s) and s not in ignored)
         text = to_text(unknown if symbol == self.unk_word else symbol for symbol in symbols)
         return data_utils.post_process(text, bpe_symbol)

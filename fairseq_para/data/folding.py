@@ -67,9 +67,12 @@ class Folding:
         return words_of(self.target[token])
 
     def _encoder_input(self, sources: Sequence[Words]) -> dict[str, Tensor]:
-        rows = [[*map(self.source.index, source), self.eos] for source in sources]
+        rows = [[*map(self.source.index, source), self._end_of(source)] for source in sources]
         lengths = torch.tensor([len(row) for row in rows])
         return {"src_tokens": pad_rows(rows, self.pad), "src_lengths": lengths}
+
+    def _end_of(self, source: Words) -> int:
+        return self.eos
 
     def _copy_ids(self, sources: Sequence[Words], vocabulary: Dictionary) -> Tensor:
         rows = [[*self._ids(source, source, vocabulary), self.pad] for source in sources]

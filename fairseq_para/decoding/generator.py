@@ -16,6 +16,7 @@ from fairseq_para.decoding.flags import refuse_unsupported
 from fairseq_para.decoding.hypotheses import Hypothesis
 from fairseq_para.decoding.search import WordLimitedSearch
 from fairseq_para.decoding.stopping import PatientGenerator
+from fairseq_para.defaults import BEAM, DECODING_BATCH
 from fairseq_para.errors import InputError
 
 # Flags about words, which fairseq's generator would apply to tokens.
@@ -53,6 +54,17 @@ class WordGenerator:
         if self.args.score_reference:
             return self._score(batch, sources, references)
         return self._search(batch, sources)
+
+    def decode_all(self, sources: Sequence[Words]) -> list[list[Hypothesis]]:
+        """`decode` in batches of similar length. An empty source has no hypothesis."""
+        beams: list[list[Hypothesis]] = [[] for _ in sources]
+        order = sorted((i for i, x in enumerate(sources) if x), key=lambda i: len(sources[i]))
+        size = max(1, DECODING_BATCH * BEAM // max(BEAM, self.args.beam))
+        for start in range(0, len(order), size):
+            rows = order[start : start + size]
+            for row, found in zip(rows, self.decode([sources[row] for row in rows]), strict=True):
+                beams[row] = found
+        return beams
 
     def score_of(self, hypothesis: Hypothesis) -> Tensor:
         return hypothesis.score(0 if self.args.unnormalized else self.args.lenpen)

@@ -11,7 +11,7 @@ from torch import Tensor
 from fairseq_para.corpora.phrases import words_of
 
 # fairseq pads a dictionary with made-up words, to which label smoothing gives some probability.
-_NOT_A_WORD = re.compile(r"<s>|madeupword\d{4}")
+_NOT_A_WORD = re.compile(r"<s>|madeupword\d{4}|<relation \w+>")
 _SMALLEST_SAMPLED = -60.0  # Far below this, a log-probability underflows to no chance at all.
 
 

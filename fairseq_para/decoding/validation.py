@@ -1,4 +1,4 @@
-"""Exact match and BLEU of the validation set, as sums that workers can add up."""
+"""The scores of the validation set, from sums that workers can add up."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -6,9 +6,12 @@ from typing import Any
 from fairseq.logging import metrics
 from sacrebleu.metrics import BLEU
 
+from fairseq_para.entailment.flaws import is_unchanged
+from fairseq_para.evaluation.paraphrase_scores import ibleu
 from fairseq_para.evaluation.scores import BLEU_STATISTICS, bleu_from_statistics, bleu_statistics
 
 _BLEU_KEYS = [f"_bleu_{index}" for index in range(BLEU_STATISTICS)]
+_SOURCE_BLEU_KEYS = [f"_source{key}" for key in _BLEU_KEYS]
 
 
 def count_matches(outputs: Sequence[Any], references: Sequence[Any]) -> dict[str, int]:
@@ -18,26 +21,48 @@ def count_matches(outputs: Sequence[Any], references: Sequence[Any]) -> dict[str
     return {"_matches": matches, "_decoded": len(outputs)}
 
 
-def count_ngrams(outputs: Sequence[str], references: Sequence[str]) -> dict[str, int]:
+def count_ngrams(
+    outputs: Sequence[str], references: Sequence[str], keys: Sequence[str] = _BLEU_KEYS
+) -> dict[str, int]:
     """Plain numbers: a checkpoint keeps what is logged, and arrays would stop it from loading."""
-    return dict(
-        zip(_BLEU_KEYS, bleu_statistics(BLEU(force=True), outputs, references), strict=True)
-    )
+    return dict(zip(keys, bleu_statistics(BLEU(force=True), outputs, references), strict=True))
+
+
+def count_paraphrases(
+    sources: Sequence[str], outputs: Sequence[str], references: Sequence[str]
+) -> dict[str, int]:
+    return {
+        "_unchanged": sum(map(is_unchanged, sources, outputs)),
+        "_decoded": len(outputs),
+        **count_ngrams(outputs, references),
+        **count_ngrams(outputs, sources, _SOURCE_BLEU_KEYS),
+    }
+
+
+def _share(key: str) -> Any:
+    return lambda meters: round(100 * meters[key].sum / max(meters["_decoded"].sum, 1), 2)
+
+
+def _bleu(meters: Any, keys: Sequence[str] = _BLEU_KEYS) -> float:
+    return round(bleu_from_statistics(meters[key].sum for key in keys), 2)
+
+
+def _ibleu(meters: Any) -> float:
+    return round(ibleu(_bleu(meters), _bleu(meters, _SOURCE_BLEU_KEYS)), 2)
+
+
+# Each score, under a count that is logged only if all that it needs are.
+_SCORES = {
+    "_matches": ("exact_match", _share("_matches")),
+    "_unchanged": ("unchanged", _share("_unchanged")),
+    _BLEU_KEYS[0]: ("bleu", _bleu),
+    _SOURCE_BLEU_KEYS[0]: ("ibleu", _ibleu),
+}
 
 
 def log_scores(logs: Sequence[Mapping[str, Any]]) -> None:
-    for key in ("_matches", "_decoded", *_BLEU_KEYS):
+    for key in ("_matches", "_unchanged", "_decoded", *_BLEU_KEYS, *_SOURCE_BLEU_KEYS):
         if any(key in log for log in logs):
             metrics.log_scalar_sum(key, sum(int(log.get(key, 0)) for log in logs))
-    if any("_decoded" in log for log in logs):
-        metrics.log_derived("exact_match", _exact_match)
-    if any(_BLEU_KEYS[0] in log for log in logs):
-        metrics.log_derived("bleu", _bleu)
-
-
-def _exact_match(meters: Any) -> float:
-    return round(100 * meters["_matches"].sum / max(meters["_decoded"].sum, 1), 2)
-
-
-def _bleu(meters: Any) -> float:
-    return round(bleu_from_statistics(meters[key].sum for key in _BLEU_KEYS), 2)
+            if key in _SCORES:
+                metrics.log_derived(*_SCORES[key])

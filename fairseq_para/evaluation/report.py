@@ -4,10 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from html import escape
-from importlib.resources import files
 from typing import Any
 
-from fairseq_para.evaluation.charts import line_chart
+from fairseq_para.evaluation.page import charts, page
 from fairseq_para.evaluation.scores import Outputs
 from fairseq_para.evaluation.summary import summarise
 
@@ -36,33 +35,17 @@ class Report:
     commands: Sequence[str]
 
     def html(self) -> str:
-        style = files(__package__).joinpath("report.css").read_text(encoding="utf-8")
-        notes = "<br>".join(map(escape, self.notes))
-        commands = "".join(f"<pre>{escape(command)}</pre>" for command in self.commands)
-        return f"""<!doctype html>
-<html lang="en"><head><meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<title>{escape(self.name)}: fairseq-para report</title><style>{style}</style></head>
-<body><h1>{escape(self.name)}</h1><p class="note">{notes}</p>
-<h2>Scores on the {escape(self.split)} rows</h2><div class="tiles">{self._scores()}</div>
-<h2>Learning curves</h2><div class="tiles">{self._charts()}</div>
-<h2>Errors</h2>{self._errors()}
-<h2>Commands</h2>{commands}</body></html>"""
+        sections = {
+            f"Scores on the {self.split} rows": f'<div class="tiles">{self._scores()}</div>',
+            "Learning curves": charts(_CHARTS, self.curves),
+            "Errors": self._errors(),
+        }
+        return page(self.name, self.notes, sections, self.commands)
 
     def _scores(self) -> str:
         return "".join(
             f'<div class="score">{escape(title)}<b>{value}</b><small>{escape(detail)}</small></div>'
             for title, value, detail in summarise(self.scores)
-        )
-
-    def _charts(self) -> str:
-        return "".join(
-            line_chart(
-                title,
-                "updates",
-                {label: sorted(self.curves.get(key, {}).items()) for key, label in keys.items()},
-            )
-            for title, keys in _CHARTS.items()
         )
 
     def _errors(self) -> str:

@@ -6,6 +6,7 @@ what is known.
 """
 
 from collections.abc import Callable, Hashable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -32,6 +33,15 @@ def bootstrap_interval(metric: Metric, units: np.ndarray) -> tuple[float, float]
     )
     low, high = np.percentile([metric(draw @ units) for draw in draws], [2.5, 97.5])
     return float(low), float(high)
+
+
+def paired_test(metric: Metric, first: np.ndarray, baseline: np.ndarray) -> dict[str, Any]:
+    return {
+        "baseline": metric(baseline.sum(0)),
+        "difference": metric(first.sum(0)) - metric(baseline.sum(0)),
+        "interval": difference_interval(metric, first, baseline),
+        "p_value": permutation_p_value(metric, first, baseline),
+    }
 
 
 def difference_interval(

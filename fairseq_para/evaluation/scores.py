@@ -75,16 +75,10 @@ class Outputs:
         return scores
 
     def compare(self, baseline: "Outputs") -> dict[str, Any]:
-        comparison = {}
-        for name, metric in METRICS.items():
-            both = self._units[name], baseline._units[name]
-            comparison[name] = {
-                "baseline": baseline._score(name),
-                "difference": self._score(name) - baseline._score(name),
-                "interval": resampling.difference_interval(metric, *both),
-                "p_value": resampling.permutation_p_value(metric, *both),
-            }
-        return comparison
+        return {
+            name: resampling.paired_test(metric, self._units[name], baseline._units[name])
+            for name, metric in METRICS.items()
+        }
 
     def _score(self, name: str) -> float:
         return METRICS[name](self._units[name].sum(0))

@@ -27,12 +27,15 @@ def summarise(scores: Mapping[str, Any]) -> list[Line]:
             f"exact match on the {scores['unseen_word_rows']:,} inputs with a word not in training"
         )
         lines.append(Line("unseen words", "-" if value is None else f"{value:.1f}", detail))
-    for name, test in scores.get("comparison", {}).items():
-        verdict = "" if test["p_value"] < _SIGNIFICANCE else ", within noise"
-        detail = f"{_range(test['interval'])}; baseline {test['baseline']:.1f}; "
-        detail += f"p = {test['p_value']:.3g}{verdict}"
-        lines.append(Line(f"{_TITLES[name]} gain", f"{test['difference']:+.1f}", detail))
-    return lines
+    tests = scores.get("comparison", {})
+    return lines + [gain_line(_TITLES[name], test) for name, test in tests.items()]
+
+
+def gain_line(title: str, test: Mapping[str, Any]) -> Line:
+    verdict = "" if test["p_value"] < _SIGNIFICANCE else ", within noise"
+    detail = f"{_range(test['interval'])}; baseline {test['baseline']:.1f}; "
+    detail += f"p = {test['p_value']:.3g}{verdict}"
+    return Line(f"{title} gain", f"{test['difference']:+.1f}", detail)
 
 
 def as_text(scores: Mapping[str, Any]) -> str:

@@ -34,7 +34,10 @@ class ParaLSTM(FairseqEncoderDecoderModel):
     @classmethod
     def build_model(cls, args: Namespace, task: Any) -> "ParaLSTM":
         if not isinstance(task, FoldedTask):
-            raise InputError("para_lstm needs --task paraphrase_multitask, in decoding too")
+            raise InputError(
+                "para_lstm needs --task paraphrase_multitask or entailment_paraphrase, "
+                "in decoding too"
+            )
         source, target = task.source_dictionary, task.target_dictionary
         # The paraphrase decoder comes last, so that a seed starts all systems from equal weights.
         return cls(

@@ -26,8 +26,9 @@ class WordDropout(nn.Module):
 
     def __init__(self, counts: Sequence[int], specials: int, rate: float, rare: float) -> None:
         super().__init__()
-        seen = torch.tensor(counts, dtype=torch.float).clamp(min=1)
-        rates = 1 - (1 - rate) * seen / (rare + seen)
+        seen = torch.tensor(counts, dtype=torch.float)
+        # What no text holds is a symbol, such as a relation's, and is never hidden.
+        rates = torch.where(seen > 0, 1 - (1 - rate) * seen / (rare + seen), 0)
         rates[:specials] = 0
         self.register_buffer("rates", rates, persistent=False)
 

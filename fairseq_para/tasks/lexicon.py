@@ -7,6 +7,7 @@ from typing import Any
 
 from fairseq import checkpoint_utils
 
+from fairseq_para.defaults import MULTITASK
 from fairseq_para.errors import InputError
 from fairseq_para.formats import check_stamp, stamp
 
@@ -25,6 +26,10 @@ class Lexicon:
     def from_state(cls, state: dict[str, Any], name: object = "the checkpoint") -> "Lexicon":
         check_stamp(state, name)
         return cls(**{key: state[key] for key in cls.__dataclass_fields__})
+
+
+def task_of(state: dict[str, Any]) -> str:
+    return state.get("task", MULTITASK)
 
 
 def read_checkpoint(path: str | os.PathLike[str]) -> dict[str, Any]:

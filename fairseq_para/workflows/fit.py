@@ -9,15 +9,15 @@ from tqdm import tqdm
 
 from fairseq_para.corpora.files import write_aligned
 from fairseq_para.corpora.text import read_lines, write_json, write_lines
-from fairseq_para.errors import InputError
 from fairseq_para.evaluation.report import Report
 from fairseq_para.evaluation.scores import Outputs, source_words
 from fairseq_para.workflows import logs
-from fairseq_para.workflows.fit_commands import FitCommands, training_settings
+from fairseq_para.workflows.fit_commands import FitCommands
 from fairseq_para.workflows.fit_data import FitData
 from fairseq_para.workflows.model_folder import ModelFolder
-from fairseq_para.workflows.progress import note, training_progress
-from fairseq_para.workflows.stock import given_values
+from fairseq_para.workflows.progress import note
+from fairseq_para.workflows.settings import training_settings
+from fairseq_para.workflows.training import train_once
 
 
 class Fit:
@@ -39,7 +39,7 @@ class Fit:
         with self.folder.claim(self.identity, self.settings) as settings:
             commands = FitCommands(self.folder, self.data.splits, settings)
             self._binarize(commands)
-            self._train(commands)
+            train_once(commands.train(), self.folder)
             scores = self._report(self._decode(commands), commands)
         note(f"wrote {self.folder.report}; scores on the {self._split_name()} rows:")
         return scores
@@ -66,18 +66,6 @@ class Fit:
         train = self.data.splits["train"]
         if any(row.paraphrase for row in train):
             write_lines(self.folder.wordings, (f"{row.source} {row.paraphrase}" for row in train))
-
-    def _train(self, commands: FitCommands) -> None:
-        if self.folder.read_record().get("trained") and self.folder.best_checkpoint.exists():
-            note("training is already finished")
-            return
-        if self.folder.last_checkpoint.exists():
-            note(f"resuming from {self.folder.last_checkpoint}")
-        with training_progress(int(given_values(commands.settings)["--max-update"])) as show:
-            commands.train().run(self.folder.logs / "train.log", show)
-        if not self.folder.best_checkpoint.exists():
-            raise InputError("training ended before any validation; check the flags after --")
-        self.folder.update_record(trained=True)
 
     def _decode(self, commands: FitCommands) -> Outputs:
         rows, log = self.data.splits[self.scored_split], self.folder.logs / "generate.log"

@@ -1,4 +1,4 @@
-"""The folder that `fit` fills, and its record of which steps are finished."""
+"""The folder that `fit` or `fit-paraphraser` fills, and its record of which steps are finished."""
 
 import fcntl
 import shutil
@@ -26,6 +26,8 @@ class ModelFolder:
         self.report = path / "report.html"
         self.test_outputs = path / "test.hyp"
         self.metrics = path / "metrics.json"
+        self.labelled = path / "labelled"
+        self.supervised = path / "supervised"  # A paraphraser before its rewards.
 
     def read_record(self) -> dict[str, Any]:
         if not self.record_file.exists():
@@ -58,7 +60,7 @@ class ModelFolder:
             ours = (path for path in vars(self).values() if path != self.path)
             if taken := next((path for path in ours if path.exists()), None):
                 raise InputError(f"{taken} is in the way and fit did not write it; use a new --out")
-        elif earlier != run and (self.best_checkpoint.exists() or self.last_checkpoint.exists()):
+        elif earlier != run and self._has_checkpoints():
             changed = " and ".join(
                 key if key == "data" else f"{key} (it had {earlier.get(key)})"
                 for key in run
@@ -69,11 +71,15 @@ class ModelFolder:
             )
         if earlier != run:
             write_json(self.record_file, stamp(run=run, settings=settings))
-            shutil.rmtree(self.logs, ignore_errors=True)
+            for stale in (self.logs, self.supervised):
+                shutil.rmtree(stale, ignore_errors=True)
         self.logs.mkdir(exist_ok=True)
-        self._mend_last_checkpoint()
 
-    def _mend_last_checkpoint(self) -> None:
+    def _has_checkpoints(self) -> bool:
+        folders = self, ModelFolder(self.supervised)
+        return any(x.best_checkpoint.exists() or x.last_checkpoint.exists() for x in folders)
+
+    def mend_last_checkpoint(self) -> None:
         """fairseq writes the best checkpoint whole, but a kill can cut short its copy."""
         if zipfile.is_zipfile(self.best_checkpoint) and not zipfile.is_zipfile(
             self.last_checkpoint

@@ -1,39 +1,25 @@
-"""What `fairseq_para.load` returns."""
+"""What `fairseq_para.load` returns for a model of `fit`."""
 
-import os
 from argparse import Namespace
 from collections.abc import Iterable
-from pathlib import Path
 
-import torch
-
-import fairseq_para.plugin  # noqa: F401
 from fairseq_para import defaults
 from fairseq_para.corpora.text import clean
-from fairseq_para.data.dictionary import to_symbol, to_text, word_dictionary
-from fairseq_para.data.folded_task import FoldedTask
+from fairseq_para.data.dictionary import to_symbol, to_text
 from fairseq_para.data.folding import Folding
 from fairseq_para.decoding.generator import WordGenerator
 from fairseq_para.errors import InputError
-from fairseq_para.tasks.lexicon import Lexicon, read_checkpoint
-from fairseq_para.workflows.model_folder import ModelFolder
+from fairseq_para.workflows.stored_model import StoredModel
 
 
 class Predictor:
-    def __init__(self, path: str | os.PathLike[str], device: str | None = None) -> None:
-        checkpoint = _checkpoint_in(Path(path))
-        state = read_checkpoint(checkpoint)
-        lexicon = Lexicon.from_state(state.get("task_state", {}), checkpoint)
-        source, target = map(word_dictionary, (lexicon.source_words, lexicon.target_words))
-        self._folding = Folding(source, target, lexicon.phrases)
-        self._max_words = defaults.max_output_words(lexicon.longest_target)
-        self._model = FoldedTask(self._folding).build_model(state["cfg"].model, True)
-        self._model.load_state_dict(state["model"])
-        self._model.make_generation_fast_()
-        try:
-            self._model.to(device or ("cuda" if torch.cuda.is_available() else "cpu"))
-        except (AssertionError, RuntimeError) as error:
-            raise InputError(f"cannot use the device {device!r}: {error}") from error
+    def __init__(self, stored: StoredModel, device: str | None = None) -> None:
+        self._folding = Folding(*stored.dictionaries(), stored.lexicon.phrases)
+        self._max_words = defaults.max_output_words(stored.lexicon.longest_target)
+        self._model = stored.build(self._folding, device)
+
+    def paraphrase(self, *args: object, **options: object) -> list[str]:
+        raise InputError("this model was not trained to paraphrase; use predict")
 
     def predict(self, lines: Iterable[str], *, beam: int = defaults.BEAM) -> list[str]:
         """One output for each line, in order. An empty line gives an empty output."""
@@ -46,25 +32,5 @@ class Predictor:
             for number, line in enumerate(lines, 1)
         ]
         flags = Namespace(beam=beam, max_len_b=self._max_words)
-        generator = WordGenerator([self._model], self._folding, flags)
-        outputs = [""] * len(sources)
-        order = sorted(
-            (i for i, source in enumerate(sources) if source), key=lambda i: len(sources[i])
-        )
-        for start in range(0, len(order), defaults.DECODING_BATCH):
-            batch = order[start : start + defaults.DECODING_BATCH]
-            for index, found in zip(
-                batch, generator.decode([sources[i] for i in batch]), strict=True
-            ):
-                outputs[index] = to_text(found[0].words)
-        return outputs
-
-
-def _checkpoint_in(path: Path) -> Path:
-    if path.is_file():
-        return path
-    folder = ModelFolder(path)
-    folder.read_record()  # Refuses a folder from a later version.
-    if not folder.best_checkpoint.exists():
-        raise InputError(f"{path} has no checkpoint_best.pt; give a folder that fit has written")
-    return folder.best_checkpoint
+        beams = WordGenerator([self._model], self._folding, flags).decode_all(sources)
+        return [to_text(found[0].words) if found else "" for found in beams]

@@ -9,7 +9,8 @@ from tqdm import tqdm
 
 from fairseq_para.workflows.logs import parse_statistics
 
-_SHOWN = ("loss", "valid_loss", "valid_exact_match", "valid_bleu")
+_SHOWN = ("loss", "valid_loss", "valid_exact_match", "valid_bleu", "valid_ibleu")
+_SHOWN += ("reward", "valid_confirmed")
 _SECONDS_BETWEEN_LINES = 60
 
 
@@ -38,3 +39,20 @@ def training_progress(updates: int) -> Iterator[Callable[[str], None]]:
                 last_note = time.monotonic()
 
         yield show
+
+
+@contextmanager
+def counting(total: int | None, unit: str, done: int = 0) -> Iterator[Callable[[int], None]]:
+    """Yields a function that adds to the count: on a bar, or off a terminal in a note a minute."""
+    with tqdm(total=total, initial=done, unit=unit, delay=2, leave=False, disable=None) as bar:
+        last_note = time.monotonic()
+
+        def advance(count: int) -> None:
+            nonlocal done, last_note
+            done += count
+            bar.update(count)
+            if bar.disable and time.monotonic() - last_note > _SECONDS_BETWEEN_LINES:
+                note(f"{done:,}{f' of {total:,}' if total else ''} {unit}s")
+                last_note = time.monotonic()
+
+        yield advance

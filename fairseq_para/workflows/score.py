@@ -30,15 +30,19 @@ def score_files(
 
 
 def _read_outputs(path: Path, rows: list[Row]) -> Outputs:
+    return Outputs(read_outputs(path, [row.target for row in rows]), rows)
+
+
+def read_outputs(path: Path, references: list[str]) -> list[str]:
     """One output a line, or all that fairseq-generate printed."""
     lines = list(read_lines(path))
     outputs = [" ".join(line.split()) for line in generated_outputs(lines) or lines]
-    if len(outputs) != len(rows):
+    if len(outputs) != len(references):
         raise InputError(
-            f"{name_of(path)} has {len(outputs):,} outputs for {len(rows):,} references; "
+            f"{name_of(path)} has {len(outputs):,} outputs for {len(references):,} references; "
             "give one output for each, in the same order"
         )
-    printed = zip(printed_references(lines), rows, strict=False)
-    if others := sum(reference != row.target for reference, row in printed):
+    printed = zip(printed_references(lines), references, strict=False)
+    if others := sum(theirs != ours for theirs, ours in printed):
         note(f"warning: {others:,} references in {name_of(path)} differ from those given")
-    return Outputs(outputs, rows)
+    return outputs

@@ -15,8 +15,11 @@ from fairseq_para.defaults import Flags
 from fairseq_para.errors import USER_ERROR_STATUS, CommandFailed, InputError
 from fairseq_para.workflows.progress import note
 
-PLUGIN_FLAGS: Flags = {"--user-dir": "fairseq_para", "--task": "paraphrase_multitask"}
 _PR_SET_PDEATHSIG = 1
+
+
+def plugin_flags(task: str) -> Flags:
+    return {"--user-dir": "fairseq_para", "--task": task}
 
 
 def as_arguments(flags: Flags) -> list[str]:

@@ -1,0 +1,41 @@
+"""Fine-tune an oracle on any mix of SNLI, MultiNLI, SICK and HANS files."""
+
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+
+from fairseq_para.cli.arguments import (
+    add_device,
+    add_seed,
+    input_file,
+    output_folder,
+    positive_integer,
+)
+from fairseq_para.entailment.choices import ORACLE, ModelChoice
+from fairseq_para.workflows.fit_oracle import fit_oracle
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--train", type=input_file, nargs="+", required=True, metavar="FILE", help="NLI files")
+    add("--valid", type=input_file, nargs="+", default=[], metavar="FILE", help="files to score")
+    add("--out", type=output_folder, required=True, metavar="DIR", help="a folder for --oracle")
+    add("--base", default=ORACLE, metavar="MODEL", help="an NLI model or encoder (%(default)s)")
+    add("--base-labels", metavar="A,B,C", help="its classes in order, if it does not name them")
+    add("--epochs", type=positive_integer, default=2, metavar="N", help="default: %(default)s")
+    add("--lr", type=_rate, default=2e-5, help="default: %(default)s")
+    add_device(parser)
+    add_seed(parser)
+
+
+def _rate(text: str) -> float:
+    if not 0 < float(text) < 1:
+        raise ArgumentTypeError(f"{text} is not above 0 and below 1")
+    return float(text)
+
+
+def run(args: Namespace) -> None:
+    base = ModelChoice(args.base, "--base", args.base_labels)
+    settings = args.epochs, args.lr, args.seed, args.device
+    for name, (before, after) in fit_oracle(
+        args.train, args.valid, args.out, base, *settings
+    ).items():
+        print(f"{name}: accuracy {before:.1f} before, {after:.1f} after")

@@ -1,0 +1,44 @@
+"""Train a paraphraser on pairs, then tune it by rewards. Run it again to resume."""
+
+from argparse import ArgumentParser, Namespace
+
+from fairseq_para import defaults
+from fairseq_para.cli.arguments import add_nli_model, add_seed, count, input_file, output_folder
+from fairseq_para.entailment.choices import ORACLE, SIMILARITY_MODEL, ModelChoice, findable
+from fairseq_para.workflows.fit_paraphraser import FitParaphraser
+from fairseq_para.workflows.model_folder import ModelFolder
+
+_PAIRS_HELP = "X<TAB>Y[<TAB>relation] lines, or a table or JSON Lines with source, target, relation"
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--train", type=input_file, required=True, metavar="FILE", help=_PAIRS_HELP)
+    add("--valid", type=input_file, metavar="FILE", help="default: held out of the training pairs")
+    add("--out", type=output_folder, required=True, metavar="DIR", help="the model folder")
+    add(
+        "--reward-updates",
+        type=count,
+        default=defaults.REWARD_UPDATES,
+        metavar="N",
+        help="updates of policy gradient; 0 for none (default: %(default)s)",
+    )
+    add_nli_model(parser, "--oracle", ORACLE)
+    add(
+        "--similarity-model", default=SIMILARITY_MODEL, metavar="MODEL", help="default: %(default)s"
+    )
+    add("--int8", action="store_true", help="run both on a CPU twice as fast, and less exactly")
+    add_seed(parser)
+    add("extra", nargs="*", metavar="-- FLAGS", help="flags for fairseq-train")
+
+
+def run(args: Namespace) -> None:
+    FitParaphraser(
+        {split: path for split in ("train", "valid") if (path := getattr(args, split))},
+        ModelFolder(args.out),
+        ModelChoice(findable(args.oracle or ORACLE), "--oracle", args.oracle_labels, args.int8),
+        findable(args.similarity_model),
+        args.reward_updates,
+        args.seed,
+        args.extra,
+    ).run()

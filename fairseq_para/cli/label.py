@@ -1,0 +1,30 @@
+"""Label each pair with the oracle's relation: X<TAB>Y in, X<TAB>Y<TAB>relation out."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from fairseq_para.cli.arguments import add_input, add_nli_model, add_speed_choices
+from fairseq_para.entailment.choices import ORACLE, ModelChoice
+from fairseq_para.entailment.pairs import READERS, shares_in_words
+from fairseq_para.workflows.label import Labelling
+from fairseq_para.workflows.progress import note
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add_input(parser, "the pairs")
+    add("--format", choices=READERS, default="pairs", help="default: %(default)s")
+    add("--out", type=Path, metavar="FILE", help="write here, so that a stopped run can resume")
+    add_nli_model(parser, "--oracle", ORACLE)
+    add_speed_choices(parser)
+
+
+def run(args: Namespace) -> None:
+    oracle = ModelChoice(args.oracle or ORACLE, "--oracle", args.oracle_labels, args.int8)
+    labelling = Labelling(args.file, READERS[args.format], oracle, args.device)
+    if args.out:
+        labelling.write(args.out)
+    else:
+        for chunk in labelling.labelled():
+            print(*(pair.line() for pair in chunk), sep="\n", flush=True)
+    note(shares_in_words(labelling.counts))

@@ -1,0 +1,46 @@
+"""Print a corpus as X<TAB>Y[<TAB>relation] lines: recast, turned round, balanced or sampled."""
+
+from argparse import ArgumentParser, Namespace
+from collections import Counter
+from collections.abc import Iterable
+
+from fairseq_para.cli.arguments import add_input, add_seed, positive_integer
+from fairseq_para.entailment import sick
+from fairseq_para.entailment.pairs import (
+    READERS,
+    Pair,
+    balanced,
+    both_ways,
+    sampled,
+    shares_in_words,
+)
+from fairseq_para.errors import InputError
+from fairseq_para.workflows.progress import note
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add_input(parser, "the corpus")
+    either = parser.add_mutually_exclusive_group().add_argument
+    either("--format", choices=READERS, default="pairs", help="default: %(default)s")
+    either("--sick", choices=sick.SPLITS, help="FILE is SICK.txt: recast this split, both ways")
+    add("--both-ways", action="store_true", help="also print each pair turned round")
+    add("--balance", action="store_true", help="keep equally many of the three relations")
+    add("--sample", type=positive_integer, metavar="N", help="keep N pairs at random, in order")
+    add_seed(parser)
+
+
+def run(args: Namespace) -> None:
+    def read() -> Iterable[Pair]:
+        pairs = sick.recast(args.file, args.sick) if args.sick else READERS[args.format](args.file)
+        whole = filter(Pair.is_whole, pairs)
+        return both_ways(whole) if args.both_ways else whole
+
+    if args.balance and not args.file.is_file():
+        raise InputError("--balance reads its input twice, so it needs a file and not a pipe")
+    pairs = balanced(read, args.seed) if args.balance else read()
+    counts: Counter[str] = Counter()
+    for pair in sampled(pairs, args.sample, args.seed) if args.sample else pairs:
+        counts[pair.relation] += 1
+        print(pair.line())
+    note(f"{counts.total():,} pairs" if counts[""] else shares_in_words(counts))

@@ -1,0 +1,41 @@
+"""Reads the records of a table or of JSON Lines, whichever a file holds."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from pathlib import Path
+
+from fairseq_para.corpora.json_lines import read_json_lines
+from fairseq_para.corpora.schema import Record, Schema
+from fairseq_para.corpora.tables import read_table
+from fairseq_para.corpora.text import PathLike, name_of, read_lines
+from fairseq_para.errors import InputError
+
+LINES_THAT_DECIDE = 10_000
+
+
+def stream_records(path: PathLike, schema: Schema) -> Iterator[Record]:
+    """Holds only the first lines in memory, and tells the format from those."""
+    lines = read_lines(path)
+    head = list(islice(lines, LINES_THAT_DECIDE))
+    return parse_records(path, schema, head, lines)
+
+
+def parse_records(
+    path: PathLike, schema: Schema, head: Sequence[str], rest: Iterable[str] = ()
+) -> Iterator[Record]:
+    name, first = name_of(path), first_text(head)
+    if len(head) == 1 and "\r" in head[0]:
+        raise InputError(
+            f"{name}, line 1: a carriage return ends no line; save the file with LF or CRLF"
+        )
+    suffixes = {suffix.lower() for suffix in Path(path).suffixes[-2:]}
+    if suffixes & {".jsonl", ".ndjson", ".json"} or (
+        "\t" not in first and re.match(r'\{\s*"', first)
+    ):
+        return read_json_lines(name, schema, chain(head, rest))
+    return read_table(name, schema, head, rest)
+
+
+def first_text(lines: Iterable[str]) -> str:
+    return next((line.strip() for line in lines if line.strip()), "")

@@ -1,0 +1,23 @@
+"""Which fields a kind of file has, and what its columns may be called."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+# What every reader yields: a line number, and the raw text of some of a schema's fields.
+Record = tuple[int, Mapping[str, str]]
+
+
+@dataclass(frozen=True)
+class Schema:
+    fields: tuple[str, ...]
+    required: tuple[str, ...]
+    headerless: tuple[str, ...]  # The columns of lines without a header, if those are allowed.
+    aliases: Mapping[str, str] = field(default_factory=dict)
+    keeps_empty_lines: bool = False  # As records with no fields, in a file without a header.
+
+    def field_named(self, text: str) -> str:
+        name = text.strip().lower()
+        return self.aliases.get(name, name)
+
+    def required_in_words(self) -> str:
+        return f"{', '.join(self.required[:-1])} and {self.required[-1]}"

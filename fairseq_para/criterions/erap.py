@@ -1,0 +1,212 @@
+"""The criterion `erap`: policy gradient on the reward of `rewards.reward`."""
+
+import math
+from argparse import Namespace
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Optional
+
+import torch
+from fairseq import utils
+from fairseq.criterions import FairseqCriterion, register_criterion
+from fairseq.dataclass import FairseqDataclass
+from fairseq.logging import metrics
+from torch import Tensor
+
+from fairseq_para import defaults
+from fairseq_para.data.prose import Prose, ProseFolding
+from fairseq_para.decoding.generator import WordGenerator
+from fairseq_para.entailment import choices
+from fairseq_para.entailment.choices import ModelChoice
+from fairseq_para.entailment.pairs import Pair
+from fairseq_para.entailment.relations import PARAPHRASE_RELATIONS
+from fairseq_para.errors import InputError
+from fairseq_para.modules.anchor import Anchor
+from fairseq_para.modules.policy import advantages, policy_loss, sum_steps, without_dropout
+from fairseq_para.rewards.adversary import Adversary
+from fairseq_para.rewards.reward import Scorers, Scores
+
+_WEIGHTS = defaults.RewardWeights()
+_SCORERS = _WEIGHTS._fields
+# Each figure is logged as a sum, and under `_count` as the number of things summed.
+_FIGURES = ("loss", "reward", *_SCORERS, "adversary_accuracy", "confirmed", "flawed")
+_FIGURES += ("length", "entropy", "divergence")
+
+
+def _flag(default: Any, text: str) -> Any:
+    return field(default=default, metadata={"help": text})
+
+
+# fairseq's configuration cannot read `str | None`.
+# ruff: noqa: UP045
+@dataclass
+class ErapConfig(FairseqDataclass):
+    erap_samples: int = _flag(4, "samples for each input, which are each other's baseline")
+    erap_consistency_weight: float = _flag(_WEIGHTS.consistency, "weight of the oracle")
+    erap_similarity_weight: float = _flag(_WEIGHTS.similarity, "weight of MoverScore")
+    erap_diversity_weight: float = _flag(_WEIGHTS.diversity, "weight of inverse BLEU")
+    erap_adversary_weight: float = _flag(_WEIGHTS.adversary, "weight of the adversary")
+    erap_anchor_weight: float = _flag(0.02, "weight of the divergence from the starting model")
+    erap_oracle: str = _flag(choices.ORACLE, "a three-way NLI model, by name or folder")
+    erap_oracle_labels: Optional[str] = _flag(None, "its classes in order, with commas")
+    erap_similarity_model: str = _flag(choices.SIMILARITY_MODEL, "the encoder of MoverScore")
+    erap_int8: bool = _flag(False, "run both on a CPU in int8: twice as fast, and less exact")
+
+
+@register_criterion("erap", dataclass=ErapConfig)
+class ErapCriterion(FairseqCriterion):
+    """The scorers and the anchor are not torch modules, so the trainer leaves them alone. The task
+    saves what must outlast a stop: see `run_state`."""
+
+    def __init__(self, cfg: ErapConfig, task: Any) -> None:
+        super().__init__(task)
+        if not isinstance(getattr(task, "folding", None), ProseFolding):
+            raise InputError(f"--criterion erap needs --task {defaults.PARAPHRASING}")
+        self.cfg, self.folding = cfg, task.folding
+        self.weights = _WEIGHTS._make(getattr(cfg, f"erap_{name}_weight") for name in _SCORERS)
+        all_weights = (*self.weights, cfg.erap_anchor_weight)
+        if not all(0 <= weight < math.inf for weight in all_weights) or not any(self.weights):
+            raise InputError("no --erap-...-weight may be negative, and some scorer needs one")
+        if cfg.erap_samples < 2:
+            raise InputError("--erap-samples must be at least 2, to have a baseline")
+        self.adversary = Adversary()
+        self._scorers: Scorers | None = None
+
+    def begin(self, document_counts: dict[str, int], state: dict[str, Any]) -> None:
+        """`state` is the `run_state` to go on from, or empty."""
+        self._document_counts = document_counts
+        self.anchor = Anchor(state.get("anchor"))
+        if state:
+            self.adversary.load_state_dict(state["adversary"])
+
+    def run_state(self) -> dict[str, Any]:
+        return {"anchor": self.anchor.state_dict(), "adversary": self.adversary.state_dict()}
+
+    def forward(
+        self, model: Any, sample: dict[str, Any], reduce: bool = True
+    ) -> tuple[Tensor, int, dict[str, Any]]:
+        loss, figures = (self._train if model.training else self._validate)(model, sample)
+        count = len(figures["reward"])
+        log = {"sample_size": count, "nsentences": sample["nsentences"]}
+        log["ntokens"] = int(sum(figures["length"]))
+        for name in _FIGURES:
+            values = figures.get(name, ())
+            log |= {name: sum(values), f"_count_{name}": len(values)}
+        return loss, count, log | {"loss": loss.detach(), "_count_loss": count}
+
+    def _train(self, model: Any, sample: dict[str, Any]) -> tuple[Tensor, dict[str, Any]]:
+        size = self.cfg.erap_samples
+        # Any relation may be asked of any sentence, so nothing in X gives the relation away.
+        drawn = torch.randint(len(PARAPHRASE_RELATIONS), (len(sample["texts"]),)).tolist()
+        relations = [PARAPHRASE_RELATIONS[index] for index in drawn]
+        sources = [*map(self.folding.prose, sample["texts"], relations)]
+        sources, outputs = self._write(model, sources, sampling=True, beam=size)
+        pairs, scores = self._score(model, sources, outputs)
+        figures = _figures(scores, outputs, self.weights)
+        figures["adversary_accuracy"] = self._train_adversary(pairs, scores)
+
+        device = sample["target"].device
+        batch = utils.apply_to_sample(lambda x: x.to(device), self.folding.fold(sources, outputs))
+        net_input = batch["net_input"]
+        with without_dropout(model):
+            both = model(**net_input)[0], self.anchor.scores(_unwrapped(model), net_input)
+        steps = sum_steps(*both, net_input.get("copy_ids"), batch["target"], self.padding_idx)
+        rewards = torch.tensor(figures["reward"], device=device).view(-1, size)
+        loss = policy_loss(steps, advantages(rewards).flatten(), self.cfg.erap_anchor_weight)
+        figures["entropy"] = steps.entropy.tolist()
+        figures["divergence"] = steps.divergence.tolist()
+        return loss, figures
+
+    def _validate(self, model: Any, sample: dict[str, Any]) -> tuple[Tensor, dict[str, Any]]:
+        """The loss is minus the reward of the greedy output for each row's own relation."""
+        sources = [*map(self.folding.prose, sample["texts"], sample["relations"])]
+        sources, outputs = self._write(model, sources, beam=1)
+        _, scores = self._score(model, sources, outputs)
+        # The adversary keeps changing, so with it two checkpoints could not be compared.
+        steady = self.weights._replace(adversary=0)
+        figures = _figures(scores, outputs, steady if any(steady) else self.weights)
+        return -torch.tensor(figures["reward"]).sum(), figures
+
+    def _write(
+        self, model: Any, sources: Sequence[Prose], **search: Any
+    ) -> tuple[list[Prose], list[list[str]]]:
+        """`beam` outputs for each source, and the sources repeated to match."""
+        was_training = model.training
+        flags = Namespace(**search, **defaults.PARAPHRASE_LENGTH)
+        beams = WordGenerator([_unwrapped(model)], self.folding, flags).decode(sources)
+        model.train(was_training)
+        size = search["beam"]
+        return (
+            [source for source in sources for _ in range(size)],
+            [beam[rank % len(beam)].words for beam in beams for rank in range(size)],
+        )
+
+    def _score(
+        self, model: Any, sources: Sequence[Prose], outputs: Sequence[list[str]]
+    ) -> tuple[list[Pair], list[Scores]]:
+        if self._scorers is None:
+            # Loading draws random numbers, which a resumed run would draw at another update.
+            with torch.random.fork_rng(devices=[]):
+                self._scorers = self._load_scorers(next(model.parameters()).device)
+        pairs = [
+            Pair(source.text, source.rewritten(output), source.relation)
+            for source, output in zip(sources, outputs, strict=True)
+        ]
+        return pairs, self._scorers(pairs)
+
+    def _load_scorers(self, device: torch.device) -> Scorers:
+        cfg = self.cfg
+        return Scorers.load(
+            self.weights,
+            ModelChoice(cfg.erap_oracle, "--erap-oracle", cfg.erap_oracle_labels, cfg.erap_int8),
+            ModelChoice(cfg.erap_similarity_model, "--erap-similarity-model", int8=cfg.erap_int8),
+            self._document_counts,
+            self.adversary,
+            device,
+        )
+
+    def _train_adversary(self, pairs: Sequence[Pair], scores: Sequence[Scores]) -> list[bool]:
+        """Its turn, after it has scored the samples. Returns which of them it told right."""
+        lesson = [pair for pair, score in zip(pairs, scores, strict=True) if not score.flaw]
+        lesson = list(dict.fromkeys(lesson))
+        hits = self.adversary.hits(lesson)
+        if torch.distributed.is_initialized():
+            # Every worker learns from all samples, so that all keep the same adversary.
+            lessons: list[Any] = [None] * torch.distributed.get_world_size()
+            torch.distributed.all_gather_object(lessons, lesson)
+            lesson = [pair for theirs in lessons for pair in theirs]
+        self.adversary.learn(lesson)
+        return hits
+
+    @classmethod
+    def reduce_metrics(cls, logging_outputs: list[dict[str, Any]]) -> None:
+        for name in _FIGURES:
+            if count := sum(log.get(f"_count_{name}", 0) for log in logging_outputs):
+                total = sum(log.get(name, 0) for log in logging_outputs)
+                metrics.log_scalar(name, total / count, count, round=4)
+
+    @staticmethod
+    def logging_outputs_can_be_summed() -> bool:
+        return True
+
+
+def _figures(
+    scores: Sequence[Scores], outputs: Sequence[list[str]], weights: defaults.RewardWeights
+) -> dict[str, Any]:
+    figures: dict[str, Any] = {
+        name: [value for score in scores if (value := getattr(score, name)) is not None]
+        for name in _SCORERS
+    }
+    return figures | {
+        "reward": [score.reward(weights) for score in scores],
+        "confirmed": [score.confirmed for score in scores] if weights.consistency else [],
+        "flawed": [bool(score.flaw) for score in scores],
+        "length": [len(output) for output in outputs],
+    }
+
+
+def _unwrapped(model: Any) -> Any:
+    """The model inside the wrappers of distributed training."""
+    while "module" in model._modules:
+        model = model._modules["module"]
+    return model

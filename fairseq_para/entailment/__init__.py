@@ -1,0 +1,1 @@
+"""Entailment relations, the files that hold them, and the oracle that tells them."""

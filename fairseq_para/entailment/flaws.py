@@ -1,0 +1,134 @@
+"""What rules a paraphrase out before any model is asked: tricks, and near misses that fool NLI.
+
+The word lists are English. In other languages only digits, capitals and word order are checked.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from itertools import combinations
+
+from fairseq_para.entailment.pairs import Pair
+from fairseq_para.entailment.relations import FORWARD, REVERSE
+
+_WORD = re.compile(r"\d+(?:[.,:]\d+)*|[^\W\d_]+(?:['’]t\b)?")
+_NEGATION = re.compile(
+    r"\b(?:no|not|never|none|nobody|nothing|nowhere|neither|cannot|without)\b|n['’]t\b", re.I
+)
+# "One" is left out, since it more often stands for "a" than counts anything.
+_SMALL_NUMBERS = "two three four five six seven eight nine ten eleven twelve thirteen fourteen "
+_SMALL_NUMBERS += "fifteen sixteen seventeen eighteen nineteen twenty"
+_NUMBERS = {word: str(value) for value, word in enumerate(_SMALL_NUMBERS.split(), 2)}
+_ROUND_NUMBERS = "thirty forty fifty sixty seventy eighty ninety hundred"
+_NUMBERS |= {word: str(10 * tens) for tens, word in enumerate(_ROUND_NUMBERS.split(), 3)}
+_NUMBERS |= {word: word for word in ("thousand", "million", "billion")}
+_FILLERS = "a an the this that these those some one his her its their my our your s is are was "
+_FILLERS += "were be been being has have had do does did will there which who up down out off"
+_FILLER_WORDS = frozenset(_FILLERS.split())
+_SYMMETRIC_WORDS = frozenset({"and", "or", "with"})
+_ROLE_WINDOW = 3  # Words on each side of a verb or preposition, fillers aside.
+_STEM_LETTERS = 4
+_MAX_REPEATED_WORDS = 4
+
+
+def is_unchanged(source: str, output: str) -> bool:
+    """True if they have the same letters and digits, ignoring case."""
+    return letters(source) == letters(output)
+
+
+def letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text.casefold()))
+
+
+def words(text: str) -> list[str]:
+    return _WORD.findall(text.casefold())
+
+
+def flaw_of(pair: Pair) -> str | None:
+    """The name of the first check that the pair fails, if any."""
+    return next((name for name, fails in _CHECKS.items() if fails(pair)), None)
+
+
+def _is_degenerate(pair: Pair) -> bool:
+    source, output = words(pair.source), words(pair.target)
+    return (
+        pair.target.count("<unk>") > pair.source.count("<unk>")
+        or len(output) > 2 * len(source) + 8
+        or bool(_stutters(output) - _stutters(source))
+        or bool(_repeated_trigrams(output) > _repeated_trigrams(source) + 1)
+    )
+
+
+def _stutters(sentence: Sequence[str]) -> set[tuple[str, ...]]:
+    """Runs of words that are said twice in a row."""
+    return {
+        tuple(sentence[start : start + size])
+        for size in range(1, _MAX_REPEATED_WORDS + 1)
+        for start in range(len(sentence) - 2 * size + 1)
+        if sentence[start : start + size] == sentence[start + size : start + 2 * size]
+    }
+
+
+def _repeated_trigrams(sentence: Sequence[str]) -> int:
+    trigrams = Counter(zip(sentence, sentence[1:], sentence[2:], strict=False))
+    return trigrams.total() - len(trigrams)
+
+
+def _changes_negation(pair: Pair) -> bool:
+    return bool(_NEGATION.search(pair.source)) != bool(_NEGATION.search(pair.target))
+
+
+def _changes_numbers(pair: Pair) -> bool:
+    source, output = _numbers(pair.source), _numbers(pair.target)
+    return _is_forbidden(pair.relation, lost=source - output, added=output - source)
+
+
+def _numbers(text: str) -> set[str]:
+    values = (_NUMBERS.get(word, word.replace(",", "") * word[0].isdigit()) for word in words(text))
+    return set(values) - {"", "1"}
+
+
+def _changes_names(pair: Pair) -> bool:
+    lost = _names(pair.source).difference(words(pair.target))
+    added = _names(pair.target).difference(words(pair.source))
+    return _is_forbidden(pair.relation, lost, added)
+
+
+def _names(text: str) -> set[str]:
+    """Capitalised words, but for the first, whose capital tells nothing."""
+    return {w.casefold() for w in _WORD.findall(text)[1:] if w[0].isupper() and len(w) > 1}
+
+
+def _is_forbidden(relation: str, lost: set[str], added: set[str]) -> bool:
+    return bool((lost and relation != FORWARD) or (added and relation != REVERSE))
+
+
+def _swaps_roles(pair: Pair) -> bool:
+    """Two words have changed sides of a third, or kept their sides while its voice changed."""
+    source, output = _roles(pair.source), _roles(pair.target)
+    return any((b, link, a) in output and (a, link, b) not in output for a, link, b in source)
+
+
+def _roles(text: str) -> set[tuple[str, str, str]]:
+    """Stems (a, link, b), where a stands before the link and b after it in the active voice."""
+    stems = [word[:_STEM_LETTERS] for word in words(text) if word not in _FILLER_WORDS]
+    roles = set()
+    for place, link in enumerate(stems):
+        if link in _SYMMETRIC_WORDS or link == "by":
+            continue
+        before, after = stems[max(0, place - _ROLE_WINDOW) : place], stems[place + 1 :]
+        if after[:1] == ["by"]:
+            before, after = after[1 : 1 + _ROLE_WINDOW], before
+        roles |= {(a, link, b) for a in before for b in after[:_ROLE_WINDOW]}
+    return {role for role in roles if all(a != b for a, b in combinations(role, 2))}
+
+
+_CHECKS: dict[str, Callable[[Pair], bool]] = {
+    "empty": lambda pair: not letters(pair.target),
+    "unchanged": lambda pair: is_unchanged(pair.source, pair.target),
+    "degenerate": _is_degenerate,
+    "negation": _changes_negation,
+    "number": _changes_numbers,
+    "name": _changes_names,
+    "roles": _swaps_roles,
+}

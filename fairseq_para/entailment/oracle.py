@@ -1,0 +1,90 @@
+"""The oracle: a three-way NLI model, run in both directions."""
+
+from collections import OrderedDict
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import torch
+
+from fairseq_para.entailment.choices import ModelChoice
+from fairseq_para.entailment.pairs import Pair
+from fairseq_para.entailment.pretrained import FrozenModel, from_pretrained
+from fairseq_para.entailment.relations import (
+    CLASSES,
+    DIRECTIONS,
+    ENTAILMENT,
+    REVERSE,
+    relation_of,
+)
+from fairseq_para.errors import InputError
+
+# Below this chance of the entailment that a relation needs, the other direction is not asked.
+HOPELESS = 0.05
+_CACHED_PAIRS = 50_000
+_STEM_LETTERS = 6  # "entails" and "contradictory" name the classes too.
+
+Chances = Mapping[str, float]  # For each of `CLASSES`.
+
+
+class Verdict(NamedTuple):
+    likelihood: float  # The product of the two directions' chances.
+    confirmed: bool  # Each direction's likeliest class is the one that the relation needs.
+
+
+def class_order(names: Sequence[str], choice: ModelChoice) -> list[str]:
+    """Our name for each output of a model whose configuration calls them `names`."""
+    if len(names) != len(CLASSES):
+        raise InputError(
+            f"{choice.name} has {len(names)} classes; give {choice.flag} a three-way NLI model"
+        )
+    by_stem = {name[:_STEM_LETTERS]: name for name in CLASSES}
+    given = choice.labels.split(",") if choice.labels else names
+    order = [by_stem.get(name.strip().lower()[:_STEM_LETTERS], "") for name in given]
+    if sorted(order) != sorted(CLASSES):
+        raise InputError(
+            f"the classes of {choice.name} are called {', '.join(given)}; give their order, "
+            f"as in {choice.flag}-labels {','.join(CLASSES)}"
+        )
+    return order
+
+
+class Oracle:
+    def __init__(self, choice: ModelChoice, device: str | torch.device | None = None) -> None:
+        names = from_pretrained("AutoConfig", choice).id2label
+        self._order = class_order([names[index] for index in sorted(names)], choice)
+        self._model = FrozenModel("AutoModelForSequenceClassification", choice, device)
+        self._cache: OrderedDict[tuple[str, str], Chances] = OrderedDict()
+
+    def chances(self, pairs: Sequence[Pair]) -> list[Chances]:
+        """The NLI model's answer, with each source as premise and each target as hypothesis."""
+        keys = [(pair.source, pair.target) for pair in pairs]
+        new = [key for key in dict.fromkeys(keys) if key not in self._cache]
+        for rows, _, outputs in self._model.run([x for x, _ in new], [y for _, y in new]):
+            for row, values in zip(rows, outputs.logits.softmax(-1).tolist(), strict=True):
+                self._cache[new[row]] = dict(zip(self._order, values, strict=True))
+        answers = [self._cache[key] for key in keys]
+        while len(self._cache) > _CACHED_PAIRS:
+            self._cache.popitem(last=False)
+        return answers
+
+    def relations(self, pairs: Sequence[Pair]) -> list[str]:
+        classes = [*map(likeliest, self.chances([*pairs, *map(Pair.turned, pairs)]))]
+        return [*map(relation_of, classes[: len(pairs)], classes[len(pairs) :])]
+
+    def verdicts(self, pairs: Sequence[Pair]) -> list[Verdict]:
+        """Whether each pair stands in its own relation, which must be a paraphrase relation."""
+        # Turned round, `reverse` is `forward`, so the first direction always has to entail.
+        pairs = [pair.turned() if pair.relation == REVERSE else pair for pair in pairs]
+        ahead = self.chances(pairs)
+        hopeful = [row for row, chances in enumerate(ahead) if chances[ENTAILMENT] >= HOPELESS]
+        turned_pairs = [pairs[row].turned() for row in hopeful]
+        verdicts = [Verdict(0.0, False)] * len(pairs)
+        for row, back in zip(hopeful, self.chances(turned_pairs), strict=True):
+            needed = DIRECTIONS[pairs[row].relation]
+            likelihood = ahead[row][needed[0]] * back[needed[1]]
+            verdicts[row] = Verdict(likelihood, (likeliest(ahead[row]), likeliest(back)) == needed)
+        return verdicts
+
+
+def likeliest(chances: Chances) -> str:
+    return max(chances, key=chances.__getitem__)

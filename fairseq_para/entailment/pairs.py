@@ -1,0 +1,139 @@
+"""Sentence pairs with their relations: a user's files, and the large paraphrase corpora."""
+
+import heapq
+import random
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
+
+from fairseq_para.corpora.records import stream_records
+from fairseq_para.corpora.schema import Schema
+from fairseq_para.corpora.text import PathLike, clean, name_of, read_lines
+from fairseq_para.entailment.relations import (
+    PARAPHRASE_RELATIONS,
+    RELATIONS,
+    parse_relation,
+    turned,
+)
+from fairseq_para.errors import InputError
+
+
+class Pair(NamedTuple):
+    source: str = ""
+    target: str = ""
+    relation: str = ""
+
+    def turned(self) -> "Pair":
+        return Pair(self.target, self.source, turned(self.relation))
+
+    def line(self) -> str:
+        return "\t".join(self if self.relation else self[:2]) if any(self) else ""
+
+    def is_whole(self) -> bool:
+        return bool(self.source and self.target)
+
+
+_PAIRS = Schema(
+    Pair._fields,
+    required=("source", "target"),
+    headerless=Pair._fields,
+    aliases={"x": "source", "y": "target", "sentence1": "source", "sentence2": "target"},
+    keeps_empty_lines=True,
+)
+
+
+def read_pairs(path: PathLike) -> Iterator[Pair]:
+    """An empty line among `X<TAB>Y` lines gives an empty pair, so that answers stay aligned."""
+    for number, fields in stream_records(path, _PAIRS):
+        place = f"{name_of(path)}, line {number}"
+        pair = Pair(**{key: clean(text, place) for key, text in fields.items()})
+        yield pair._replace(
+            relation=pair.relation and parse_relation(pair.relation, place, RELATIONS)
+        )
+
+
+def read_paraphrase_pairs(path: PathLike) -> list[Pair]:
+    """Pairs to test on, every one of which must have a relation that can be requested."""
+    pairs = [pair for pair in read_pairs(path) if any(pair)]
+    for number, pair in enumerate(pairs, 1):
+        parse_relation(pair.relation, f"{name_of(path)}, pair {number}")
+    if not pairs:
+        raise InputError(f"{name_of(path)} has no pairs; write X<TAB>Y<TAB>relation lines")
+    return pairs
+
+
+def _released(
+    columns: str, fits: Callable[[list[str]], bool], sentences: slice
+) -> Callable[[PathLike], Iterator[Pair]]:
+    """A reader of lines whose `sentences` are a reference and then its paraphrases."""
+
+    def read(path: PathLike) -> Iterator[Pair]:
+        for number, line in enumerate(read_lines(path), 1):
+            place, cells = f"{name_of(path)}, line {number}", line.rstrip().split("\t")
+            if not line.strip():
+                continue
+            if not fits(cells):
+                raise InputError(f"{place}: the fields should be {columns}; check --format")
+            reference, *paraphrases = (clean(cell, place) for cell in cells[sentences])
+            yield from (Pair(reference, paraphrase) for paraphrase in paraphrases)
+
+    return read
+
+
+def _is_score(text: str) -> bool:
+    try:
+        float(text)
+    except ValueError:
+        return False
+    return True
+
+
+READERS = {
+    "pairs": read_pairs,
+    "parabank1": _released(
+        "a reference and its paraphrases", lambda cells: len(cells) >= 2, slice(None)
+    ),
+    "parabank2": _released(
+        "a score, a reference and its paraphrases",
+        lambda cells: len(cells) >= 3 and _is_score(cells[0]),
+        slice(1, None),
+    ),
+    "paranmt": _released(
+        "a reference, a paraphrase and perhaps a score",
+        lambda cells: len(cells) == 2 or (len(cells) == 3 and _is_score(cells[2])),
+        slice(2),
+    ),
+}
+
+
+def both_ways(pairs: Iterable[Pair]) -> Iterator[Pair]:
+    for pair in pairs:
+        yield from (pair, pair.turned())
+
+
+def balanced(read: Callable[[], Iterable[Pair]], seed: int) -> Iterator[Pair]:
+    """As many pairs of each paraphrase relation as the rarest has, in two passes over `read()`."""
+    left = Counter(pair.relation for pair in read())
+    rarest = min(PARAPHRASE_RELATIONS, key=left.__getitem__)
+    if not left[rarest]:
+        raise InputError(f"no pair is {rarest}, so none can be kept in balance; label them first")
+    wanted = Counter(dict.fromkeys(PARAPHRASE_RELATIONS, left[rarest]))
+    chance = random.Random(seed)
+    for pair in read():
+        if chance.randrange(left[pair.relation]) < wanted[pair.relation]:
+            wanted[pair.relation] -= 1
+            yield pair
+        left[pair.relation] -= 1
+
+
+def sampled(pairs: Iterable[Pair], count: int, seed: int) -> list[Pair]:
+    """`count` pairs at random, in their own order. No more are ever held in memory."""
+    chance = random.Random(seed)
+    drawn = heapq.nsmallest(count, enumerate(pairs), key=lambda _: chance.random())
+    return [pair for _, pair in sorted(drawn)]
+
+
+def shares_in_words(counts: Counter[str]) -> str:
+    total = sum(counts[relation] for relation in RELATIONS)
+    shares = (f"{name} {counts[name] / total:.1%}" for name in RELATIONS if counts[name])
+    return f"{total:,} pairs: {', '.join(shares)}" if total else "no labelled pairs"

@@ -1,0 +1,83 @@
+"""The scores of paraphrases, from 0 to 100, overall and for each relation."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from sacrebleu.metrics import BLEU
+
+from fairseq_para.entailment.flaws import is_unchanged
+from fairseq_para.entailment.pairs import Pair
+from fairseq_para.entailment.relations import PARAPHRASE_RELATIONS
+from fairseq_para.evaluation import resampling
+from fairseq_para.evaluation.scores import BLEU_STATISTICS, bleu_from_statistics, bleu_statistics
+
+_ROWS, _CONSISTENT, _STRICT, _UNCHANGED, _EMPTY = range(5)
+_REFERENCE = slice(5, 5 + BLEU_STATISTICS)
+_SOURCE = slice(5 + BLEU_STATISTICS, None)
+
+
+def ibleu(to_reference: float, to_source: float) -> float:
+    """Sun and Zhou (2012): like the reference, and unlike the source."""
+    return 0.8 * to_reference - 0.2 * to_source
+
+
+def _share(column: int) -> resampling.Metric:
+    return lambda sums: float(100 * sums[column] / sums[_ROWS])
+
+
+METRICS: dict[str, resampling.Metric] = {
+    "bleu": lambda sums: bleu_from_statistics(sums[_REFERENCE]),
+    "diversity": lambda sums: max(0.0, 100 - bleu_from_statistics(sums[_SOURCE])),
+    "ibleu": lambda sums: ibleu(*(bleu_from_statistics(sums[x]) for x in (_REFERENCE, _SOURCE))),
+    "consistency": _share(_CONSISTENT),
+    "unchanged": _share(_UNCHANGED),
+    "empty": _share(_EMPTY),
+    "strict_consistency": _share(_STRICT),
+}
+HEADLINES = ("ibleu", "strict_consistency")
+
+
+class Paraphrases:
+    def __init__(
+        self, written: Sequence[Pair], pairs: Sequence[Pair], confirmed: set[Pair] | None
+    ) -> None:
+        """`written` holds the test `pairs` with one system's outputs as their targets, and
+        `confirmed` those that a judge found in their relation, if one was asked."""
+        self._metrics = {
+            name: metric
+            for name, metric in METRICS.items()
+            if confirmed is not None or "consistency" not in name
+        }
+        self._headlines = [name for name in HEADLINES if name in self._metrics]
+        self._pairs, bleu, rows = pairs, BLEU(force=True), []
+        for answer, pair in zip(written, pairs, strict=True):
+            output, consistent = answer.target, answer in (confirmed or ())
+            unchanged = is_unchanged(pair.source, output)
+            counts = [1, consistent, consistent and not unchanged, unchanged, not output]
+            for text in (pair.target, pair.source):
+                counts += bleu_statistics(bleu, [output], [text])
+            rows.append(counts)
+        self._statistics = np.array(rows)
+        self._signature = str(bleu.get_signature())
+        # Rows that share a source succeed and fail together.
+        self._units = resampling.sum_by_unit(self._statistics, [pair.source for pair in pairs])
+
+    def scores(self, seen_sources: set[str] | None = None) -> dict[str, Any]:
+        scores = self._of([True] * len(self._pairs)) | {"bleu_signature": self._signature}
+        for name in self._headlines:
+            scores[f"{name}_interval"] = resampling.bootstrap_interval(METRICS[name], self._units)
+        subsets = {name: [p.relation == name for p in self._pairs] for name in PARAPHRASE_RELATIONS}
+        if seen_sources is not None:
+            subsets["unseen_sources"] = [pair.source not in seen_sources for pair in self._pairs]
+        return scores | {name: self._of(rows) for name, rows in subsets.items() if any(rows)}
+
+    def compare(self, baseline: "Paraphrases") -> dict[str, Any]:
+        both = self._units, baseline._units
+        return {name: resampling.paired_test(METRICS[name], *both) for name in self._headlines}
+
+    def _of(self, chosen: list[bool]) -> dict[str, Any]:
+        sums = self._statistics[chosen].sum(0)
+        return {"rows": sum(chosen)} | {
+            name: metric(sums) for name, metric in self._metrics.items()
+        }

@@ -1,0 +1,86 @@
+"""The reward of a paraphrase, from 0 to 1: a weighted mean that consistency multiplies.
+
+    R = C · (wc + ws·S + wd·D + wa·(1 − A)) / (wc + ws + wd + wa)
+
+C is consistency, S similarity, D diversity and A the adversary's penalty. So nothing is earned by
+an output in the wrong relation, however novel. With wc = 0, C is 1. A flawed output earns 0.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import torch
+
+from fairseq_para.defaults import RewardWeights
+from fairseq_para.entailment.choices import ModelChoice
+from fairseq_para.entailment.flaws import flaw_of
+from fairseq_para.entailment.oracle import HOPELESS, Oracle
+from fairseq_para.entailment.pairs import Pair
+from fairseq_para.rewards.adversary import Adversary, penalty
+from fairseq_para.rewards.diversity import diversity
+from fairseq_para.rewards.similarity import MoverScore, rescaled
+
+
+@dataclass
+class Scores:
+    """A scorer that was off, or was not worth asking, leaves None."""
+
+    flaw: str | None = None
+    confirmed: bool = False
+    consistency: float | None = None
+    similarity: float | None = None
+    diversity: float | None = None
+    adversary: float | None = None
+
+    def reward(self, weights: RewardWeights) -> float:
+        if self.flaw:
+            return 0.0
+        earned = (
+            weights.consistency
+            + weights.similarity * (self.similarity or 0)
+            + weights.diversity * (self.diversity or 0)
+            + weights.adversary * (1 - (self.adversary or 0))
+        )
+        return ((self.consistency or 0) if weights.consistency else 1) * earned / sum(weights)
+
+
+@dataclass
+class Scorers:
+    oracle: Oracle | None
+    similarity: MoverScore | None
+    adversary: Adversary | None
+
+    @classmethod
+    def load(
+        cls,
+        weights: RewardWeights,
+        oracle: ModelChoice,
+        similarity: ModelChoice,
+        document_counts: dict[str, int],
+        adversary: Adversary | None,
+        device: torch.device,
+    ) -> "Scorers":
+        """Only the models that have a weight are loaded."""
+        return cls(
+            Oracle(oracle, device) if weights.consistency else None,
+            MoverScore(similarity, document_counts, device) if weights.similarity else None,
+            adversary,
+        )
+
+    def __call__(self, pairs: Sequence[Pair]) -> list[Scores]:
+        """Each distinct pair is scored once, and a costly scorer sees only what can still earn."""
+        scores = {pair: Scores(flaw_of(pair)) for pair in dict.fromkeys(pairs)}
+        alive = [pair for pair in scores if not scores[pair].flaw]
+        for pair in alive:
+            scores[pair].diversity = diversity(pair)
+        if self.adversary:
+            for pair, chance in zip(alive, self.adversary.chances(alive), strict=True):
+                scores[pair].adversary = penalty(chance)
+        if self.oracle:
+            for pair, verdict in zip(alive, self.oracle.verdicts(alive), strict=True):
+                scores[pair].consistency, scores[pair].confirmed = verdict
+            alive = [pair for pair in alive if (scores[pair].consistency or 0) >= HOPELESS]
+        if self.similarity:
+            for pair, score in zip(alive, self.similarity(alive), strict=True):
+                scores[pair].similarity = rescaled(score)
+        return [scores[pair] for pair in pairs]

@@ -1,0 +1,160 @@
+"""The task `entailment_paraphrase`: given a relation and X, write a paraphrase Y."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Optional
+
+from fairseq.tasks import register_task
+from torch import Tensor
+
+from fairseq_para.criterions.erap import ErapCriterion
+from fairseq_para.data.dictionary import to_symbol, to_text
+from fairseq_para.data.prose import Prose, ProseDictionary, ProseFolding, ProseSentences
+from fairseq_para.data.sentences import Sentences
+from fairseq_para.data.triples import TripleDataset
+from fairseq_para.decoding import validation
+from fairseq_para.decoding.generator import WordGenerator
+from fairseq_para.defaults import PARAPHRASE_LENGTH, PARAPHRASING
+from fairseq_para.entailment.relations import parse_relation
+from fairseq_para.errors import InputError
+from fairseq_para.rewards.similarity import document_counts
+from fairseq_para.tasks.lexicon import Lexicon
+from fairseq_para.tasks.spelled import SpelledConfig, SpelledTask, criterion_name, flag
+
+
+# fairseq's configuration cannot read `str | None`.
+# ruff: noqa: UP045
+@dataclass
+class EntailmentParaphraseConfig(SpelledConfig):
+    relation: Optional[str] = flag(None, "equivalent, forward or reverse, for every row")
+    relation_unaware: bool = flag(False, "train a model that is not told the relation")
+
+
+@register_task(PARAPHRASING, dataclass=EntailmentParaphraseConfig)
+class EntailmentParaphraseTask(SpelledTask):
+    name = PARAPHRASING
+    dictionary_class = ProseDictionary
+
+    def __init__(self, cfg: EntailmentParaphraseConfig) -> None:
+        super().__init__(cfg)
+        self._relation = parse_relation(cfg.relation, "--relation") if cfg.relation else ""
+        self._stored_awareness: bool | None = None
+        self._restored_tuning: dict[str, Any] | None = None  # None if no checkpoint was restored.
+        self._tuner: ErapCriterion | None = None
+
+    @cached_property
+    def folding(self) -> ProseFolding:
+        aware = self._stored_awareness
+        aware = not self.cfg.relation_unaware if aware is None else aware
+        return ProseFolding(self.source_dictionary.words, self.target_dictionary.words, aware)
+
+    def _learn_lexicon(self) -> Lexicon:
+        return Lexicon(*self._word_lists(), phrases=[], longest_target=0)
+
+    @cached_property
+    def _document_counts(self) -> dict[str, int]:
+        sources, _ = self.data_bin.split(self.cfg.train_subset)
+        return document_counts(map(to_text, sources))
+
+    # Checkpoints
+
+    def state_dict(self) -> dict[str, Any]:
+        return super().state_dict() | {
+            "aware": self.folding.aware,
+            "document_counts": self._document_counts,
+            "tuning": self._tuner.run_state() if self._tuner else {},
+        }
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        super().load_state_dict(state_dict)
+        if self._stored_awareness not in (None, state_dict["aware"]):
+            raise InputError("the models of an ensemble must all be told the relation, or none")
+        self._stored_awareness = state_dict["aware"]
+
+    def _restore(self, state: dict[str, Any], checkpoint: str, args: Any) -> None:
+        super()._restore(state, checkpoint, args)
+        self._stored_awareness = None  # In training the flag decides.
+        begins_anew = checkpoint == args.finetune_from_model or args.reset_optimizer
+        self._restored_tuning = {} if begins_anew else state["tuning"]
+
+    def build_criterion(self, cfg: Any) -> Any:
+        if criterion_name(cfg) != "erap":
+            return super().build_criterion(cfg)
+        if self._restored_tuning is None:
+            raise InputError("--criterion erap tunes a trained model; give --finetune-from-model")
+        self._tuner = tuner = super().build_criterion(cfg)
+        tuner.begin(self._document_counts, self._restored_tuning)
+        return tuner
+
+    # Data
+
+    def load_dataset(self, split: str, combine: bool = False, **kwargs: Any) -> None:
+        is_decoding = "task_cfg" in kwargs  # Only fairseq-generate passes it.
+        sources, targets = (self.data_bin.split if is_decoding else self.data_bin.paired_split)(
+            split
+        )
+        relations = []
+        if self._relation:
+            relations = [self._relation] * len(sources)
+        elif self.folding.aware or self._tuner:
+            relations = self.data_bin.relations(split, sources)
+        is_training = split == self.cfg.train_subset and not is_decoding
+        self.datasets[split] = TripleDataset(
+            split,
+            self.folding,
+            ProseSentences(sources, self.folding, relations),
+            None if targets is None else ProseSentences(targets, self.folding),
+            training_seed=self.cfg.seed if is_training else None,
+        )
+
+    def get_interactive_tokens_and_lengths(
+        self, lines: list[str], encode_fn: Callable[[str], str]
+    ) -> tuple[list[Tensor], list[int]]:
+        tokens = []
+        for line in lines:
+            text, relation = self._split_typed(line)
+            ids = self.source_dictionary.encode_line(encode_fn(text), add_if_not_exist=False)
+            tokens.append(self.source_dictionary.with_relation(ids.long(), relation))
+        return tokens, [len(ids) for ids in tokens]
+
+    def _split_typed(self, line: str) -> tuple[str, str]:
+        text, tab, relation = line.rpartition("\t")
+        if tab and not self._relation:
+            return text, parse_relation(relation, f"the line {text[:40]!r}")
+        if line and self.folding.aware and not self._relation:
+            raise InputError("give --relation, or end each line with a tab and its relation")
+        # An empty line must not end a session, whatever comes of it.
+        return line, self._relation or "equivalent"
+
+    def build_dataset_for_inference(
+        self, src_tokens: list[Tensor], src_lengths: list[int], **kwargs: Any
+    ) -> TripleDataset:
+        typed = Sentences(src_tokens, self.source_dictionary)
+        return TripleDataset("", self.folding, ProseSentences(typed, self.folding))
+
+    # Text in and out
+
+    def _read(self, ids: Tensor, dictionary: ProseDictionary) -> Prose:
+        return dictionary.read_prose(ids, self.folding)
+
+    def _printed(self, words: list[str], source: Prose) -> list[str]:
+        return [*map(to_symbol, source.rewritten(words).split())]
+
+    def _printed_reference(self, reference: Prose) -> list[str]:
+        return [*map(to_symbol, reference.text.split())]
+
+    def build_generator(self, models: list[Any], args: Any, **kwargs: Any) -> WordGenerator:
+        if getattr(args, "print_alignment", None):
+            raise InputError("--print-alignment is not supported by this task: it splits words")
+        return super().build_generator(models, args)
+
+    def _validation_limits(self) -> dict[str, Any]:
+        return PARAPHRASE_LENGTH
+
+    def _validation_counts(self, sources: Any, outputs: Any, references: Any) -> dict[str, int]:
+        return validation.count_paraphrases(
+            [source.text for source in sources],
+            [source.rewritten(output) for source, output in zip(sources, outputs, strict=True)],
+            [reference.text for reference in references],
+        )

@@ -1,0 +1,166 @@
+"""From a user's pairs to a paraphraser: label, train, then tune by rewards. It resumes."""
+
+import hashlib
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from fairseq_para import defaults
+from fairseq_para.corpora.text import name_of, read_lines, write_lines
+from fairseq_para.entailment.choices import ModelChoice
+from fairseq_para.entailment.pairs import Pair, read_pairs
+from fairseq_para.errors import InputError
+from fairseq_para.evaluation.paraphraser_report import MAX_EXAMPLES, paraphraser_report
+from fairseq_para.workflows import logs
+from fairseq_para.workflows.label import Labelling
+from fairseq_para.workflows.model_folder import ModelFolder
+from fairseq_para.workflows.pair_data import PairData
+from fairseq_para.workflows.progress import note
+from fairseq_para.workflows.settings import only_flags, paraphraser_settings, reward_settings
+from fairseq_para.workflows.stock import Command, as_arguments, device_flags, plugin_flags
+from fairseq_para.workflows.training import train_command, train_once
+
+_PLUGIN_FLAGS = plugin_flags(defaults.PARAPHRASING)
+# Flags after `--` that describe the first stage's optimisation. All others reach both stages.
+_SUPERVISED_ONLY = ("--max-epoch", "--max-update", "--batch-size", "--lr", "--warmup-", "--total-")
+_SUPERVISED_ONLY += ("--criterion", "--label-smoothing", "--weight-decay", "--patience")
+_SUPERVISED_ONLY += ("--validate-", "--save-interval", "--best-checkpoint-", "--maximize-best-")
+_SUPERVISED_ONLY += ("--relation-unaware",)
+
+
+@dataclass(frozen=True)
+class FitParaphraser:
+    files: dict[str, Path]  # For "train", and perhaps "valid".
+    folder: ModelFolder
+    oracle: ModelChoice
+    similarity_model: str
+    reward_updates: int
+    seed: int
+    extra: Sequence[str]
+
+    def run(self) -> None:
+        given = {split: list(read_pairs(path)) for split, path in self.files.items()}
+        for split, pairs in given.items():
+            if not any(pair.is_whole() for pair in pairs):
+                raise InputError(f"{name_of(self.files[split])} has no pairs; write X<TAB>Y lines")
+        self._supervised_settings(pairs=1)  # Refuses bad flags before the long work.
+        with self.folder.claim(self._identity(given), settings=[]):
+            data = PairData.of({split: self._labelled(split, given[split]) for split in given})
+            for text in data.notes:
+                note(text)
+            commands = [self._binarize(data), *self._train(len(data.splits["train"]))]
+            self._report(data, commands)
+        note(f"wrote {self.folder.report}")
+
+    def _identity(self, given: dict[str, list[Pair]]) -> dict[str, object]:
+        return {
+            "data": {split: _digest(pairs) for split, pairs in given.items()},
+            "oracle": [self.oracle.name, self.oracle.labels, self.oracle.int8],
+            "similarity model": self.similarity_model,
+            "reward updates": self.reward_updates,
+            "seed": self.seed,
+            "flags": [*self.extra],
+        }
+
+    def _labelled(self, split: str, pairs: list[Pair]) -> tuple[str, list[Pair]]:
+        name = name_of(self.files[split])
+        if missing := sum(pair.is_whole() and not pair.relation for pair in pairs):
+            note(f"{name}: {missing:,} pairs have no relation, so {self.oracle.name} labels them")
+            out = self.folder.labelled / f"{split}-{_digest([*pairs, self.oracle])[:12]}.tsv"
+            device = "cpu" if "--cpu" in self.extra else None
+            labelling = Labelling(
+                self.files[split], lambda _: iter(pairs), self.oracle, device, True
+            )
+            labelling.write(out)
+            pairs = [Pair(*line.split("\t")) for line in read_lines(out)]
+        return name, pairs
+
+    def _binarize(self, data: PairData) -> Command:
+        text, data_bin = self.folder.text, self.folder.data_bin
+        flags: defaults.Flags = {
+            "--source-lang": "src",
+            "--target-lang": "tgt",
+            **{f"--{split}pref": text / split for split in data.splits},
+            "--joined-dictionary": True,
+            "--nwordssrc": defaults.PARAPHRASE_VOCABULARY,
+            "--destdir": data_bin,
+        }
+        command = Command("preprocess", as_arguments(_PLUGIN_FLAGS | flags))
+        if not (self.folder.read_record().get("binarized") and data_bin.exists()):
+            shutil.rmtree(data_bin, ignore_errors=True)
+            for split, pairs in data.splits.items():
+                write_lines(text / f"{split}.src", (pair.source for pair in pairs))
+                write_lines(text / f"{split}.tgt", (pair.target for pair in pairs))
+                write_lines(data_bin / f"{split}.relation", (pair.relation for pair in pairs))
+            command.run(self.folder.logs / "preprocess.log")
+            self.folder.update_record(binarized=True)
+        return command
+
+    def _train(self, pairs: int) -> list[Command]:
+        """Without rewards, the first stage's model is the folder's own."""
+        first = ModelFolder(self.folder.supervised) if self.reward_updates else self.folder
+        # A later version's defaults may differ from those that the run began with.
+        settings = self.folder.read_record()["settings"]
+        if not settings:
+            settings = [self._supervised_settings(pairs), self._reward_settings(pairs)]
+            self.folder.update_record(settings=settings)
+        task, data_bin = defaults.PARAPHRASING, self.folder.data_bin
+        commands = [train_command(task, data_bin, first, settings[0])]
+        train_once(commands[0], first)
+        if self.reward_updates:
+            tuning = [*settings[1], "--finetune-from-model", str(first.best_checkpoint)]
+            commands.append(train_command(task, data_bin, self.folder, tuning, log_interval=5))
+            train_once(commands[1], self.folder)
+            for numbered in self.folder.path.glob("checkpoint_[0-9]*_[0-9]*.pt"):
+                numbered.unlink()
+        return commands
+
+    def _supervised_settings(self, pairs: int) -> list[str]:
+        extra = only_flags(self.extra, lambda flag: not flag.startswith("--erap-"))
+        return paraphraser_settings(pairs, self.seed, extra)
+
+    def _reward_settings(self, pairs: int) -> list[str]:
+        flags: defaults.Flags = {
+            "--max-update": max(1, self.reward_updates),
+            "--erap-oracle": self.oracle.name,
+            "--erap-oracle-labels": self.oracle.labels,
+            "--erap-similarity-model": self.similarity_model,
+            "--erap-int8": self.oracle.int8,
+        }
+        ours = as_arguments({flag: value for flag, value in flags.items() if value})
+        theirs = only_flags(self.extra, lambda flag: not flag.startswith(_SUPERVISED_ONLY))
+        return reward_settings(pairs, self.seed, [*ours, *theirs])
+
+    def _report(self, data: PairData, commands: list[Command]) -> None:
+        folder, log = self.folder, self.folder.logs / "generate.log"
+        flags: defaults.Flags = {
+            "--path": folder.best_checkpoint,
+            "--gen-subset": "valid",
+            "--batch-size": defaults.DECODING_BATCH,
+            "--num-workers": 0,
+        }
+        arguments = as_arguments(_PLUGIN_FLAGS | device_flags(self.extra) | flags)
+        generate = Command("generate", [str(folder.data_bin), *arguments])
+        log.unlink(missing_ok=True)
+        generate.run(log)
+        outputs = zip(data.splits["valid"], logs.generated_outputs(read_lines(log)), strict=True)
+        examples = [pair._replace(target=output) for pair, output in outputs]
+        stages = [ModelFolder(folder.supervised), folder] if self.reward_updates else [folder]
+        curves = [logs.learning_curves(read_lines(stage.logs / "train.log")) for stage in stages]
+        html = paraphraser_report(
+            folder.path.resolve().name,
+            data.notes,
+            supervised=curves[0],
+            rewards=curves[1] if self.reward_updates else {},
+            examples=examples[:: 1 + len(examples) // MAX_EXAMPLES],
+            commands=[*map(str, [*commands, generate])],
+        )
+        write_lines(folder.report, [html])
+
+
+def _digest(items: Sequence[object]) -> str:
+    digest = hashlib.sha256()
+    for item in items:
+        digest.update(f"{item}\n".encode())
+    return digest.hexdigest()

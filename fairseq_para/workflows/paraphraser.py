@@ -1,0 +1,142 @@
+"""What `fairseq_para.load` returns for a paraphraser: sampling, re-ranking and fast decoding."""
+
+from argparse import Namespace
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from itertools import islice
+from typing import Any, NamedTuple
+
+import torch
+
+from fairseq_para import defaults
+from fairseq_para.corpora.text import clean
+from fairseq_para.data.prose import Prose, ProseFolding
+from fairseq_para.decoding.generator import WordGenerator
+from fairseq_para.entailment import choices
+from fairseq_para.entailment.choices import ModelChoice
+from fairseq_para.entailment.pairs import Pair
+from fairseq_para.entailment.relations import parse_relation
+from fairseq_para.errors import InputError
+from fairseq_para.rewards.adversary import Adversary
+from fairseq_para.rewards.reward import Scorers, Scores
+from fairseq_para.workflows.stored_model import StoredModel
+
+_WEIGHTS = defaults.RewardWeights()
+_NEVER_UNKNOWN = 50  # The penalty, in nats, for writing <unk>.
+
+
+class Candidate(NamedTuple):
+    text: str
+    reward: float
+    scores: Scores
+
+
+class Paraphraser:
+    def __init__(
+        self,
+        stored: StoredModel,
+        device: str | None,
+        oracle: str | None,
+        oracle_labels: str | None,
+        similarity_model: str | None,
+        int8: bool,
+    ) -> None:
+        """Unless others are named, it ranks with the models that it was tuned with."""
+        self._state, tuned_with = stored.task_state, stored.criterion_flag
+        self._folding = ProseFolding(*stored.dictionaries(), self._state["aware"])
+        self._model = stored.build(self._folding, device)
+        if not oracle:
+            oracle = tuned_with("erap_oracle") or choices.ORACLE
+            oracle_labels = oracle_labels or tuned_with("erap_oracle_labels")
+        encoder = (
+            similarity_model or tuned_with("erap_similarity_model") or choices.SIMILARITY_MODEL
+        )
+        self._choices = (
+            ModelChoice(oracle, "--oracle", oracle_labels, int8),
+            ModelChoice(encoder, "--similarity-model", int8=int8),
+        )
+
+    def paraphrase(
+        self,
+        lines: Iterable[str],
+        relation: str | Sequence[str],
+        *,
+        samples: int = defaults.RERANKING_SAMPLES,
+        seed: int = defaults.SEED,
+        fast: bool = False,
+    ) -> list[str]:
+        """One paraphrase for each line, or "" where no sample qualifies.
+
+        `relation` is one for all lines, or one for each. `fast` decodes by beam search, and
+        checks nothing.
+        """
+        if fast:
+            sources = self._sources(lines, relation)
+            return [(texts or [""])[0] for texts in self._write(sources, beam=defaults.BEAM)]
+        rankings = self.ranked(lines, relation, samples, seed)
+        return [next((x.text for x in ranking if x.scores.confirmed), "") for ranking in rankings]
+
+    def ranked(
+        self, lines: Iterable[str], relation: str | Sequence[str], samples: int, seed: int
+    ) -> list[list[Candidate]]:
+        """Each line's distinct samples: the confirmed ones first, and the best of them first."""
+        if samples < 1:
+            raise InputError(f"the number of samples must be at least 1, not {samples}")
+        sources = self._sources(lines, relation)
+        with torch.random.fork_rng(devices=[self._device] * (self._device.type == "cuda")):
+            torch.manual_seed(seed)
+            texts = self._write(
+                sources, beam=samples, sampling=True, sampling_topp=defaults.NUCLEUS
+            )
+        pairs = [
+            Pair(source.text, text, source.relation)
+            for source, its_texts in zip(sources, texts, strict=True)
+            for text in its_texts
+        ]
+        candidates = (
+            Candidate(pair.target, scores.reward(_WEIGHTS), scores)
+            for pair, scores in zip(pairs, self._scorers(pairs), strict=True)
+        )
+        return [sorted(islice(candidates, len(its_texts)), key=_rank) for its_texts in texts]
+
+    def predict(self, *args: object, **options: object) -> list[str]:
+        raise InputError("this model is a paraphraser; use paraphrase, with a relation")
+
+    def _sources(self, lines: Iterable[str], relation: str | Sequence[str]) -> list[Prose]:
+        if isinstance(lines, str):
+            raise TypeError("paraphrase takes a list of lines; write paraphrase([line], ...)")
+        lines = list(lines)
+        relations = [relation] * len(lines) if isinstance(relation, str) else relation
+        if len(relations) != len(lines):
+            raise InputError(f"{len(lines):,} lines need as many relations, not {len(relations):,}")
+        sources = []
+        for number, (line, name) in enumerate(zip(lines, relations, strict=True), 1):
+            text = clean(line, place := f"line {number}")
+            sources.append(self._folding.prose(text, text and parse_relation(name, place)))
+        return sources
+
+    def _write(self, sources: Sequence[Prose], **search: Any) -> list[list[str]]:
+        """Each source's distinct outputs, likeliest first."""
+        flags = Namespace(**search, **defaults.PARAPHRASE_LENGTH, unkpen=_NEVER_UNKNOWN)
+        beams = WordGenerator([self._model], self._folding, flags).decode_all(sources)
+        return [
+            list(dict.fromkeys(source.rewritten(found.words) for found in beam))
+            for source, beam in zip(sources, beams, strict=True)
+        ]
+
+    @property
+    def _device(self) -> torch.device:
+        return next(self._model.parameters()).device
+
+    @cached_property
+    def _scorers(self) -> Scorers:
+        adversary = None
+        if self._state["tuning"]:
+            adversary = Adversary()
+            adversary.load_state_dict(self._state["tuning"]["adversary"])
+        counts = self._state["document_counts"]
+        return Scorers.load(_WEIGHTS, *self._choices, counts, adversary, self._device)
+
+
+def _rank(candidate: Candidate) -> tuple[bool, bool, float]:
+    return not candidate.scores.confirmed, bool(candidate.scores.flaw), -candidate.reward

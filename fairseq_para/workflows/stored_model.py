@@ -1,0 +1,49 @@
+"""A trained model as it lies on disk: in a model folder, or as one checkpoint file."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from fairseq.data import Dictionary
+
+import fairseq_para.plugin  # noqa: F401
+from fairseq_para.data.dictionary import word_dictionary
+from fairseq_para.data.folded_task import FoldedTask
+from fairseq_para.data.folding import Folding
+from fairseq_para.defaults import PARAPHRASING
+from fairseq_para.entailment.pretrained import choose_device
+from fairseq_para.errors import InputError
+from fairseq_para.tasks.lexicon import Lexicon, read_checkpoint, task_of
+from fairseq_para.workflows.model_folder import ModelFolder
+
+
+class StoredModel:
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        checkpoint = _checkpoint_in(Path(path))
+        self._state = read_checkpoint(checkpoint)
+        self.task_state = self._state.get("task_state", {})
+        self.lexicon = Lexicon.from_state(self.task_state, checkpoint)
+        self.is_paraphraser = task_of(self.task_state) == PARAPHRASING
+
+    def dictionaries(self) -> tuple[Dictionary, Dictionary]:
+        lexicon = self.lexicon
+        return word_dictionary(lexicon.source_words), word_dictionary(lexicon.target_words)
+
+    def criterion_flag(self, name: str) -> Any:
+        return getattr(self._state["cfg"].criterion, name, None)
+
+    def build(self, folding: Folding, device: str | None) -> Any:
+        model = FoldedTask(folding).build_model(self._state["cfg"].model, True)
+        model.load_state_dict(self._state["model"])
+        model.make_generation_fast_()
+        return model.to(choose_device(device))
+
+
+def _checkpoint_in(path: Path) -> Path:
+    if path.is_file():
+        return path
+    folder = ModelFolder(path)
+    folder.read_record()  # Refuses a folder from a later version.
+    if not folder.best_checkpoint.exists():
+        raise InputError(f"{path} has no checkpoint_best.pt; give a folder that fit has written")
+    return folder.best_checkpoint

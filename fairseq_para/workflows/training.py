@@ -1,0 +1,43 @@
+"""One run of fairseq-train into a model folder, resumed if need be and never repeated."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from fairseq_para.errors import InputError
+from fairseq_para.workflows.model_folder import ModelFolder
+from fairseq_para.workflows.progress import note, training_progress
+from fairseq_para.workflows.stock import (
+    Command,
+    as_arguments,
+    device_flags,
+    given_values,
+    plugin_flags,
+)
+
+
+def train_command(
+    task: str, data_bin: Path, folder: ModelFolder, settings: Sequence[str], log_interval: int = 20
+) -> Command:
+    flags = {
+        "--save-dir": folder.path,
+        "--log-format": "json",
+        "--log-interval": log_interval,
+        "--distributed-world-size": 1,
+    }
+    arguments = as_arguments(plugin_flags(task) | device_flags(settings) | flags)
+    return Command("train", [str(data_bin), *arguments, *settings])
+
+
+def train_once(command: Command, folder: ModelFolder) -> None:
+    if folder.read_record().get("trained") and folder.best_checkpoint.exists():
+        note(f"training is already finished in {folder.path}")
+        return
+    folder.logs.mkdir(parents=True, exist_ok=True)
+    folder.mend_last_checkpoint()
+    if folder.last_checkpoint.exists():
+        note(f"resuming from {folder.last_checkpoint}")
+    with training_progress(int(given_values(command.arguments)["--max-update"])) as show:
+        command.run(folder.logs / "train.log", show)
+    if not folder.best_checkpoint.exists():
+        raise InputError("training ended before any validation; check the flags after --")
+    folder.update_record(trained=True)
