@@ -23,14 +23,24 @@ def install() -> None:
         sys.meta_path.insert(0, _FairseqFinder)
 
 
-def allow_checkpoint_types() -> None:
+def mend_checkpoint_loading() -> None:
     """Let torch's `weights_only` loader build the plain containers of a fairseq checkpoint."""
     import argparse
     import collections
 
     import torch
+    from fairseq.distributed import utils as distributed
 
     torch.serialization.add_safe_globals([argparse.Namespace, collections.defaultdict, dict, list])
+
+    def broadcast(contents: "Any", src_rank: int, group: "Any", dist_device: "Any") -> "Any":
+        box = [contents]
+        torch.distributed.broadcast_object_list(box, src_rank, group, dist_device)
+        return box[0]
+
+    # The first worker reads a checkpoint and passes it on. fairseq would have the others put it
+    # through that loader again, which refuses the configuration objects that it holds by then.
+    distributed._broadcast_object_slow = broadcast
 
 
 class _FairseqFinder:
@@ -66,7 +76,7 @@ class _MendingLoader:
             self._loader.exec_module(fairseq)
         finally:
             dataclasses.dataclass = stock_dataclass
-        allow_checkpoint_types()
+        mend_checkpoint_loading()
         fairseq.utils.import_user_module = _finding_the_plugin(fairseq.utils.import_user_module)
 
 

@@ -21,7 +21,7 @@ class BuildWithStartUpFile(build_py):
 setup(
     name="fairseq-para",
     version="0.1.0",
-    description="A fairseq plugin for models that copy unseen names and understand new wordings",
+    description="A fairseq plugin for models that understand new wordings, and for paraphrasing",
     long_description=Path("README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",
     license="MIT",

@@ -10,7 +10,7 @@ import fairseq_para.models.para_lstm
 import fairseq_para.tasks.entailment_paraphrase
 import fairseq_para.tasks.paraphrase_multitask  # noqa: F401
 from fairseq_para.errors import USER_ERROR_STATUS, InputError
-from fairseq_para_shim import allow_checkpoint_types
+from fairseq_para_shim import mend_checkpoint_loading
 
 _ABOUT_FLAGS = re.compile(r"(^|\s)--[a-z]|^The dataset is empty")
 
@@ -40,6 +40,6 @@ def _report_mistakes_in_one_line() -> None:
     sys.excepthook = report
 
 
-allow_checkpoint_types()
+mend_checkpoint_loading()
 if "fairseq_cli" in sys.modules:
     _report_mistakes_in_one_line()

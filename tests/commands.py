@@ -1,6 +1,7 @@
 """Runs the real commands: the stock ones in a fork, which saves importing fairseq each time."""
 
 import importlib
+import io
 import logging
 import os
 import subprocess
@@ -8,12 +9,14 @@ import sys
 import tempfile
 import traceback
 from collections import defaultdict
+from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
 
 import fairseq_cli.train  # noqa: F401
 import torch._dynamo  # noqa: F401  The first optimizer would import it, in every fork.
 
+from fairseq_para.cli.main import main
 from fairseq_para.workflows.logs import learning_curves
 
 ROOT = Path(__file__).parents[1]
@@ -26,6 +29,9 @@ TINY = [
 OPTIMISE = ["--optimizer", "adam", "--lr", 0.01, "--batch-size", 16, "--num-workers", 0]
 OPTIMISE += ["--log-format", "json", "--no-epoch-checkpoints", "--cpu"]
 TRAIN = ["--arch", "para_lstm", "--criterion", "paraphrase_multitask", *TINY, *OPTIMISE]
+PARAPHRASING = ["--user-dir", "fairseq_para", "--task", "entailment_paraphrase"]
+TWO_WORKERS = ["torchrun", "--nproc-per-node", 2, "--rdzv-backend", "c10d"]
+TWO_WORKERS += ["--rdzv-endpoint", "127.0.0.1:0", "--local-addr", "127.0.0.1"]
 JOINT = ["--para-gen-weight", 0.5, "--para-detect-weight", 2]
 
 
@@ -108,6 +114,17 @@ def run(*command, stdin="", cwd=None, env=None):
 
 def para(*arguments, **options):
     return run("fairseq-para", *arguments, **options)
+
+
+def inline(*arguments):
+    """Run fairseq-para in this process, which has already imported its libraries."""
+    out, err = io.StringIO(), io.StringIO()
+    with redirect_stdout(out), redirect_stderr(err):
+        try:
+            status = main([*map(str, arguments)])
+        except SystemExit as stop:
+            status = stop.code
+    return Result(status, out.getvalue(), err.getvalue())
 
 
 def write(path, lines):

@@ -2,13 +2,15 @@ import os
 
 # Before torch loads: forks are only safe with one thread, and results then repeat exactly.
 os.environ["OMP_NUM_THREADS"] = "1"
+os.environ["TOKENIZERS_PARALLELISM"] = "false"
 
 from pathlib import Path
 
 import pytest
-from commands import JOINT, TRAIN, binarize, stock
+from commands import JOINT, PARAPHRASING, ROOT, TRAIN, binarize, run, stock
 from hypothesis import settings
 from toy import UNSEEN, toy_rows
+from toy_pairs import tiny_nli, toy_pairs, write_pairs
 
 import fairseq_para.plugin  # noqa: F401
 
@@ -20,7 +22,7 @@ settings.load_profile("seeded")
 def real_data():
     folder = os.environ.get("FAIRSEQ_PARA_DATA")
     if not folder:
-        pytest.skip("set FAIRSEQ_PARA_DATA to a folder with overnight/ and overnight-tsv/")
+        pytest.skip("set FAIRSEQ_PARA_DATA to the folder that docs/installing.md describes")
     return Path(folder)
 
 
@@ -36,4 +38,34 @@ def trained(data_bin, tmp_path_factory):
     folder = tmp_path_factory.mktemp("trained")
     length = ["--max-epoch", 15, "--validate-interval", 15, "--save-interval", 15]
     stock("train", data_bin, *TRAIN, *JOINT, *length, "--save-dir", folder).ok()
+    return folder / "checkpoint_best.pt"
+
+
+@pytest.fixture(scope="session")
+def nli(tmp_path_factory):
+    return tiny_nli(tmp_path_factory.mktemp("nli"))
+
+
+@pytest.fixture(scope="session")
+def agreeable(tmp_path_factory):
+    """An oracle that finds every pair equivalent."""
+    return tiny_nli(tmp_path_factory.mktemp("agreeable"), always="entailment")
+
+
+@pytest.fixture(scope="session")
+def pair_bin(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("pairs")
+    for seed, (split, count) in enumerate({"train": 60, "valid": 3, "test": 3}.items()):
+        write_pairs(folder / f"{split}.tsv", toy_pairs(count, seed))
+    # The threshold keeps the names out of the dictionary.
+    run(ROOT / "preprocess/pairs.sh", folder, folder / "bin", "--thresholdsrc", 10).ok()
+    return folder / "bin"
+
+
+@pytest.fixture(scope="session")
+def paraphraser(pair_bin, tmp_path_factory):
+    """The checkpoint of a model that has learned the toy pairs."""
+    folder = tmp_path_factory.mktemp("paraphraser")
+    length = ["--max-epoch", 12, "--validate-interval", 12, "--save-interval", 12]
+    stock("train", pair_bin, *TRAIN, *length, "--save-dir", folder, plugin=PARAPHRASING).ok()
     return folder / "checkpoint_best.pt"

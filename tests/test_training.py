@@ -3,7 +3,7 @@
 import pytest
 import sacrebleu
 import torch
-from commands import JOINT, OPTIMISE, PLUGIN, TRAIN, binarize, run, stock, write
+from commands import JOINT, OPTIMISE, PLUGIN, TRAIN, TWO_WORKERS, binarize, run, stock, write
 from toy import UNSEEN, toy_rows
 
 import fairseq_para
@@ -102,8 +102,7 @@ def test_paraphrases_change_with_the_epoch_and_seed_alone(data_bin):
 def test_two_workers_train_when_a_batch_has_no_paraphrase(tmp_path):
     rows = [("a", "one"), ("b", "one"), *((f"c{i}", f"d{i}") for i in range(7))]
     result = run(
-        *("torchrun", "--nproc-per-node", 2, "--rdzv-backend", "c10d"),
-        *("--rdzv-endpoint", "127.0.0.1:0", "--local-addr", "127.0.0.1", "--no-python"),
+        *(*TWO_WORKERS, "--no-python"),
         *("fairseq-train", binarize(tmp_path, train=rows, valid=rows), *PLUGIN, *TRAIN, *JOINT),
         *("--distributed-world-size", 2, "--distributed-backend", "gloo"),
         *("--ddp-backend", "legacy_ddp", "--batch-size", 1, "--max-epoch", 3, "--eval-bleu"),

@@ -25,6 +25,11 @@ class FoldedTask(FairseqTask):
     def build_model(self, cfg: Any, from_checkpoint: bool = False) -> Any:
         """Also settles whether batches are folded for copying, which stock models cannot do."""
         model = super().build_model(cfg, from_checkpoint)
+        for part in model.modules():
+            # In eval mode, that path of fairseq's transformer has no gradient, and runs on the
+            # weights that were last loaded, however they have been trained since.
+            if hasattr(part, "can_use_fastpath"):
+                part.can_use_fastpath = False
         copies = getattr(model, "copies", False)
         if self.folding.copies not in (None, copies):
             raise InputError("the models of an ensemble must all copy, or none of them")

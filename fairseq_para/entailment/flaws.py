@@ -6,7 +6,8 @@ The word lists are English. In other languages only digits, capitals and word or
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
-from itertools import combinations
+from difflib import SequenceMatcher
+from itertools import combinations, pairwise
 
 from fairseq_para.entailment.pairs import Pair
 from fairseq_para.entailment.relations import FORWARD, REVERSE
@@ -25,9 +26,11 @@ _NUMBERS |= {word: word for word in ("thousand", "million", "billion")}
 _FILLERS = "a an the this that these those some one his her its their my our your s is are was "
 _FILLERS += "were be been being has have had do does did will there which who up down out off"
 _FILLER_WORDS = frozenset(_FILLERS.split())
+_BE = frozenset({"is", "are", "was", "were", "be", "been", "being"})
 _SYMMETRIC_WORDS = frozenset({"and", "or", "with"})
 _ROLE_WINDOW = 3  # Words on each side of a verb or preposition, fillers aside.
 _STEM_LETTERS = 4
+_LOOK_ALIKE = 0.75
 _MAX_REPEATED_WORDS = 4
 
 
@@ -91,7 +94,15 @@ def _numbers(text: str) -> set[str]:
 def _changes_names(pair: Pair) -> bool:
     lost = _names(pair.source).difference(words(pair.target))
     added = _names(pair.target).difference(words(pair.source))
-    return _is_forbidden(pair.relation, lost, added)
+    return _is_forbidden(pair.relation, lost, added) or _respells_opening(pair)
+
+
+def _respells_opening(pair: Pair) -> bool:
+    """A first word may be a name too, and NLI models take look-alike names for the same."""
+    source, output = words(pair.source), words(pair.target)
+    if not (source and output) or source[0] in output or source[0] in _FILLER_WORDS:
+        return False
+    return SequenceMatcher(None, source[0], output[0]).ratio() >= _LOOK_ALIKE
 
 
 def _names(text: str) -> set[str]:
@@ -111,13 +122,17 @@ def _swaps_roles(pair: Pair) -> bool:
 
 def _roles(text: str) -> set[tuple[str, str, str]]:
     """Stems (a, link, b), where a stands before the link and b after it in the active voice."""
-    stems = [word[:_STEM_LETTERS] for word in words(text) if word not in _FILLER_WORDS]
+    kept = [
+        (last, word) for last, word in pairwise(["", *words(text)]) if word not in _FILLER_WORDS
+    ]
+    stems = [word[:_STEM_LETTERS] for _, word in kept]
     roles = set()
     for place, link in enumerate(stems):
         if link in _SYMMETRIC_WORDS or link == "by":
             continue
         before, after = stems[max(0, place - _ROLE_WINDOW) : place], stems[place + 1 :]
-        if after[:1] == ["by"]:
+        last, word = kept[place]
+        if after[:1] == ["by"] and (word.endswith("ed") or (last in _BE and word[-3:] != "ing")):
             before, after = after[1 : 1 + _ROLE_WINDOW], before
         roles |= {(a, link, b) for a in before for b in after[:_ROLE_WINDOW]}
     return {role for role in roles if all(a != b for a, b in combinations(role, 2))}

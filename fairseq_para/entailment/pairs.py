@@ -95,7 +95,7 @@ READERS = {
     ),
     "parabank2": _released(
         "a score, a reference and its paraphrases",
-        lambda cells: len(cells) >= 3 and _is_score(cells[0]),
+        lambda cells: len(cells) >= 2 and _is_score(cells[0]),
         slice(1, None),
     ),
     "paranmt": _released(

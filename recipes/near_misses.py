@@ -1,0 +1,47 @@
+"""How often an oracle confirms a near miss as a paraphrase, alone and behind the guards.
+
+Usage: near_misses.py [ORACLE...]
+
+The pairs of near_misses.tsv are model-written. Those of the kind "true" are real paraphrases, and
+show what the guards cost.
+"""
+
+import sys
+from collections import defaultdict
+from pathlib import Path
+
+from fairseq_para.corpora.text import read_lines
+from fairseq_para.entailment.choices import ORACLE, ModelChoice
+from fairseq_para.entailment.flaws import flaw_of
+from fairseq_para.entailment.oracle import Oracle
+from fairseq_para.entailment.pairs import Pair
+from fairseq_para.entailment.relations import PARAPHRASE_RELATIONS
+from fairseq_para.evaluation.paraphrase_tables import table
+
+
+def main(*names: str) -> None:
+    kinds = defaultdict(list)
+    _, *lines = read_lines(Path(__file__).with_suffix(".tsv"))
+    for kind, *texts in (line.split("\t") for line in lines):
+        kinds[kind].append(Pair(*texts))
+    for name in names or [ORACLE]:
+        oracle, rows = Oracle(ModelChoice(name, "ORACLE")), []
+        for kind, pairs in kinds.items():
+            labelled = (
+                Pair(*x[:2], y) for x, y in zip(pairs, oracle.relations(pairs), strict=True)
+            )
+            confirmed = [pair for pair in labelled if pair.relation in PARAPHRASE_RELATIONS]
+            passed = [pair for pair in confirmed if not flaw_of(pair)]
+            rows.append([kind, len(pairs), len(confirmed), len(passed)])
+            if kind != "true":
+                print(
+                    *(f"let through: {pair.line()}\n" for pair in passed),
+                    sep="",
+                    end="",
+                    file=sys.stderr,
+                )
+        print(table(["Kind", "Pairs", f"Confirmed by {name}", "And past the guards"], rows))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,114 @@
+"""The criterion `erap`, through fairseq-train."""
+
+import math
+
+import pytest
+import torch
+from commands import OPTIMISE, PARAPHRASING, TINY, TRAIN, TWO_WORKERS, run, stock, write
+
+from fairseq_para.rewards.reward import Scorers, Scores
+
+
+@pytest.fixture
+def tuning(pair_bin, paraphraser, agreeable):
+    return [
+        *(pair_bin, "--arch", "para_lstm", *TINY, *OPTIMISE, "--batch-size", 4, "--lr", 0.003),
+        *("--criterion", "erap", "--erap-oracle", agreeable, "--erap-similarity-model", agreeable),
+        *("--finetune-from-model", paraphraser, "--log-interval", 1),
+    ]
+
+
+def train(*flags):
+    return stock("train", *flags, plugin=PARAPHRASING)
+
+
+def state(folder):
+    return torch.load(folder / "checkpoint_last.pt")
+
+
+def equal(first, second):
+    return first.keys() == second.keys() and all(torch.equal(first[x], second[x]) for x in first)
+
+
+def test_rewarding_one_word_makes_it_more_frequent(tuning, pair_bin, tmp_path, monkeypatch):
+    def share(folder):
+        path = folder / "checkpoint_last.pt"
+        flags = ["--path", path, "--sampling", "--beam", 10, "--nbest", 10]
+        printed = stock("generate", pair_bin, *flags, plugin=PARAPHRASING).ok()
+        texts = [fields[-1] for beam in printed.lines("D") for fields in beam]
+        return sum("today" in text for text in texts) / len(texts)
+
+    def scores(self, pairs):
+        return [Scores(consistency=float("today" in pair.target)) for pair in pairs]
+
+    # An unaware model writes the word a third of the time, so its samples differ in reward.
+    start, unaware = tmp_path / "start", "--relation-unaware"
+    train(pair_bin, *TRAIN, unaware, "--max-epoch", 4, "--save-dir", start).ok()
+    monkeypatch.setattr(Scorers, "__call__", scores)
+    flags = ["--finetune-from-model", start / "checkpoint_last.pt", "--max-update", 30]
+    train(*tuning, *flags, "--save-dir", tmp_path).ok()
+    assert share(start) < 0.6
+    assert share(tmp_path) > 0.9
+
+
+def test_it_logs_every_figure_and_resumes_exactly(tuning, paraphraser, tmp_path):
+    tuning += ["--best-checkpoint-metric", "reward", "--maximize-best-checkpoint-metric"]
+    log = train(*tuning, "--max-update", 6, "--save-dir", tmp_path / "unbroken").ok()
+    for name in ("reward", "consistency", "similarity", "diversity", "adversary", "entropy"):
+        assert any(value > 0 for value in log.curve(name)), name
+    assert all(map(log.curve, ["adversary_accuracy", "length", "valid_best_reward"]))
+    assert log.curve("divergence")[0] == pytest.approx(0, abs=1e-3)
+    for updates in (3, 6):
+        train(*tuning, "--max-update", updates, "--save-dir", tmp_path / "resumed").ok()
+    unbroken, resumed = state(tmp_path / "unbroken"), state(tmp_path / "resumed")
+    kept = resumed["task_state"]["tuning"]
+    assert equal(kept["anchor"], torch.load(paraphraser)["model"])
+    assert not equal(kept["anchor"], resumed["model"])
+    assert kept["adversary"]["weights"].any()
+    assert equal(kept["adversary"], unbroken["task_state"]["tuning"]["adversary"])
+    torch.testing.assert_close(resumed["model"], unbroken["model"])
+
+
+def test_half_precision(tuning, tmp_path):
+    half = ["--memory-efficient-fp16", "--fp16-init-scale", 4]
+    log = train(*tuning, *half, "--max-update", 3, "--save-dir", tmp_path).ok()
+    assert [math.isfinite(x) for x in log.curve("gnorm")] == [True] * 3
+    assert state(tmp_path)["task_state"]["tuning"]["adversary"]["weights"].dtype == torch.float32
+
+
+def test_two_workers_keep_the_same_adversary(tuning, tmp_path):
+    worker = f"""
+import os, torch, fairseq_para.plugin
+from fairseq_cli.train import cli_main
+from fairseq_para.rewards.adversary import Adversary
+learn = Adversary.learn
+def learn_and_save(self, pairs):
+    learn(self, pairs)
+    torch.save(self.state_dict(), {str(tmp_path)!r} + "/adversary-" + os.environ["RANK"])
+Adversary.learn = learn_and_save
+cli_main()
+"""
+    workers = ["--distributed-world-size", 2, "--distributed-backend", "gloo"]
+    workers += ["--ddp-backend", "legacy_ddp", "--max-update", 3, "--save-dir", tmp_path]
+    command = [write(tmp_path / "worker.py", [worker]), *tuning, *PARAPHRASING, *workers]
+    run(*TWO_WORKERS, *command, env={"GLOO_SOCKET_IFNAME": "lo"}).ok()
+    first, second = (torch.load(tmp_path / f"adversary-{rank}") for rank in range(2))
+    assert first["weights"].any()
+    assert equal(first, second)
+
+
+def test_a_scorer_without_weight_is_never_loaded(tuning, tmp_path):
+    absent = ["--erap-similarity-model", tmp_path, "--max-update", 1, "--save-dir", tmp_path]
+    assert "--erap-similarity-model" in train(*tuning, *absent).refusal()
+    assert not train(*tuning, *absent, "--erap-similarity-weight", 0).ok().curve("similarity")
+
+
+@pytest.mark.parametrize("flag", ["--erap-samples=1", "--erap-diversity-weight=-1"])
+def test_bad_settings_are_refused(tuning, tmp_path, flag):
+    assert "--erap-" in train(*tuning, flag, "--save-dir", tmp_path).refusal()
+
+
+def test_it_needs_its_task_and_a_trained_model(pair_bin, tmp_path):
+    flags = [pair_bin, *TRAIN, "--criterion", "erap", "--save-dir", tmp_path]
+    assert "--finetune-from-model" in train(*flags).refusal()
+    assert "--task entailment_paraphrase" in stock("train", *flags).refusal()

@@ -1,0 +1,110 @@
+"""`paraphrase`, `fit-paraphraser`, and both from Python."""
+
+import json
+
+import pytest
+from commands import ROOT, TINY, inline, para, run, write
+from toy_pairs import toy_answers, toy_pairs, write_pairs
+
+import fairseq_para
+from fairseq_para.entailment.choices import ORACLE, SIMILARITY_MODEL, ModelChoice
+from fairseq_para.entailment.oracle import Oracle
+from fairseq_para.entailment.pairs import Pair
+from fairseq_para.rewards.similarity import MoverScore
+from fairseq_para.workflows.pair_data import PairData
+
+SAME, LESS, MORE = toy_answers("The small goat of Žyxwü is near a lake.")
+
+
+@pytest.fixture
+def paraphrase(paraphraser, agreeable, tmp_path):
+    def answer(lines, *flags):
+        models = ["--oracle", agreeable, "--similarity-model", agreeable]
+        return inline("paraphrase", paraphraser, write(tmp_path / "in", lines), *models, *flags)
+
+    return answer
+
+
+def test_only_what_the_oracle_confirms_is_returned_and_the_rest_is_counted(paraphrase):
+    lines = [f"{SAME.source}\tequivalent", "", LESS.line()]
+    done = paraphrase(lines, "--samples", 1).ok()
+    assert done.out == f"{SAME.target}\n\n\n"
+    assert "1 of 2 lines have no confirmed paraphrase" in done.err
+    for flags in (["--unconfirmed", "--samples", 1], ["--fast"]):
+        assert paraphrase(lines, *flags).ok().out == f"{SAME.target}\n\n{LESS.target}\n"
+
+
+def test_nbest_gives_scores_as_json_lines(paraphrase):
+    printed = paraphrase([SAME.source, ""], "--relation", "equivalent", "--nbest", 3).ok().out
+    first, empty = map(json.loads, printed.splitlines())
+    rewards = [found["reward"] for found in first["paraphrases"]]
+    assert rewards == sorted(rewards, reverse=True)
+    (best,) = (found for found in first["paraphrases"] if found["text"] == SAME.target)
+    assert (best["confirmed"], best["consistency"]) == (True, 1)
+    assert 0 < best["similarity"] < 1
+    assert empty["paraphrases"] == []
+
+
+def test_mistakes(paraphrase, paraphraser, trained, tmp_path):
+    assert "line 2: no relation" in paraphrase([LESS.line(), "a"]).refusal()
+    assert "--nbest" in paraphrase([LESS.line()], "--fast", "--nbest", 2).refusal()
+    lines = write(tmp_path / "lines", [LESS.line()])
+    assert "use paraphrase" in inline("predict", paraphraser, lines).refusal()
+    assert "use predict" in inline("paraphrase", trained, lines).refusal()
+    with pytest.raises(fairseq_para.InputError, match="'more' is not one of"):
+        fairseq_para.load(paraphraser).paraphrase(["a"], relation="more")
+
+
+def test_a_pair_and_its_mirror_image_are_held_out_together():
+    pairs = [pair for x in toy_pairs(20, seed=1) for pair in (x, x.turned())]
+    data = PairData.of(
+        {"train": ("f", [*pairs, Pair("a", "b", "neutral"), Pair("a", "A", "forward")])}
+    )
+    assert [len(data.splits[split]) for split in ("train", "valid")] == [108, 12]
+    assert {*data.splits["train"], *data.splits["valid"]} == set(pairs)
+    assert "skipped 2" in data.notes[0]
+
+
+def test_fit_labels_trains_rewards_and_leaves_a_folder_that_can_be_moved(agreeable, tmp_path):
+    pairs = [x._replace(relation=x.relation.replace("equivalent", "")) for x in toy_pairs(40, 1)]
+    out, models = tmp_path / "out", ["--oracle", agreeable, "--similarity-model", agreeable]
+    fit = ["fit-paraphraser", "--train", write_pairs(tmp_path / "pairs", pairs), "--out", out]
+    fit += [*models, "--reward-updates", 2, "--", *TINY, "--max-update", 150, "--erap-samples", 2]
+    assert "40 pairs have no relation" in inline(*fit).ok().err
+    assert "Learning from rewards" in (out / "report.html").read_text()
+    assert "$ fairseq-train" not in inline(*fit).ok().err
+    assert "differs in its flags" in inline(*fit, "--lr", 1).refusal()
+
+    moved = out.rename(tmp_path / "moved")
+    source = pairs[0].source
+    done = para("paraphrase", moved, "--relation", "equivalent", "--samples", 1, stdin=source)
+    assert done.ok().out == f"{pairs[0].target}\n"
+    assert fairseq_para.load(moved).paraphrase([source], "forward", fast=True) == [pairs[1].target]
+
+
+def test_fit_refuses_a_file_without_paraphrases(tmp_path):
+    for lines, cause in [([], "has no pairs"), (["a\tb\tneutral"], "no equivalent, forward or")]:
+        fit = ["--train", write(tmp_path / "pairs", lines), "--out", tmp_path / "out"]
+        assert cause in inline("fit-paraphraser", *fit).refusal()
+
+
+def test_moverscore_gives_its_authors_figure(real_data):
+    score = MoverScore(ModelChoice(SIMILARITY_MODEL, ""), counts={})
+    assert score([Pair("Hello World", "How are you?")]) == pytest.approx([0.57705], abs=1e-5)
+
+
+def test_the_default_oracle_tells_plain_cases(real_data):
+    source = "A tall man is slicing a tomato"
+    outputs = ["A tomato is being sliced by a tall man", "A man is slicing a tomato"]
+    outputs += ["A tall man is slicing a tomato in a kitchen", "Nobody is slicing a tomato"]
+    relations = Oracle(ModelChoice(ORACLE, "")).relations([Pair(source, x) for x in outputs])
+    assert relations == ["equivalent", "forward", "reverse", "contradiction"]
+
+
+def test_the_recipe_runs_on_sick_and_the_pretrained_models(real_data, tmp_path):
+    header, *rows = (real_data / "sick/SICK.txt").read_text().splitlines()
+    sick = write(tmp_path / "SICK.txt", [header, *(x for x in rows[:1500] if "entails" in x)])
+    flags = ["--reward-updates", 1, "--", *TINY, "--max-update", 150]
+    done = run(ROOT / "recipes/erap.sh", sick, "the out", *flags, cwd=tmp_path, env={"SAMPLE": "6"})
+    assert "| paraphrase |" in done.ok().out
+    assert (tmp_path / "the out/paraphrase.txt").read_text().count("\n") == 6

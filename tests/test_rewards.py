@@ -1,0 +1,139 @@
+"""The scorers, the reward and the policy gradient, on numbers that a reader can check."""
+
+import math
+
+import numpy as np
+import pytest
+import torch
+
+from fairseq_para.defaults import RewardWeights
+from fairseq_para.entailment.choices import ModelChoice
+from fairseq_para.entailment.flaws import flaw_of
+from fairseq_para.entailment.oracle import Verdict
+from fairseq_para.entailment.pairs import Pair
+from fairseq_para.modules.policy import advantages, policy_loss, sum_steps, without_dropout
+from fairseq_para.rewards.adversary import Adversary, penalty
+from fairseq_para.rewards.diversity import diversity
+from fairseq_para.rewards.reward import Scorers, Scores
+from fairseq_para.rewards.similarity import (
+    Cloud,
+    MoverScore,
+    document_counts,
+    mover_score,
+    rescaled,
+)
+
+SOURCE = "Two dogs chase the cat of Tom"
+
+
+@pytest.mark.parametrize(
+    ("output", "relation", "flaw"),
+    [
+        (" . ", "forward", "empty"),
+        ("two DOGS, chase thecat of Tom!", "equivalent", "unchanged"),
+        ("Two dogs chase the cat the cat of Tom", "reverse", "degenerate"),
+        ("Two <unk> chase the cat of Tom", "forward", "degenerate"),
+        ("Two dogs don't chase the cat of Tom", "reverse", "negation"),
+        ("Three dogs chase the cat of Tom", "forward", "number"),
+        ("Dogs chase the cat of Tom", "equivalent", "number"),
+        ("Two dogs chase the cat of Tim", "reverse", "name"),
+        ("The cat of Tom chases two dogs", "equivalent", "roles"),
+        ("Two dogs are chased by the cat of Tom", "equivalent", "roles"),
+        ("2 dogs run after the cat of Tom", "equivalent", None),
+        ("The cat of Tom is being chased by two dogs", "equivalent", None),
+        ("Two dogs chase the cat of Tom by a lake", "reverse", None),
+        ("Dogs chase a cat", "forward", None),
+        ("Two dogs chase the 3 cats of Tom and Ann", "reverse", None),
+    ],
+)
+def test_flaws(output, relation, flaw):
+    assert flaw_of(Pair(SOURCE, output, relation)) == flaw
+
+
+def test_an_opening_name_may_not_be_respelled():
+    assert flaw_of(Pair("Tilda sings", "Hilda sings", "equivalent")) == "name"
+    assert flaw_of(Pair("Kids sing", "Children sing", "equivalent")) is None
+
+
+def test_moving_mass_is_exact():
+    # Half of the mass stays where it is, and half crosses the unit circle.
+    first = Cloud(torch.tensor([[1.0, 0]]), np.array([1.0]))
+    second = Cloud(torch.tensor([[1.0, 0], [-1, 0]]), np.array([0.5, 0.5]))
+    assert mover_score(first, second) == pytest.approx(1 / (1 + 0.5 * 2))
+    assert [rescaled(x) for x in (1 / 3, 1 / 2, 1)] == pytest.approx([0, 0.25, 1])
+
+
+def test_a_word_weighs_its_idf_and_punctuation_nothing(nli):
+    counts = document_counts(["the dogs", "the cat, the cat", "the cat"])
+    clouds = MoverScore(ModelChoice(str(nli), ""), counts)._clouds(["the cat, dogs lake"])
+    idf = np.log([1, 4 / 4, 4 / 3, 1, 4 / 2, 1, 4 / 1, 1])  # [CLS] the cat , dog ##s lake [SEP]
+    assert clouds["the cat, dogs lake"].masses == pytest.approx(idf / idf.sum())
+
+
+def test_diversity_is_one_less_bleu():
+    bleu = (4 / 5 * 3 / 4 * 2 / 3 * 1 / 2) ** (1 / 4)
+    assert diversity(Pair("a b c d e", "A b c d x")) == pytest.approx(1 - bleu)
+
+
+def test_the_reward():
+    scores = Scores(consistency=0.5, similarity=0.8, diversity=0.4, adversary=0.25)
+    assert scores.reward(RewardWeights(1, 2, 1, 4)) == pytest.approx(0.5 * (1 + 1.6 + 0.4 + 3) / 8)
+    assert scores.reward(RewardWeights(1, 0, 0, 0)) == 0.5
+    assert scores.reward(RewardWeights(0, 1, 1, 0)) == pytest.approx(0.6)
+    assert [penalty(x) for x in (0, 1 / 3, 2 / 3, 1)] == pytest.approx([0, 0, 0.5, 1])
+
+
+@pytest.mark.parametrize("weights", [RewardWeights(), *map(RewardWeights._make, np.eye(4))])
+def test_tricks_earn_nothing_whichever_scorers_are_on(weights):
+    class Believer:
+        def verdicts(self, pairs):
+            asked.extend(pairs)
+            return [Verdict(1.0, True)] * len(pairs)
+
+    asked, good = [], Pair("a dog runs", "a dog is running", "equivalent")
+    tricks = [good._replace(target=x) for x in ("", "A dog runs.", "a dog dog dog runs")]
+    scorers = Scorers(Believer(), lambda pairs: [0.9] * len(pairs), Adversary())
+    rewards = [scores.reward(weights) for scores in scorers([good, good, *tricks])]
+    assert rewards[0] == rewards[1] > 0
+    assert rewards[2:] == [0, 0, 0]
+    assert asked == [good]
+
+
+def test_the_adversary_learns_a_stock_phrase_from_outputs_alone():
+    def pairs(animal):
+        endings = {"equivalent": "runs", "forward": "moves", "reverse": "runs for fun"}
+        return [Pair("", f"the {animal} {x}", relation) for relation, x in endings.items()]
+
+    adversary = Adversary()
+    assert adversary.chances(pairs("fox")) == pytest.approx([1 / 3] * 3)
+    for animal in ["dog", "cat", "hen"] * 10:
+        adversary.learn(pairs(animal))
+    restored = Adversary()
+    restored.load_state_dict(adversary.state_dict())
+    assert min(restored.chances(pairs("fox"))) > 0.5
+
+
+def test_an_advantage_is_a_reward_less_the_mean_of_the_others():
+    rewards = torch.tensor([[1.0, 0, 0.5], [0.3, 0.3, 0.3]])
+    assert advantages(rewards).flatten().tolist() == pytest.approx(
+        [0.75, -0.75, 0, 0, 0, 0], abs=1e-6
+    )
+
+
+def test_the_policy_loss_and_its_gradient():
+    # The actions are: write <pad>, write word 1, copy word 1, and copy a padded position.
+    scores = torch.tensor([[[0.5, 0.25, 0.25, 0]] * 2]).log().requires_grad_()
+    anchor = torch.tensor([[[0.25, 0.25, 0.5, 0]] * 2]).log()
+    steps = sum_steps(scores, anchor, torch.tensor([[1, 0]]), torch.tensor([[1, 0]]), pad=0)
+    two = math.log(2)
+    assert [x.item() for x in steps] == pytest.approx([-two, 1.5 * two, 0.5 * two - 0.25 * two])
+    assert policy_loss(steps, torch.tensor([3.0]), 4).item() == pytest.approx(3 * two + two)
+    policy_loss(steps, torch.tensor([1.0]), 0).backward()
+    assert scores.grad.flatten().tolist() == pytest.approx([0.5, -0.25, -0.25, 0, 0, 0, 0, 0])
+
+
+def test_samples_are_scored_without_dropout_by_an_lstm_that_can_run_backward():
+    model = torch.nn.ModuleList([torch.nn.LSTM(2, 2, 2, dropout=0.5), torch.nn.Dropout()])
+    with without_dropout(model):
+        assert (model[0].training, model[0].dropout, model[1].training) == (True, 0, False)
+    assert (model[0].dropout, model[1].training) == (0.5, True)
