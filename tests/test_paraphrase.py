@@ -27,7 +27,7 @@ def paraphrase(paraphraser, agreeable, tmp_path):
 
 def test_only_what_the_oracle_confirms_is_returned_and_the_rest_is_counted(paraphrase):
     lines = [f"{SAME.source}\tequivalent", "", LESS.line()]
-    done = paraphrase(lines, "--samples", 1).ok()
+    done = paraphrase(lines).ok()
     assert done.out == f"{SAME.target}\n\n\n"
     assert "1 of 2 lines have no confirmed paraphrase" in done.err
     for flags in (["--unconfirmed", "--samples", 1], ["--fast"]):
@@ -37,10 +37,8 @@ def test_only_what_the_oracle_confirms_is_returned_and_the_rest_is_counted(parap
 def test_nbest_gives_scores_as_json_lines(paraphrase):
     printed = paraphrase([SAME.source, ""], "--relation", "equivalent", "--nbest", 3).ok().out
     first, empty = map(json.loads, printed.splitlines())
-    rewards = [found["reward"] for found in first["paraphrases"]]
-    assert rewards == sorted(rewards, reverse=True)
-    (best,) = (found for found in first["paraphrases"] if found["text"] == SAME.target)
-    assert (best["confirmed"], best["consistency"]) == (True, 1)
+    best = first["paraphrases"][0]
+    assert (best["text"], best["confirmed"], best["consistency"]) == (SAME.target, True, 1)
     assert 0 < best["similarity"] < 1
     assert empty["paraphrases"] == []
 

@@ -5,6 +5,8 @@ import math
 import numpy as np
 import pytest
 import torch
+from hypothesis import given
+from hypothesis import strategies as st
 
 from fairseq_para.defaults import RewardWeights
 from fairseq_para.entailment.choices import ModelChoice
@@ -14,6 +16,7 @@ from fairseq_para.entailment.pairs import Pair
 from fairseq_para.modules.policy import advantages, policy_loss, sum_steps, without_dropout
 from fairseq_para.rewards.adversary import Adversary, penalty
 from fairseq_para.rewards.diversity import diversity
+from fairseq_para.rewards.ranking import Draft, rank
 from fairseq_para.rewards.reward import Scorers, Scores
 from fairseq_para.rewards.similarity import (
     Cloud,
@@ -97,6 +100,30 @@ def test_tricks_earn_nothing_whichever_scorers_are_on(weights):
     assert rewards[0] == rewards[1] > 0
     assert rewards[2:] == [0, 0, 0]
     assert asked == [good]
+
+
+@given(
+    st.lists(st.lists(st.tuples(st.floats(-9, 0), st.floats(0, 1)), max_size=12)), st.integers(1, 3)
+)
+def test_ranking_finds_the_best_that_scoring_everything_would(inputs, best):
+    def score(pairs):
+        return [Scores(confirmed=x > 0.3, consistency=x, similarity=1) for _, x, _ in pairs]
+
+    drafts = [[Draft(Pair("", chance), log_prob) for log_prob, chance in x] for x in inputs]
+    for ranking, everything in zip(rank(drafts, score, best), rank(drafts, score, 99), strict=True):
+        assert [x.merit() for x in ranking] == [x.merit() for x in everything[:best]]
+
+
+def test_ranking_weighs_reward_against_probability_and_skips_hopeless_drafts():
+    def score(pairs):
+        asked.extend(pair.target for pair in pairs)
+        return [Scores(None, x != "wrong", 1 if x == "good" else 0.4, 1, 1) for _, x, _ in pairs]
+
+    asked, chances = [], {"wrong": 1 / 2, "poor": 1 / 4, "good": 1 / 16, "unlikely": 1 / 20}
+    drafts = [Draft(Pair("", text), math.log(chance)) for text, chance in chances.items()]
+    ((winner,),) = rank([drafts], score, best=1)
+    assert (winner.draft.pair.target, winner.merit()) == ("good", pytest.approx(1 / 2))
+    assert asked == ["wrong", "poor", "good"]
 
 
 def test_the_adversary_learns_a_stock_phrase_from_outputs_alone():

@@ -75,11 +75,11 @@ def _answer(model: Any, requests: list[Pair], args: Namespace) -> list[tuple[str
     if args.fast:
         return [(text, True) for text in model.paraphrase(lines, relations, fast=True)]
     answers = []
-    rankings = model.ranked(lines, relations, args.samples, args.seed)
+    rankings = model.ranked(lines, relations, args.samples, args.seed, args.nbest or 1)
     for request, ranking in zip(requests, rankings, strict=True):
         confirmed = [candidate for candidate in ranking if candidate.scores.confirmed]
         shown = ranking if args.unconfirmed else confirmed
-        best = shown[0].text if shown else ""
-        line = as_json_line(request, shown[: args.nbest]) if args.nbest else best
+        best = shown[0].draft.pair.target if shown else ""
+        line = as_json_line(request, shown) if args.nbest else best
         answers.append((line, bool(confirmed)))
     return answers

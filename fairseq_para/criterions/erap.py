@@ -29,8 +29,8 @@ from fairseq_para.rewards.reward import Scorers, Scores
 _WEIGHTS = defaults.RewardWeights()
 _SCORERS = _WEIGHTS._fields
 # Each figure is logged as a sum, and under `_count` as the number of things summed.
-_FIGURES = ("loss", "reward", *_SCORERS, "adversary_accuracy", "confirmed", "flawed")
-_FIGURES += ("length", "entropy", "divergence")
+_FIGURES = ["loss", "reward", *_SCORERS, "adversary_accuracy", "confirmed", "flawed"]
+_FIGURES += ["length", "entropy", "divergence"]
 
 
 def _flag(default: Any, text: str) -> Any:
@@ -63,7 +63,9 @@ class ErapCriterion(FairseqCriterion):
         if not isinstance(getattr(task, "folding", None), ProseFolding):
             raise InputError(f"--criterion erap needs --task {defaults.PARAPHRASING}")
         self.cfg, self.folding = cfg, task.folding
-        self.weights = _WEIGHTS._make(getattr(cfg, f"erap_{name}_weight") for name in _SCORERS)
+        self.weights = defaults.RewardWeights._make(
+            getattr(cfg, f"erap_{name}_weight") for name in _SCORERS
+        )
         all_weights = (*self.weights, cfg.erap_anchor_weight)
         if not all(0 <= weight < math.inf for weight in all_weights) or not any(self.weights):
             raise InputError("no --erap-...-weight may be negative, and some scorer needs one")

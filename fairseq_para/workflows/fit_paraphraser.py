@@ -23,10 +23,11 @@ from fairseq_para.workflows.training import train_command, train_once
 
 _PLUGIN_FLAGS = plugin_flags(defaults.PARAPHRASING)
 # Flags after `--` that describe the first stage's optimisation. All others reach both stages.
-_SUPERVISED_ONLY = ("--max-epoch", "--max-update", "--batch-size", "--lr", "--warmup-", "--total-")
-_SUPERVISED_ONLY += ("--criterion", "--label-smoothing", "--weight-decay", "--patience")
-_SUPERVISED_ONLY += ("--validate-", "--save-interval", "--best-checkpoint-", "--maximize-best-")
-_SUPERVISED_ONLY += ("--relation-unaware",)
+_SUPERVISED_ONLY = (
+    *("--max-epoch", "--max-update", "--batch-size", "--lr", "--warmup-", "--total-"),
+    *("--criterion", "--label-smoothing", "--weight-decay", "--patience", "--relation-unaware"),
+    *("--validate-", "--save-interval", "--best-checkpoint-", "--maximize-best-"),
+)
 
 
 @dataclass(frozen=True)

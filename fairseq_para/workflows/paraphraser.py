@@ -3,8 +3,7 @@
 from argparse import Namespace
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any
 
 import torch
 
@@ -12,23 +11,18 @@ from fairseq_para import defaults
 from fairseq_para.corpora.text import clean
 from fairseq_para.data.prose import Prose, ProseFolding
 from fairseq_para.decoding.generator import WordGenerator
+from fairseq_para.decoding.hypotheses import Hypothesis
 from fairseq_para.entailment import choices
 from fairseq_para.entailment.choices import ModelChoice
 from fairseq_para.entailment.pairs import Pair
 from fairseq_para.entailment.relations import parse_relation
 from fairseq_para.errors import InputError
 from fairseq_para.rewards.adversary import Adversary
-from fairseq_para.rewards.reward import Scorers, Scores
+from fairseq_para.rewards.ranking import Candidate, Draft, rank
+from fairseq_para.rewards.reward import Scorers
 from fairseq_para.workflows.stored_model import StoredModel
 
-_WEIGHTS = defaults.RewardWeights()
 _NEVER_UNKNOWN = 50  # The penalty, in nats, for writing <unk>.
-
-
-class Candidate(NamedTuple):
-    text: str
-    reward: float
-    scores: Scores
 
 
 class Paraphraser:
@@ -71,33 +65,36 @@ class Paraphraser:
         checks nothing.
         """
         if fast:
-            sources = self._sources(lines, relation)
-            return [(texts or [""])[0] for texts in self._write(sources, beam=defaults.BEAM)]
-        rankings = self.ranked(lines, relation, samples, seed)
-        return [next((x.text for x in ranking if x.scores.confirmed), "") for ranking in rankings]
+            beams = self._write(self._sources(lines, relation), beam=defaults.BEAM)
+            return [drafts[0].pair.target if drafts else "" for drafts in beams]
+        rankings = self.ranked(lines, relation, samples, seed, best=1)
+        return [x[0].draft.pair.target if _has_answer(x) else "" for x in rankings]
 
     def ranked(
-        self, lines: Iterable[str], relation: str | Sequence[str], samples: int, seed: int
+        self,
+        lines: Iterable[str],
+        relation: str | Sequence[str],
+        samples: int,
+        seed: int,
+        best: int,
     ) -> list[list[Candidate]]:
-        """Each line's distinct samples: the confirmed ones first, and the best of them first."""
+        """Each line's `best` candidates, with the confirmed ones first."""
         if samples < 1:
             raise InputError(f"the number of samples must be at least 1, not {samples}")
         sources = self._sources(lines, relation)
         with torch.random.fork_rng(devices=[self._device] * (self._device.type == "cuda")):
             torch.manual_seed(seed)
-            texts = self._write(
+            sampled = self._write(
                 sources, beam=samples, sampling=True, sampling_topp=defaults.NUCLEUS
             )
-        pairs = [
-            Pair(source.text, text, source.relation)
-            for source, its_texts in zip(sources, texts, strict=True)
-            for text in its_texts
-        ]
-        candidates = (
-            Candidate(pair.target, scores.reward(_WEIGHTS), scores)
-            for pair, scores in zip(pairs, self._scorers(pairs), strict=True)
-        )
-        return [sorted(islice(candidates, len(its_texts)), key=_rank) for its_texts in texts]
+        rankings = rank(sampled, self._scorers, best)
+        # A sure model samples the same few outputs again and again, where a beam must differ.
+        failed = [row for row, ranking in enumerate(rankings) if not _has_answer(ranking)]
+        searched = self._write([sources[row] for row in failed], beam=samples)
+        for row, ranking in zip(failed, rank(searched, self._scorers, best), strict=True):
+            if _has_answer(ranking):
+                rankings[row] = ranking
+        return rankings
 
     def predict(self, *args: object, **options: object) -> list[str]:
         raise InputError("this model is a paraphraser; use paraphrase, with a relation")
@@ -115,14 +112,11 @@ class Paraphraser:
             sources.append(self._folding.prose(text, text and parse_relation(name, place)))
         return sources
 
-    def _write(self, sources: Sequence[Prose], **search: Any) -> list[list[str]]:
+    def _write(self, sources: Sequence[Prose], **search: Any) -> list[list[Draft]]:
         """Each source's distinct outputs, likeliest first."""
         flags = Namespace(**search, **defaults.PARAPHRASE_LENGTH, unkpen=_NEVER_UNKNOWN)
         beams = WordGenerator([self._model], self._folding, flags).decode_all(sources)
-        return [
-            list(dict.fromkeys(source.rewritten(found.words) for found in beam))
-            for source, beam in zip(sources, beams, strict=True)
-        ]
+        return [*map(_distinct_drafts, sources, beams)]
 
     @property
     def _device(self) -> torch.device:
@@ -135,8 +129,18 @@ class Paraphraser:
             adversary = Adversary()
             adversary.load_state_dict(self._state["tuning"]["adversary"])
         counts = self._state["document_counts"]
-        return Scorers.load(_WEIGHTS, *self._choices, counts, adversary, self._device)
+        return Scorers.load(
+            defaults.RewardWeights(), *self._choices, counts, adversary, self._device
+        )
 
 
-def _rank(candidate: Candidate) -> tuple[bool, bool, float]:
-    return not candidate.scores.confirmed, bool(candidate.scores.flaw), -candidate.reward
+def _distinct_drafts(source: Prose, beam: Sequence[Hypothesis]) -> list[Draft]:
+    drafts: dict[Pair, Draft] = {}
+    for found in beam:
+        pair = Pair(source.text, source.rewritten(found.words), source.relation)
+        drafts.setdefault(pair, Draft(pair, float(found.log_probs.sum())))
+    return list(drafts.values())
+
+
+def _has_answer(ranking: Sequence[Candidate]) -> bool:
+    return bool(ranking) and ranking[0].scores.confirmed

@@ -29,7 +29,13 @@ def read_requests(path: Path, relation: str | None) -> Iterator[Pair]:
 
 def as_json_line(request: Pair, candidates: Sequence[Any]) -> str:
     paraphrases = [
-        {"text": text, "reward": reward, **asdict(scores)} for text, reward, scores in candidates
+        {
+            "text": found.draft.pair.target,
+            "reward": found.reward(),
+            "log_prob": found.draft.log_prob,
+            **asdict(found.scores),
+        }
+        for found in candidates
     ]
     record = {"source": request.source, "relation": request.relation, "paraphrases": paraphrases}
     return json.dumps(record, ensure_ascii=False)
