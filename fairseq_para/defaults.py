@@ -90,7 +90,7 @@ def paraphraser_flags(pairs: int, given: Mapping[str, str]) -> Flags:
 def reward_flags(pairs: int, given: Mapping[str, str]) -> Flags:
     """For policy gradient, on the model that `paraphraser_flags` gives for as many pairs."""
     updates = int(given.get("--max-update", REWARD_UPDATES))
-    never = 10**9
+    interval, never = math.ceil(updates / REWARD_VALIDATIONS), 10**9
     return {
         **_choice(given, "--arch", "para_lstm", _scale_for(pairs).model),
         "--criterion": "erap",
@@ -100,7 +100,8 @@ def reward_flags(pairs: int, given: Mapping[str, str]) -> Flags:
         "--clip-norm": 5,
         "--batch-size": 16,
         **_LOADING,
-        "--save-interval-updates": math.ceil(updates / REWARD_VALIDATIONS),
+        "--validate-interval-updates": interval,
+        "--save-interval-updates": interval,
         "--keep-interval-updates": 1,
         "--validate-interval": never,
         "--save-interval": never,

@@ -3,7 +3,8 @@
 #
 # Usage: preprocess/pairs.sh TEXT DATA_BIN [FAIRSEQ_PREPROCESS_FLAGS...]
 #
-# TEXT holds train.tsv, and any of valid.tsv, test.tsv and sample.tsv, which becomes `test1`.
+# TEXT holds train.tsv, and any of valid.tsv and test.tsv. A sample.tsv beside test.tsv becomes
+# the split `test1`.
 set -euo pipefail
 # shellcheck source=preprocess/common.sh
 source "$(dirname "$0")/common.sh"
@@ -17,7 +18,7 @@ rm -rf "$partial"
 mkdir -p "$partial/text"
 prefixes=()
 for name in train valid test sample; do
-  [[ -f $text/$name.tsv ]] || continue
+  [[ -f $text/$name.tsv && -f $text/${name/sample/test}.tsv ]] || continue
   split=${name/sample/test1} prefix=$partial/text/$name
   fairseq-para pairs "$text/$name.tsv" >"$prefix.tsv"
   cut -f 1 "$prefix.tsv" >"$prefix.src"

@@ -31,7 +31,8 @@ for name in captions tatoeba paranmt parabank; do
   [[ -f $out/$name.labelled ]] || fairseq-para label "$out/$name.tsv" --int8 --out "$out/$name.labelled"
 done
 
-# Every 50th pair is held out before it is turned round, so that no mirror image leaks.
+# Every 50th pair is held out before it is turned round, so that no mirror image leaks. Past
+# 20,000 pairs the default model would be wider than the one that goes on to learn SICK.
 part() {
   awk "NR % 50 $1 0" "$out"/{captions,tatoeba,paranmt,parabank}.labelled >"$out/part"
   fairseq-para pairs "$out/part" --both-ways --balance --sample 20000

@@ -23,7 +23,10 @@ data_bin() {
   local dictionary=(--srcdict "$out/dictionary/dict.src.txt")
   case $1 in
     sick) "$preprocess/pairs.sh" "$out/sick" "$out/bin/sick" ;;
-    shared) once data_bin pretraining && "$preprocess/pairs.sh" "$out/sick" "$out/bin/shared" "${dictionary[@]}" ;;
+    shared)
+      once data_bin pretraining
+      "$preprocess/pairs.sh" "$out/sick" "$out/bin/shared" "${dictionary[@]}"
+      ;;
     pretraining)
       "$preprocess/paraphrases.sh" "$data" "$out/pretraining"
       # SICK's training pairs count thrice, so that the cut keeps the words that fine-tuning needs.
@@ -63,7 +66,7 @@ model() {
   case $1 in
     Seq2seq-?) train "$1" sick paraphraser "" "${told[@]}" ;;
     Pre-trained-?) train "$1" pretraining paraphraser "" "${told[@]}" --max-epoch 6 --best-checkpoint-metric loss ;;
-    Fine-tuned-?) train "$1" shared paraphraser "Pre-trained-${1: -1}" "${told[@]}" --max-epoch 10 --lr 0.003 ;;
+    Fine-tuned-?) train "$1" shared paraphraser "Pre-trained-${1: -1}" "${told[@]}" --max-update 2000 ;;
     ERAP-?) train "$1" shared rewards "Pre-trained-${1: -1}" "${rewards[@]}" ;;
     Plus-diversity) train "$1" shared rewards Pre-trained-A "${rewards[@]}" "${off[@]:0:1}" ;;
     Plus-similarity) train "$1" shared rewards Pre-trained-A "${rewards[@]}" "${off[@]:0:2}" ;;

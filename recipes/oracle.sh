@@ -16,6 +16,7 @@ shift 2
 
 shopt -s nullglob nocasematch
 for file in "$data"/*.{txt,tsv,csv,jsonl}{,.gz}; do
+  [[ $file == *.txt* && -f ${file/.txt/.jsonl} ]] && continue # The same pairs in another form.
   case ${file##*/} in
     readme* | *test*) ;;
     *dev* | *trial* | *evaluation*) valid+=("$file") ;;

@@ -4,7 +4,7 @@ import math
 
 import pytest
 import torch
-from commands import OPTIMISE, PARAPHRASING, TINY, TRAIN, TWO_WORKERS, run, stock, write
+from commands import OPTIMISE, PARAPHRASING, TRAIN, TWO_WORKERS, run, stock, write
 
 from fairseq_para.rewards.reward import Scorers, Scores
 
@@ -12,7 +12,7 @@ from fairseq_para.rewards.reward import Scorers, Scores
 @pytest.fixture
 def tuning(pair_bin, paraphraser, agreeable):
     return [
-        *(pair_bin, "--arch", "para_lstm", *TINY, *OPTIMISE, "--batch-size", 4, "--lr", 0.003),
+        *(pair_bin, "--arch", "para_lstm", *OPTIMISE, "--batch-size", 4, "--lr", 0.003),
         *("--criterion", "erap", "--erap-oracle", agreeable, "--erap-similarity-model", agreeable),
         *("--finetune-from-model", paraphraser, "--log-interval", 1),
     ]
@@ -56,7 +56,7 @@ def test_it_logs_every_figure_and_resumes_exactly(tuning, paraphraser, tmp_path)
     log = train(*tuning, "--max-update", 6, "--save-dir", tmp_path / "unbroken").ok()
     for name in ("reward", "consistency", "similarity", "diversity", "adversary", "entropy"):
         assert any(value > 0 for value in log.curve(name)), name
-    assert all(map(log.curve, ["adversary_accuracy", "length", "valid_best_reward"]))
+    assert all(map(log.curve, ["adversary_accuracy", "length", "valid_reward"]))
     assert log.curve("divergence")[0] == pytest.approx(0, abs=1e-3)
     for updates in (3, 6):
         train(*tuning, "--max-update", updates, "--save-dir", tmp_path / "resumed").ok()
@@ -67,13 +67,16 @@ def test_it_logs_every_figure_and_resumes_exactly(tuning, paraphraser, tmp_path)
     assert kept["adversary"]["weights"].any()
     assert equal(kept["adversary"], unbroken["task_state"]["tuning"]["adversary"])
     torch.testing.assert_close(resumed["model"], unbroken["model"])
+    path = ["--path", tmp_path / "resumed/checkpoint_last.pt", "--batch-size", 9, "--cpu"]
+    again = stock("validate", tuning[0], *path, "--log-format", "json", plugin=PARAPHRASING).ok()
+    assert f'reward": "{log.curve("valid_reward")[-1]:g}"' in again.out
 
 
-def test_half_precision(tuning, tmp_path):
-    half = ["--memory-efficient-fp16", "--fp16-init-scale", 4]
+def test_half_precision_and_int8_scorers(tuning, tmp_path):
+    half = ["--memory-efficient-fp16", "--fp16-init-scale", 4, "--erap-int8"]
     log = train(*tuning, *half, "--max-update", 3, "--save-dir", tmp_path).ok()
     assert [math.isfinite(x) for x in log.curve("gnorm")] == [True] * 3
-    assert state(tmp_path)["task_state"]["tuning"]["adversary"]["weights"].dtype == torch.float32
+    assert max(log.curve("reward")) > 0
 
 
 def test_two_workers_keep_the_same_adversary(tuning, tmp_path):

@@ -68,10 +68,14 @@ def test_fit_labels_trains_rewards_and_leaves_a_folder_that_can_be_moved(agreeab
     out, models = tmp_path / "out", ["--oracle", agreeable, "--similarity-model", agreeable]
     fit = ["fit-paraphraser", "--train", write_pairs(tmp_path / "pairs", pairs), "--out", out]
     fit += [*models, "--reward-updates", 2, "--", *TINY, "--max-update", 150, "--erap-samples", 2]
-    assert "40 pairs have no relation" in inline(*fit).ok().err
+    mistaken = inline(*fit, "--erap-samples", 1)
+    assert "40 pairs have no relation" in mistaken.err
+    assert "--erap-samples" in mistaken.refusal()
+    assert inline(*fit).ok().err.count("$ fairseq-train") == 1
     assert "Learning from rewards" in (out / "report.html").read_text()
     assert "$ fairseq-train" not in inline(*fit).ok().err
-    assert "differs in its flags" in inline(*fit, "--lr", 1).refusal()
+    for other in (["--lr", 1], ["--erap-samples", 3]):
+        assert "differs in its" in inline(*fit, *other).refusal()
 
     moved = out.rename(tmp_path / "moved")
     source = pairs[0].source
@@ -80,9 +84,27 @@ def test_fit_labels_trains_rewards_and_leaves_a_folder_that_can_be_moved(agreeab
     assert fairseq_para.load(moved).paraphrase([source], "forward", fast=True) == [pairs[1].target]
 
 
+def test_a_folder_remembers_its_oracle_without_rewards_too(agreeable, tmp_path):
+    pairs, out = write_pairs(tmp_path / "pairs", [SAME]), tmp_path / "out"
+    fit = ["fit-paraphraser", "--train", pairs, "--out", out, "--similarity-model", agreeable]
+    assert "--oracle a local folder" in inline(*fit, "--oracle", tmp_path).refusal()
+    inline(*fit, "--oracle", tmp_path, "--reward-updates", 0, "--", *TINY, "--max-update", 1).ok()
+    assert f"the model {tmp_path} " in inline("paraphrase", out, pairs).refusal()
+
+
+def test_a_beam_is_tried_where_no_sample_qualifies(paraphraser, agreeable, monkeypatch):
+    model = fairseq_para.load(paraphraser, oracle=str(agreeable), similarity_model=str(agreeable))
+    decode = model._write
+    monkeypatch.setattr(
+        model, "_write", lambda x, **search: [[]] if "sampling" in search else decode(x, **search)
+    )
+    assert model.paraphrase([SAME.source], "equivalent") == [SAME.target]
+
+
 def test_fit_refuses_a_file_without_paraphrases(tmp_path):
     for lines, cause in [([], "has no pairs"), (["a\tb\tneutral"], "no equivalent, forward or")]:
         fit = ["--train", write(tmp_path / "pairs", lines), "--out", tmp_path / "out"]
+        fit += ["--reward-updates", 0]
         assert cause in inline("fit-paraphraser", *fit).refusal()
 
 

@@ -34,7 +34,7 @@ def test_interactive_takes_a_relation_from_the_line_or_the_flag(pair_bin, paraph
 
     own = typed([f"{pair.source}\t{pair.relation}" for pair in TYPED] + [""]).ok()
     assert own.best("D")[:3] == [pair.target for pair in TYPED]
-    assert typed([TYPED[2].source], "--relation", "reverse").ok().best("D") == [TYPED[2].target]
+    assert typed([TYPED[1].line()], "--relation", "reverse").ok().best("D") == [TYPED[2].target]
     assert "--relation" in typed([TYPED[0].source]).refusal()
     assert "'more'" in typed(["a\tmore"]).refusal()
 

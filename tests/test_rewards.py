@@ -35,6 +35,9 @@ SOURCE = "Two dogs chase the cat of Tom"
         (" . ", "forward", "empty"),
         ("two DOGS, chase thecat of Tom!", "equivalent", "unchanged"),
         ("Two dogs chase the cat the cat of Tom", "reverse", "degenerate"),
+        ("Two, dogs, chase, a cat of Tom", "equivalent", "degenerate"),
+        ("Dogs", "forward", "degenerate"),
+        ("-2 dogs chase the cat of Tom", "equivalent", "number"),
         ("Two <unk> chase the cat of Tom", "forward", "degenerate"),
         ("Two dogs don't chase the cat of Tom", "reverse", "negation"),
         ("Three dogs chase the cat of Tom", "forward", "number"),
@@ -51,6 +54,14 @@ SOURCE = "Two dogs chase the cat of Tom"
 )
 def test_flaws(output, relation, flaw):
     assert flaw_of(Pair(SOURCE, output, relation)) == flaw
+
+
+@pytest.mark.parametrize(
+    ("output", "flaw"),
+    [("A dog running", "fragment"), ("A dog runs", None), ("The dog's running", None)],
+)
+def test_a_sentence_keeps_its_verb(output, flaw):
+    assert flaw_of(Pair("A dog is running", output, "equivalent")) == flaw
 
 
 def test_an_opening_name_may_not_be_respelled():
@@ -75,7 +86,7 @@ def test_a_word_weighs_its_idf_and_punctuation_nothing(nli):
 
 def test_diversity_is_one_less_bleu():
     bleu = (4 / 5 * 3 / 4 * 2 / 3 * 1 / 2) ** (1 / 4)
-    assert diversity(Pair("a b c d e", "A b c d x")) == pytest.approx(1 - bleu)
+    assert diversity(Pair("a b c d e", "A, b c d x")) == pytest.approx(1 - bleu)
 
 
 def test_the_reward():

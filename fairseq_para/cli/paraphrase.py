@@ -44,7 +44,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--nbest", type=positive_integer, metavar="N", help="print N with scores, as JSON Lines")
     add("--unconfirmed", action="store_true", help="also give samples that do not qualify")
     add("--fast", action="store_true", help="plain beam search, which nothing checks")
-    add_nli_model(parser, "--oracle", "the one that the model was tuned with")
+    add_nli_model(parser, "--oracle", "the one that the model was fitted with")
     add("--similarity-model", metavar="MODEL", help="the encoder of MoverScore (default: likewise)")
     add_speed_choices(parser)
     add_seed(parser)

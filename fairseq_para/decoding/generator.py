@@ -58,7 +58,8 @@ class WordGenerator:
     def decode_all(self, sources: Sequence[Words]) -> list[list[Hypothesis]]:
         """`decode` in batches of similar length. An empty source has no hypothesis."""
         beams: list[list[Hypothesis]] = [[] for _ in sources]
-        order = sorted((i for i, x in enumerate(sources) if x), key=lambda i: len(sources[i]))
+        # fairseq's own LSTM needs the longest source first.
+        order = sorted((i for i, x in enumerate(sources) if x), key=lambda i: -len(sources[i]))
         size = max(1, DECODING_BATCH * BEAM // max(BEAM, self.args.beam))
         for start in range(0, len(order), size):
             rows = order[start : start + size]

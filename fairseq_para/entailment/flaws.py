@@ -12,11 +12,11 @@ from itertools import combinations, pairwise
 from fairseq_para.entailment.pairs import Pair
 from fairseq_para.entailment.relations import FORWARD, REVERSE
 
-_WORD = re.compile(r"\d+(?:[.,:]\d+)*|[^\W\d_]+(?:['’]t\b)?")
+_MARK = re.compile(r"[^\w\s'’-]")
+_WORD = re.compile(r"(?:(?<!\w)-)?\d+(?:[.,:]\d+)*|[^\W\d_]+(?:['’]t\b)?")
 _NEGATION = re.compile(
     r"\b(?:no|not|never|none|nobody|nothing|nowhere|neither|cannot|without)\b|n['’]t\b", re.I
 )
-# "One" is left out, since it more often stands for "a" than counts anything.
 _SMALL_NUMBERS = "two three four five six seven eight nine ten eleven twelve thirteen fourteen "
 _SMALL_NUMBERS += "fifteen sixteen seventeen eighteen nineteen twenty"
 _NUMBERS = {word: str(value) for value, word in enumerate(_SMALL_NUMBERS.split(), 2)}
@@ -26,12 +26,16 @@ _NUMBERS |= {word: word for word in ("thousand", "million", "billion")}
 _FILLERS = "a an the this that these those some one his her its their my our your s is are was "
 _FILLERS += "were be been being has have had do does did will there which who up down out off"
 _FILLER_WORDS = frozenset(_FILLERS.split())
-_BE = frozenset({"is", "are", "was", "were", "be", "been", "being"})
+_IS = frozenset({"is", "are", "was", "were"})
+_CONTRACTED = frozenset({"s", "re"})
+_BE = _IS | {"be", "been", "being"}
 _SYMMETRIC_WORDS = frozenset({"and", "or", "with"})
 _ROLE_WINDOW = 3  # Words on each side of a verb or preposition, fillers aside.
 _STEM_LETTERS = 4
 _LOOK_ALIKE = 0.75
 _MAX_REPEATED_WORDS = 4
+_MAX_ADDED_MARKS = 2  # The commas around a clause.
+_FEWEST_WORDS = 3
 
 
 def is_unchanged(source: str, output: str) -> bool:
@@ -56,7 +60,8 @@ def _is_degenerate(pair: Pair) -> bool:
     source, output = words(pair.source), words(pair.target)
     return (
         pair.target.count("<unk>") > pair.source.count("<unk>")
-        or len(output) > 2 * len(source) + 8
+        or not min(_FEWEST_WORDS, len(source) - 1) <= len(output) <= 2 * len(source) + 8
+        or len(_MARK.findall(pair.target)) > len(_MARK.findall(pair.source)) + _MAX_ADDED_MARKS
         or bool(_stutters(output) - _stutters(source))
         or bool(_repeated_trigrams(output) > _repeated_trigrams(source) + 1)
     )
@@ -77,18 +82,32 @@ def _repeated_trigrams(sentence: Sequence[str]) -> int:
     return trigrams.total() - len(trigrams)
 
 
+def _is_fragment(pair: Pair) -> bool:
+    """NLI models find "a dog running" equivalent to "a dog is running", so it would pay to cut."""
+    source, output = words(pair.source), words(pair.target)
+    participles = {word for last, word in pairwise(source) if last in _IS and word.endswith("ing")}
+    return not participles.isdisjoint(output) and (_IS | _CONTRACTED).isdisjoint(output)
+
+
 def _changes_negation(pair: Pair) -> bool:
     return bool(_NEGATION.search(pair.source)) != bool(_NEGATION.search(pair.target))
 
 
 def _changes_numbers(pair: Pair) -> bool:
-    source, output = _numbers(pair.source), _numbers(pair.target)
-    return _is_forbidden(pair.relation, lost=source - output, added=output - source)
+    source, output = words(pair.source), words(pair.target)
+    return _is_forbidden(
+        pair.relation, _numbers_only_in(source, output), _numbers_only_in(output, source)
+    )
 
 
-def _numbers(text: str) -> set[str]:
-    values = (_NUMBERS.get(word, word.replace(",", "") * word[0].isdigit()) for word in words(text))
-    return set(values) - {"", "1"}
+def _numbers_only_in(first: Sequence[str], second: Sequence[str]) -> set[str]:
+    """The word "one" can stand for a 1, but alone it more often means "a" than counts anything."""
+    numbers = {_value(word) for word in first if word in _NUMBERS or word[-1].isdigit()}
+    return numbers - {"1" if word == "one" else _value(word) for word in second}
+
+
+def _value(word: str) -> str:
+    return _NUMBERS.get(word, word.replace(",", ""))
 
 
 def _changes_names(pair: Pair) -> bool:
@@ -142,6 +161,7 @@ _CHECKS: dict[str, Callable[[Pair], bool]] = {
     "empty": lambda pair: not letters(pair.target),
     "unchanged": lambda pair: is_unchanged(pair.source, pair.target),
     "degenerate": _is_degenerate,
+    "fragment": _is_fragment,
     "negation": _changes_negation,
     "number": _changes_numbers,
     "name": _changes_names,

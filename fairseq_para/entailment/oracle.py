@@ -31,6 +31,11 @@ class Verdict(NamedTuple):
     confirmed: bool  # Each direction's likeliest class is the one that the relation needs.
 
 
+def class_names(choice: ModelChoice) -> list[str]:
+    names = from_pretrained("AutoConfig", choice).id2label
+    return [names[index] for index in sorted(names)]
+
+
 def class_order(names: Sequence[str], choice: ModelChoice) -> list[str]:
     """Our name for each output of a model whose configuration calls them `names`."""
     if len(names) != len(CLASSES):
@@ -50,8 +55,7 @@ def class_order(names: Sequence[str], choice: ModelChoice) -> list[str]:
 
 class Oracle:
     def __init__(self, choice: ModelChoice, device: str | torch.device | None = None) -> None:
-        names = from_pretrained("AutoConfig", choice).id2label
-        self._order = class_order([names[index] for index in sorted(names)], choice)
+        self._order = class_order(class_names(choice), choice)
         self._model = FrozenModel("AutoModelForSequenceClassification", choice, device)
         self._cache: OrderedDict[tuple[str, str], Chances] = OrderedDict()
 

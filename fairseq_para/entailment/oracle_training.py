@@ -9,7 +9,7 @@ from torch import Tensor
 
 from fairseq_para.entailment.choices import ModelChoice
 from fairseq_para.entailment.nli import NON_ENTAILMENT, Example
-from fairseq_para.entailment.oracle import class_order
+from fairseq_para.entailment.oracle import class_names, class_order
 from fairseq_para.entailment.pretrained import MAX_PIECES, choose_device, from_pretrained
 from fairseq_para.entailment.relations import CLASSES, ENTAILMENT
 
@@ -37,11 +37,8 @@ class OracleTrainer:
         """`base` is an NLI model, whose classifier is kept, or an encoder, which gets a new one."""
         torch.manual_seed(seed)
         self.device = choose_device(device)
-        names = from_pretrained("AutoConfig", base).id2label
-        has_classifier = len(names) == len(CLASSES)
-        self.order = class_order(
-            [names[i] for i in sorted(names)] if has_classifier else CLASSES, base
-        )
+        names = class_names(base)
+        self.order = class_order(names if len(names) == len(CLASSES) else CLASSES, base)
         self.network = from_pretrained(
             "AutoModelForSequenceClassification",
             base,

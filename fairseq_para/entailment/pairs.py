@@ -62,6 +62,19 @@ def read_paraphrase_pairs(path: PathLike) -> list[Pair]:
     return pairs
 
 
+def parse_request(line: str, relation: str | None, place: str) -> Pair:
+    """A line's first field is its sentence. Without one `relation` for all, its last is its own."""
+    fields = line.rstrip().split("\t")
+    has_own = len(fields) > 1 and fields[-1].strip().lower() in PARAPHRASE_RELATIONS
+    if relation:
+        return Pair(clean(fields[0] if has_own else line, place), relation=relation)
+    if len(fields) > 1:
+        return Pair(clean(fields[0], place), relation=parse_relation(fields[-1], place))
+    if line.strip():
+        raise InputError(f"{place}: no relation; give --relation, or a tab and the line's own")
+    return Pair()
+
+
 def _released(
     columns: str, fits: Callable[[list[str]], bool], sentences: slice
 ) -> Callable[[PathLike], Iterator[Pair]]:

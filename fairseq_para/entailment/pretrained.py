@@ -68,7 +68,7 @@ class FrozenModel:
         for rows in self._batches([len(ids) for ids in encoded["input_ids"]]):
             columns = {key: [values[row] for row in rows] for key, values in encoded.items()}
             inputs = self.tokenizer.pad(columns, return_tensors="pt").to(self.device)
-            with torch.no_grad():
+            with torch.no_grad(), torch.autocast(self.device.type, enabled=False):
                 outputs = self.network(**inputs)
             yield rows, inputs, outputs
 

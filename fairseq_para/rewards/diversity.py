@@ -2,11 +2,13 @@
 
 from sacrebleu.metrics import BLEU
 
+from fairseq_para.entailment.flaws import words
 from fairseq_para.entailment.pairs import Pair
 
-# Changing a letter's case must not count as a new wording.
-_BLEU = BLEU(lowercase=True, effective_order=True)
+_BLEU = BLEU(tokenize="none", effective_order=True)
 
 
 def diversity(pair: Pair) -> float:
-    return max(0.0, 1 - _BLEU.sentence_score(pair.target, [pair.source]).score / 100)
+    """Of the words alone: other capitals or more commas are no new wording."""
+    source, output = (" ".join(words(text)) for text in pair[:2])
+    return max(0.0, 1 - _BLEU.sentence_score(output, [source]).score / 100)

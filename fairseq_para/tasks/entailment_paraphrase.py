@@ -16,7 +16,8 @@ from fairseq_para.data.triples import TripleDataset
 from fairseq_para.decoding import validation
 from fairseq_para.decoding.generator import WordGenerator
 from fairseq_para.defaults import PARAPHRASE_LENGTH, PARAPHRASING
-from fairseq_para.entailment.relations import parse_relation
+from fairseq_para.entailment.pairs import parse_request
+from fairseq_para.entailment.relations import EQUIVALENT, parse_relation
 from fairseq_para.errors import InputError
 from fairseq_para.rewards.similarity import document_counts
 from fairseq_para.tasks.lexicon import Lexicon
@@ -70,13 +71,15 @@ class EntailmentParaphraseTask(SpelledTask):
         super().load_state_dict(state_dict)
         if self._stored_awareness not in (None, state_dict["aware"]):
             raise InputError("the models of an ensemble must all be told the relation, or none")
-        self._stored_awareness = state_dict["aware"]
+        self._stored_awareness, self._restored_tuning = state_dict["aware"], state_dict["tuning"]
+        self._document_counts = state_dict["document_counts"]
 
     def _restore(self, state: dict[str, Any], checkpoint: str, args: Any) -> None:
         super()._restore(state, checkpoint, args)
         self._stored_awareness = None  # In training the flag decides.
-        begins_anew = checkpoint == args.finetune_from_model or args.reset_optimizer
-        self._restored_tuning = {} if begins_anew else state["tuning"]
+        if checkpoint == args.finetune_from_model or args.reset_optimizer:
+            self._restored_tuning = {}
+            del self._document_counts  # To be counted again, on the new data.
 
     def build_criterion(self, cfg: Any) -> Any:
         if criterion_name(cfg) != "erap":
@@ -111,21 +114,14 @@ class EntailmentParaphraseTask(SpelledTask):
     def get_interactive_tokens_and_lengths(
         self, lines: list[str], encode_fn: Callable[[str], str]
     ) -> tuple[list[Tensor], list[int]]:
+        # An unaware model heeds no relation, and an empty line must not end a session.
+        for_all = self._relation or (None if self.folding.aware else EQUIVALENT)
         tokens = []
         for line in lines:
-            text, relation = self._split_typed(line)
+            text, _, relation = parse_request(line, for_all, f"the line {line[:40]!r}")
             ids = self.source_dictionary.encode_line(encode_fn(text), add_if_not_exist=False)
-            tokens.append(self.source_dictionary.with_relation(ids.long(), relation))
+            tokens.append(self.source_dictionary.with_relation(ids.long(), relation or EQUIVALENT))
         return tokens, [len(ids) for ids in tokens]
-
-    def _split_typed(self, line: str) -> tuple[str, str]:
-        text, tab, relation = line.rpartition("\t")
-        if tab and not self._relation:
-            return text, parse_relation(relation, f"the line {text[:40]!r}")
-        if line and self.folding.aware and not self._relation:
-            raise InputError("give --relation, or end each line with a tab and its relation")
-        # An empty line must not end a session, whatever comes of it.
-        return line, self._relation or "equivalent"
 
     def build_dataset_for_inference(
         self, src_tokens: list[Tensor], src_lengths: list[int], **kwargs: Any

@@ -1,6 +1,7 @@
 """What both tasks share: fairseq's commands see spelled text, and models see it folded."""
 
 import json
+import re
 from argparse import Namespace
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -22,6 +23,8 @@ from fairseq_para.decoding import validation
 from fairseq_para.decoding.generator import WordGenerator
 from fairseq_para.errors import InputError
 from fairseq_para.tasks.lexicon import Lexicon, read_checkpoint, starting_checkpoint, task_of
+
+_SIZE = re.compile(r"(en|de)coder_(\w+_(dim|size)|layers|attention_heads)")
 
 
 def flag(default: Any, text: str, **metadata: Any) -> Any:
@@ -143,7 +146,9 @@ class SpelledTask(FairseqTask):
         if not from_checkpoint:
             _refuse_half_precision_that_needs_a_gpu(cfg)
             if checkpoint := starting_checkpoint(cfg):
-                self._restore(read_checkpoint(checkpoint).get("task_state", {}), checkpoint, cfg)
+                stored = read_checkpoint(checkpoint)
+                self._restore(stored.get("task_state", {}), checkpoint, cfg)
+                _take_sizes(cfg, stored["cfg"].model)
         return FoldedTask(self.folding).build_model(cfg, from_checkpoint)
 
     def build_criterion(self, cfg: Any) -> Any:
@@ -224,6 +229,12 @@ class SpelledTask(FairseqTask):
 
 def criterion_name(cfg: Any) -> str:
     return getattr(cfg, "_name", None) or cfg.criterion
+
+
+def _take_sizes(args: Any, stored: Any) -> None:
+    """The weights fix a model's sizes, so a run that goes on from them need not repeat those."""
+    for name in filter(_SIZE.fullmatch, vars(args)):
+        setattr(args, name, getattr(stored, name, getattr(args, name)))
 
 
 def _refuse_half_precision_that_needs_a_gpu(args: Any) -> None:

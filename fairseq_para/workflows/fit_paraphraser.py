@@ -45,7 +45,7 @@ class FitParaphraser:
         for split, pairs in given.items():
             if not any(pair.is_whole() for pair in pairs):
                 raise InputError(f"{name_of(self.files[split])} has no pairs; write X<TAB>Y lines")
-        self._supervised_settings(pairs=1)  # Refuses bad flags before the long work.
+        self._refuse_bad_settings()
         with self.folder.claim(self._identity(given), settings=[]):
             data = PairData.of({split: self._labelled(split, given[split]) for split in given})
             for text in data.notes:
@@ -54,14 +54,27 @@ class FitParaphraser:
             self._report(data, commands)
         note(f"wrote {self.folder.report}")
 
+    def _refuse_bad_settings(self) -> None:
+        """Now, and not after the long work."""
+        self._supervised_settings(pairs=1)
+        if self.reward_updates and not self.folder.read_record().get("trained"):
+            # These import torch, which takes seconds.
+            from fairseq_para.entailment.oracle import class_names, class_order
+
+            class_order(class_names(self.oracle), self.oracle)
+            class_names(ModelChoice(self.similarity_model, "--similarity-model"))
+
     def _identity(self, given: dict[str, list[Pair]]) -> dict[str, object]:
+        """All but the settings of the rewards, which may change until those have begun."""
         return {
             "data": {split: _digest(pairs) for split, pairs in given.items()},
-            "oracle": [self.oracle.name, self.oracle.labels, self.oracle.int8],
-            "similarity model": self.similarity_model,
-            "reward updates": self.reward_updates,
+            "oracle": self.oracle.name,
+            "oracle_labels": self.oracle.labels,
+            "similarity_model": self.similarity_model,
+            "int8": self.oracle.int8,
+            "rewards": bool(self.reward_updates),
             "seed": self.seed,
-            "flags": [*self.extra],
+            "flags": self._supervised_extra(),
         }
 
     def _labelled(self, split: str, pairs: list[Pair]) -> tuple[str, list[Pair]]:
@@ -101,25 +114,37 @@ class FitParaphraser:
     def _train(self, pairs: int) -> list[Command]:
         """Without rewards, the first stage's model is the folder's own."""
         first = ModelFolder(self.folder.supervised) if self.reward_updates else self.folder
-        # A later version's defaults may differ from those that the run began with.
-        settings = self.folder.read_record()["settings"]
-        if not settings:
-            settings = [self._supervised_settings(pairs), self._reward_settings(pairs)]
-            self.folder.update_record(settings=settings)
         task, data_bin = defaults.PARAPHRASING, self.folder.data_bin
-        commands = [train_command(task, data_bin, first, settings[0])]
+        settings = self._kept("supervised", self._supervised_settings(pairs), first)
+        commands = [train_command(task, data_bin, first, settings)]
         train_once(commands[0], first)
         if self.reward_updates:
-            tuning = [*settings[1], "--finetune-from-model", str(first.best_checkpoint)]
+            settings = self._kept("rewards", self._reward_settings(pairs), self.folder)
+            tuning = [*settings, "--finetune-from-model", str(first.best_checkpoint)]
             commands.append(train_command(task, data_bin, self.folder, tuning, log_interval=5))
             train_once(commands[1], self.folder)
             for numbered in self.folder.path.glob("checkpoint_[0-9]*_[0-9]*.pt"):
                 numbered.unlink()
         return commands
 
+    def _kept(self, stage: str, settings: list[str], its_folder: ModelFolder) -> list[str]:
+        """The settings that a stage began with, which a later version's may differ from."""
+        asked = [self.reward_updates, *self.extra] if stage == "rewards" else []
+        if not (its_folder.best_checkpoint.exists() or its_folder.last_checkpoint.exists()):
+            self.folder.update_record(**{stage: {"asked": asked, "settings": settings}})
+        begun = self.folder.read_record()[stage]
+        if begun["asked"] != asked:
+            raise InputError(
+                f"{self.folder.path} holds a run that differs in its --reward-updates or flags "
+                f"(it had {begun['asked']}); use a new --out"
+            )
+        return begun["settings"]
+
+    def _supervised_extra(self) -> list[str]:
+        return only_flags(self.extra, lambda flag: not flag.startswith("--erap-"))
+
     def _supervised_settings(self, pairs: int) -> list[str]:
-        extra = only_flags(self.extra, lambda flag: not flag.startswith("--erap-"))
-        return paraphraser_settings(pairs, self.seed, extra)
+        return paraphraser_settings(pairs, self.seed, self._supervised_extra())
 
     def _reward_settings(self, pairs: int) -> list[str]:
         flags: defaults.Flags = {

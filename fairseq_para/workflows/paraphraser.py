@@ -35,16 +35,14 @@ class Paraphraser:
         similarity_model: str | None,
         int8: bool,
     ) -> None:
-        """Unless others are named, it ranks with the models that it was tuned with."""
-        self._state, tuned_with = stored.task_state, stored.criterion_flag
+        """Unless others are named, it ranks with the models that it was fitted with."""
+        self._state, fitted_with = stored.task_state, stored.fitted_with
         self._folding = ProseFolding(*stored.dictionaries(), self._state["aware"])
         self._model = stored.build(self._folding, device)
         if not oracle:
-            oracle = tuned_with("erap_oracle") or choices.ORACLE
-            oracle_labels = oracle_labels or tuned_with("erap_oracle_labels")
-        encoder = (
-            similarity_model or tuned_with("erap_similarity_model") or choices.SIMILARITY_MODEL
-        )
+            oracle = fitted_with("oracle") or choices.ORACLE
+            oracle_labels = oracle_labels or fitted_with("oracle_labels")
+        encoder = similarity_model or fitted_with("similarity_model") or choices.SIMILARITY_MODEL
         self._choices = (
             ModelChoice(oracle, "--oracle", oracle_labels, int8),
             ModelChoice(encoder, "--similarity-model", int8=int8),

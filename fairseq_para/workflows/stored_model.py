@@ -19,7 +19,14 @@ from fairseq_para.workflows.model_folder import ModelFolder
 
 class StoredModel:
     def __init__(self, path: str | os.PathLike[str]) -> None:
-        checkpoint = _checkpoint_in(Path(path))
+        checkpoint, self._run = Path(path), dict[str, Any]()
+        if not checkpoint.is_file():
+            folder = ModelFolder(Path(path))
+            checkpoint, self._run = folder.best_checkpoint, folder.read_record().get("run", {})
+        if not checkpoint.exists():
+            raise InputError(
+                f"{path} has no checkpoint_best.pt; give a folder that fit has written"
+            )
         self._state = read_checkpoint(checkpoint)
         self.task_state = self._state.get("task_state", {})
         self.lexicon = Lexicon.from_state(self.task_state, checkpoint)
@@ -29,21 +36,12 @@ class StoredModel:
         lexicon = self.lexicon
         return word_dictionary(lexicon.source_words), word_dictionary(lexicon.target_words)
 
-    def criterion_flag(self, name: str) -> Any:
-        return getattr(self._state["cfg"].criterion, name, None)
+    def fitted_with(self, name: str) -> str | None:
+        """The oracle, oracle_labels or similarity_model of its rewards, or else of its folder."""
+        return getattr(self._state["cfg"].criterion, f"erap_{name}", None) or self._run.get(name)
 
     def build(self, folding: Folding, device: str | None) -> Any:
         model = FoldedTask(folding).build_model(self._state["cfg"].model, True)
         model.load_state_dict(self._state["model"])
         model.make_generation_fast_()
         return model.to(choose_device(device))
-
-
-def _checkpoint_in(path: Path) -> Path:
-    if path.is_file():
-        return path
-    folder = ModelFolder(path)
-    folder.read_record()  # Refuses a folder from a later version.
-    if not folder.best_checkpoint.exists():
-        raise InputError(f"{path} has no checkpoint_best.pt; give a folder that fit has written")
-    return folder.best_checkpoint
