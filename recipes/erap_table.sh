@@ -4,7 +4,7 @@
 # Usage: recipes/erap_table.sh DATA OUT [FAIRSEQ_TRAIN_FLAGS...]
 #
 # DATA is as for preprocess/paraphrases.sh. Finished steps are skipped. Variables narrow the work:
-#   SYSTEMS="Seq2seq-A ERAP-A"  JOBS=2  REWARD_UPDATES=120
+#   SYSTEMS="Seq2seq-A ERAP-A"  JOBS=2
 # JOBS is the number of systems at once, each on one thread. The tables also go to OUT/tables.md.
 set -euo pipefail
 here=$(dirname "$0") preprocess=$(dirname "$0")/../preprocess
@@ -61,16 +61,15 @@ train() {
 
 model() {
   local told=() off=(--erap-{adversary,diversity,similarity}-weight=0)
-  local rewards=(--erap-int8 --max-update "${REWARD_UPDATES:-120}")
   [[ $1 == *-U ]] && told=(--relation-unaware)
   case $1 in
     Seq2seq-?) train "$1" sick paraphraser "" "${told[@]}" ;;
     Pre-trained-?) train "$1" pretraining paraphraser "" "${told[@]}" --max-epoch 6 --best-checkpoint-metric loss ;;
     Fine-tuned-?) train "$1" shared paraphraser "Pre-trained-${1: -1}" "${told[@]}" --max-update 2000 ;;
-    ERAP-?) train "$1" shared rewards "Pre-trained-${1: -1}" "${rewards[@]}" ;;
-    Plus-diversity) train "$1" shared rewards Pre-trained-A "${rewards[@]}" "${off[@]:0:1}" ;;
-    Plus-similarity) train "$1" shared rewards Pre-trained-A "${rewards[@]}" "${off[@]:0:2}" ;;
-    Consistency) train "$1" shared rewards Pre-trained-A "${rewards[@]}" "${off[@]}" ;;
+    ERAP-?) train "$1" shared rewards "Pre-trained-${1: -1}" --erap-int8 ;;
+    Plus-diversity) train "$1" shared rewards Pre-trained-A --erap-int8 "${off[@]:0:1}" ;;
+    Plus-similarity) train "$1" shared rewards Pre-trained-A --erap-int8 "${off[@]:0:2}" ;;
+    Consistency) train "$1" shared rewards Pre-trained-A --erap-int8 "${off[@]}" ;;
     *) fail "there is no system $1; choose among $all" ;;
   esac
 }
@@ -117,8 +116,8 @@ fi
 
 "$preprocess/sick.sh" "$data/sick/SICK.txt" "$out/sick"
 mkdir -p "$out/steps"
-into "$out/steps/flags" echo "${REWARD_UPDATES:-120} $*"
-[[ $(<"$out/steps/flags") == "${REWARD_UPDATES:-120} $*" ]] || fail "$out was started with other flags; use a new OUT"
+into "$out/steps/flags" echo "$*"
+[[ $(<"$out/steps/flags") == "$*" ]] || fail "$out was started with other flags; use a new OUT"
 printf '%s\n' "${systems[@]}" | OMP_NUM_THREADS=1 xargs -I %system% -P "${JOBS:-2}" \
   env ONE_SYSTEM=%system% "$0" "$data" "$out" "$@" || exit 2
 
