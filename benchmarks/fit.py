@@ -1,41 +1,18 @@
 """Wall time and peak memory of `fairseq-para fit`, start-up and test decoding included.
 
 Usage: python benchmarks/fit.py TRAIN TEST [FIT_FLAGS...]
-
-Memory is the largest sum, over fit and the commands that it starts, of resident set sizes. It is
-sampled from /proc, so this needs Linux.
 """
 
-import os
-import subprocess
 import sys
 import tempfile
-import time
-from pathlib import Path
 
-SAMPLE_SECONDS = 0.1
-
-
-def resident_bytes(process: int) -> int:
-    try:
-        pages = int(Path(f"/proc/{process}/statm").read_text().split()[1])
-        children = Path(f"/proc/{process}/task/{process}/children").read_text().split()
-    except OSError:  # It ended while being read.
-        return 0
-    return pages * os.sysconf("SC_PAGE_SIZE") + sum(resident_bytes(int(c)) for c in children)
+import measure
 
 
 def main(train: str, test: str, *flags: str) -> int:
     with tempfile.TemporaryDirectory() as out:
         command = ["fit", "--train", train, "--test", test, "--out", out, *flags]
-        start, peak = time.monotonic(), 0
-        with subprocess.Popen([sys.executable, "-m", "fairseq_para", *command]) as fit:
-            while fit.poll() is None:
-                peak = max(peak, resident_bytes(fit.pid))
-                time.sleep(SAMPLE_SECONDS)
-    cores = len(os.sched_getaffinity(0))
-    print(f"{time.monotonic() - start:.0f} s and {peak / 1e9:.2f} GB on {cores} cores")
-    return fit.returncode
+        return measure.main(sys.executable, "-m", "fairseq_para", *command)
 
 
 if __name__ == "__main__":

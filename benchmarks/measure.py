@@ -1,0 +1,39 @@
+"""Wall time and peak memory of a command, such as `fairseq-para fit` or a recipe.
+
+Usage: python benchmarks/measure.py COMMAND...
+
+Memory is the largest sum, over the command and all that it starts, of resident set sizes. It is
+sampled from /proc, so this needs Linux.
+"""
+
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+SAMPLE_SECONDS = 0.1
+
+
+def resident_bytes(process: int) -> int:
+    try:
+        pages = int(Path(f"/proc/{process}/statm").read_text().split()[1])
+        children = Path(f"/proc/{process}/task/{process}/children").read_text().split()
+    except OSError:  # It ended while being read.
+        return 0
+    return pages * os.sysconf("SC_PAGE_SIZE") + sum(resident_bytes(int(c)) for c in children)
+
+
+def main(*command: str) -> int:
+    start, peak = time.monotonic(), 0
+    with subprocess.Popen(command) as process:
+        while process.poll() is None:
+            peak = max(peak, resident_bytes(process.pid))
+            time.sleep(SAMPLE_SECONDS)
+    cores = len(os.sched_getaffinity(0))
+    print(f"{time.monotonic() - start:.0f} s and {peak / 1e9:.2f} GB on {cores} cores")
+    return process.returncode
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))
