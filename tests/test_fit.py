@@ -13,8 +13,8 @@ from toy import UNSEEN, toy_rows
 
 import fairseq_para
 from fairseq_para.corpora.rows import Row
-from fairseq_para.workflows.fit_commands import training_settings
 from fairseq_para.workflows.fit_data import FitData
+from fairseq_para.workflows.settings import training_settings
 from fairseq_para.workflows.stock import given_values
 
 HOSTILE = ("call <script>alert(1)</script>", "<img src=x> & more")
