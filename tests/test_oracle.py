@@ -98,7 +98,7 @@ def test_label_never_mixes_or_overwrites(nli, agreeable, tmp_path):
     inline(*command).ok()
     assert "already" in inline(*command).ok().err
     assert "this oracle" in inline(*command, "--oracle", agreeable).refusal()
-    assert "this oracle" in inline(*command, "--out", path).refusal()
+    assert "did not write it" in inline(*command, "--out", path).refusal()
     for changed in (PAIRS[:2], PAIRS[:4], PAIRS[1:4]):
         write_pairs(path, changed)
         assert "other pairs" in inline(*command).refusal()

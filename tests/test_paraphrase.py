@@ -34,6 +34,10 @@ def test_only_what_the_oracle_confirms_is_returned_and_the_rest_is_counted(parap
         assert paraphrase(lines, *flags).ok().out == f"{SAME.target}\n\n{LESS.target}\n"
 
 
+def test_a_line_of_mostly_unknown_words_gets_no_answer(paraphrase):
+    assert paraphrase(["Ein Hund läuft near"], "--relation", "equivalent").ok().out == "\n"
+
+
 def test_nbest_gives_scores_as_json_lines(paraphrase):
     printed = paraphrase([SAME.source, ""], "--relation", "equivalent", "--nbest", 3).ok().out
     first, empty = map(json.loads, printed.splitlines())
@@ -45,6 +49,7 @@ def test_nbest_gives_scores_as_json_lines(paraphrase):
 
 def test_mistakes(paraphrase, paraphraser, trained, tmp_path):
     assert "line 2: no relation" in paraphrase([LESS.line(), "a"]).refusal()
+    assert "header" in paraphrase(["Source,Target", "a,b"], "--relation", "forward").refusal()
     assert "--nbest" in paraphrase([LESS.line()], "--fast", "--nbest", 2).refusal()
     lines = write(tmp_path / "lines", [LESS.line()])
     assert "use paraphrase" in inline("predict", paraphraser, lines).refusal()

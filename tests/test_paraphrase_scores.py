@@ -83,4 +83,7 @@ def test_a_sheet_is_blind_and_its_answers_find_their_systems(tmp_path):
     expected = {"similarity": 4.5, "diversity": 2, "grammar": None, "relation": 100 / 3}
     assert scores["systems"]["good"] == pytest.approx(expected)
     assert (scores["systems"]["bad"]["similarity"], scores["alpha"]["relation"]) == (1, 1)
+    inline(*making, "--out", tmp_path / "other", "--seed", 2).ok()
+    other_key = inline("score-ratings", tmp_path / "a", "--key", tmp_path / "other/key.json")
+    assert "not in this key" in other_key.refusal()
     assert "from 1 to 5" in inline("score-ratings", filled("c", 6), *key).refusal()

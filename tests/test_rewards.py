@@ -64,6 +64,19 @@ def test_a_sentence_keeps_its_verb(output, flaw):
     assert flaw_of(Pair("A dog is running", output, "equivalent")) == flaw
 
 
+@pytest.mark.parametrize(
+    ("source", "output", "flaw"),
+    [
+        ("Is a dog here?", "A dog is here", "marks"),
+        ("A dog is here now!", "Now! a dog is here!", "marks"),
+        ('"A dog is here," she said', 'The dog is here," she said', "marks"),
+        ("Is a dog here?", "Is the dog here?", None),
+    ],
+)
+def test_questions_and_quotes_stay_whole(source, output, flaw):
+    assert flaw_of(Pair(source, output, "equivalent")) == flaw
+
+
 def test_an_opening_name_may_not_be_respelled():
     assert flaw_of(Pair("Tilda sings", "Hilda sings", "equivalent")) == "name"
     assert flaw_of(Pair("Kids sing", "Children sing", "equivalent")) is None

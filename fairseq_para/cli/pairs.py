@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterator
 
 from fairseq_para.cli.arguments import add_input, add_seed, positive_integer
 from fairseq_para.entailment import sick
@@ -31,10 +31,17 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    def read() -> Iterable[Pair]:
+    skipped = 0
+
+    def read() -> Iterator[Pair]:
+        nonlocal skipped
+        skipped = 0
         pairs = sick.recast(args.file, args.sick) if args.sick else READERS[args.format](args.file)
-        whole = filter(Pair.is_whole, pairs)
-        return both_ways(whole) if args.both_ways else whole
+        for pair in filter(any, pairs):
+            if pair.is_whole():
+                yield from both_ways([pair]) if args.both_ways else [pair]
+            else:
+                skipped += 1
 
     if args.balance and not args.file.is_file():
         raise InputError("--balance reads its input twice, so it needs a file and not a pipe")
@@ -43,4 +50,7 @@ def run(args: Namespace) -> None:
     for pair in sampled(pairs, args.sample, args.seed) if args.sample else pairs:
         counts[pair.relation] += 1
         print(pair.line())
-    note(f"{counts.total():,} pairs" if counts[""] else shares_in_words(counts))
+    unlabelled = f"{counts.total():,} pairs, {counts['']:,} without a relation"
+    note(unlabelled if counts[""] or not counts else shares_in_words(counts))
+    if skipped:
+        note(f"skipped {skipped:,} with an empty side")

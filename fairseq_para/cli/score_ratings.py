@@ -22,11 +22,17 @@ def run(args: Namespace) -> None:
     check_stamp(stored := read_json(args.key), args.key)
     if "items" not in stored:
         raise InputError(f"{args.key} is not the key.json that rating-sheet wrote")
+    if len({path.resolve() for path in args.sheets}) < len(args.sheets):
+        raise InputError("a sheet is given twice, which would pass for agreement")
     key = stored["items"]
     scores = score_ratings(key, [read_answers(path, key) for path in args.sheets])
     rows = [
-        [name, *("-" if values[q] is None else f"{values[q]:.2f}" for q in QUESTIONS)]
+        [
+            name,
+            scores["items"].get(name, ""),
+            *("-" if values[q] is None else f"{values[q]:.2f}" for q in QUESTIONS),
+        ]
         for name, values in [*scores["systems"].items(), ("Krippendorff's α", scores["alpha"])]
     ]
-    header = ["System", *SCALES, "relation as asked, %"]
+    header = ["System", "Items", *SCALES, "relation as asked, %"]
     print(json.dumps(scores, indent=2) if args.json else table(header, rows))

@@ -89,6 +89,16 @@ def _is_fragment(pair: Pair) -> bool:
     return not participles.isdisjoint(output) and (_IS | _CONTRACTED).isdisjoint(output)
 
 
+def _changes_marks(pair: Pair) -> bool:
+    """NLI models take no notice of a question that becomes a statement, or of an open quote."""
+    source, output = pair.source, pair.target
+    if source.endswith(("?", "!")) and (
+        output[-1] != source[-1] or output.count(source[-1]) > source.count(source[-1])
+    ):
+        return True
+    return '"' in source and output.count('"') % 2 > source.count('"') % 2
+
+
 def _changes_negation(pair: Pair) -> bool:
     return bool(_NEGATION.search(pair.source)) != bool(_NEGATION.search(pair.target))
 
@@ -162,6 +172,7 @@ _CHECKS: dict[str, Callable[[Pair], bool]] = {
     "unchanged": lambda pair: is_unchanged(pair.source, pair.target),
     "degenerate": _is_degenerate,
     "fragment": _is_fragment,
+    "marks": _changes_marks,
     "negation": _changes_negation,
     "number": _changes_numbers,
     "name": _changes_names,

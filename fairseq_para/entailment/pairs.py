@@ -2,6 +2,7 @@
 
 import heapq
 import random
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
@@ -37,7 +38,10 @@ _PAIRS = Schema(
     Pair._fields,
     required=("source", "target"),
     headerless=Pair._fields,
-    aliases={"x": "source", "y": "target", "sentence1": "source", "sentence2": "target"},
+    aliases={
+        **dict.fromkeys(("x", "sentence1", "sentence", "original"), "source"),
+        **dict.fromkeys(("y", "sentence2", "paraphrase", "rewrite"), "target"),
+    },
     keeps_empty_lines=True,
 )
 
@@ -47,6 +51,10 @@ def read_pairs(path: PathLike) -> Iterator[Pair]:
     for number, fields in stream_records(path, _PAIRS):
         place = f"{name_of(path)}, line {number}"
         pair = Pair(**{key: clean(text, place) for key, text in fields.items()})
+        if pair.target.lower() in RELATIONS and not pair.relation:
+            raise InputError(
+                f"{place}: a relation stands where Y should; write X<TAB>Y<TAB>relation"
+            )
         yield pair._replace(
             relation=pair.relation and parse_relation(pair.relation, place, RELATIONS)
         )
@@ -56,7 +64,10 @@ def read_paraphrase_pairs(path: PathLike) -> list[Pair]:
     """Pairs to test on, every one of which must have a relation that can be requested."""
     pairs = [pair for pair in read_pairs(path) if any(pair)]
     for number, pair in enumerate(pairs, 1):
-        parse_relation(pair.relation, f"{name_of(path)}, pair {number}")
+        place = f"{name_of(path)}, pair {number}"
+        if not pair.relation:
+            raise InputError(f"{place} has no relation; add it with `fairseq-para label`")
+        parse_relation(pair.relation, place)
     if not pairs:
         raise InputError(f"{name_of(path)} has no pairs; write X<TAB>Y<TAB>relation lines")
     return pairs
@@ -65,6 +76,10 @@ def read_paraphrase_pairs(path: PathLike) -> list[Pair]:
 def parse_request(line: str, relation: str | None, place: str) -> Pair:
     """A line's first field is its sentence. Without one `relation` for all, its last is its own."""
     fields = line.rstrip().split("\t")
+    if {*_PAIRS.required} <= {*map(_PAIRS.field_named, re.split("[\t,;]", line))}:
+        raise InputError(
+            f"{place}: this is a table's header; pass the file through `fairseq-para pairs`"
+        )
     has_own = len(fields) > 1 and fields[-1].strip().lower() in PARAPHRASE_RELATIONS
     if relation:
         return Pair(clean(fields[0] if has_own else line, place), relation=relation)
@@ -129,7 +144,9 @@ def balanced(read: Callable[[], Iterable[Pair]], seed: int) -> Iterator[Pair]:
     left = Counter(pair.relation for pair in read())
     rarest = min(PARAPHRASE_RELATIONS, key=left.__getitem__)
     if not left[rarest]:
-        raise InputError(f"no pair is {rarest}, so none can be kept in balance; label them first")
+        raise InputError(
+            f"no pair is {rarest}, so none can be kept in balance; label them, or add --both-ways"
+        )
     wanted = Counter(dict.fromkeys(PARAPHRASE_RELATIONS, left[rarest]))
     chance = random.Random(seed)
     for pair in read():

@@ -3,7 +3,8 @@
 import csv
 import io
 import random
-from collections import defaultdict
+import zlib
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from statistics import mean
 from typing import Any
@@ -34,7 +35,11 @@ def make_sheet(
         for name, outputs in systems.items():
             if outputs[row]:
                 writers[pairs[row].source, outputs[row]].append([name, pairs[row].relation])
-    items = dict(enumerate(chance.sample(sorted(writers), len(writers)), 1))
+    shuffled = enumerate(chance.sample(sorted(writers), len(writers)), 1)
+    # With the texts' checksum in an item's name, the key of another sheet cannot fit.
+    items = {
+        f"p{number}-{zlib.crc32(repr(texts).encode()):08x}": texts for number, texts in shuffled
+    }
     # The mark makes spreadsheets read the file as UTF-8.
     sheet = io.StringIO()
     sheet.write(BYTE_ORDER_MARK)
@@ -42,7 +47,7 @@ def make_sheet(
     writer.writerow(["item", "sentence", "paraphrase", *QUESTIONS])
     for item, texts in items.items():
         writer.writerow([item, *map(_as_text, texts), *[""] * len(QUESTIONS)])
-    return sheet.getvalue(), {str(item): writers[texts] for item, texts in items.items()}
+    return sheet.getvalue(), {item: writers[texts] for item, texts in items.items()}
 
 
 def _as_text(cell: str) -> str:
@@ -56,7 +61,7 @@ def read_answers(path: PathLike, key: Key) -> Answers:
     for number, fields in stream_records(path, _FILLED):
         place, item = f"{name_of(path)}, line {number}", fields["item"].strip()
         if item not in key or item in answers:
-            cause = "stands twice" if item in answers else "is not in the key"
+            cause = "stands twice" if item in answers else "is not in this key"
             raise InputError(f"{place}: item {item!r} {cause}; give each rater a copy of the sheet")
         given = {name: text for name in QUESTIONS if (text := fields[name].strip())}
         answers[item] = {name: _answer(name, text, place) for name, text in given.items()}
@@ -78,8 +83,10 @@ def score_ratings(key: Key, raters: Sequence[Answers]) -> dict[str, Any]:
         return [rater[item][question] for rater in raters if question in rater.get(item, ())]
 
     given: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+    items: Counter[str] = Counter()
     for item, writers in key.items():
         for system, requested in writers:
+            items[system] += 1
             for scale in SCALES:
                 given[system][scale] += values(item, scale)
             given[system]["relation"] += [
@@ -90,6 +97,7 @@ def score_ratings(key: Key, raters: Sequence[Answers]) -> dict[str, Any]:
             system: {name: mean(answers) if answers else None for name, answers in by_name.items()}
             for system, by_name in sorted(given.items())
         },
+        "items": dict(items),
         "alpha": {
             name: krippendorff_alpha(
                 [values(item, name) for item in key], interval if name in SCALES else nominal

@@ -67,7 +67,9 @@ class Labelling:
         ours = stamp(**asdict(self._choice)) | {"flag": None}
         for path in (out, partial):
             is_work = path.exists() and (path == out or path.stat().st_size)
-            if is_work and (not record.exists() or read_json(record) != ours):
+            if is_work and not record.exists():
+                raise InputError(f"{path} exists and label did not write it; use a new --out")
+            if is_work and read_json(record) != ours:
                 raise InputError(
                     f"{path} was not written with this oracle; remove it or use a new --out"
                 )

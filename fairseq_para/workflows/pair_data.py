@@ -12,6 +12,7 @@ from fairseq_para.entailment.relations import PARAPHRASE_RELATIONS
 from fairseq_para.errors import InputError
 
 _MIN_PAIRS_TO_HOLD_OUT = 20
+_FEW_PAIRS = 1000
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,8 @@ class PairData:
         notes.append(f"training on both directions, {shares_in_words(trained)}")
         if missing := [relation for relation in PARAPHRASE_RELATIONS if not trained[relation]]:
             notes.append(f"no pair is {' or '.join(missing)}, so only rewards can teach that")
+        if trained.total() < _FEW_PAIRS:
+            notes.append("warning: a model needs a few thousand pairs to write sound sentences")
         return cls(splits, notes)
 
 

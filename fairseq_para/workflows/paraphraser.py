@@ -79,7 +79,7 @@ class Paraphraser:
         """Each line's `best` candidates, with the confirmed ones first."""
         if samples < 1:
             raise InputError(f"the number of samples must be at least 1, not {samples}")
-        sources = self._sources(lines, relation)
+        sources = [self._unless_foreign(source) for source in self._sources(lines, relation)]
         with torch.random.fork_rng(devices=[self._device] * (self._device.type == "cuda")):
             torch.manual_seed(seed)
             sampled = self._write(
@@ -106,9 +106,16 @@ class Paraphraser:
             raise InputError(f"{len(lines):,} lines need as many relations, not {len(relations):,}")
         sources = []
         for number, (line, name) in enumerate(zip(lines, relations, strict=True), 1):
+            if not isinstance(line, str):
+                raise InputError(f"line {number} is {line!r}, not a string")
             text = clean(line, place := f"line {number}")
             sources.append(self._folding.prose(text, text and parse_relation(name, place)))
         return sources
+
+    def _unless_foreign(self, source: Prose) -> Prose:
+        """Of mostly unknown words the model writes nonsense, which an oracle may well confirm."""
+        known = sum(token in self._folding.source for token in source)
+        return source if 2 * known >= len(source) else self._folding.prose("")
 
     def _write(self, sources: Sequence[Prose], **search: Any) -> list[list[Draft]]:
         """Each source's distinct outputs, likeliest first."""

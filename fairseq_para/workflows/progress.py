@@ -10,7 +10,7 @@ from tqdm import tqdm
 from fairseq_para.workflows.logs import parse_statistics
 
 _SHOWN = ["loss", "valid_loss", "valid_exact_match", "valid_bleu", "valid_ibleu"]
-_SHOWN += ["reward", "valid_confirmed"]
+_SHOWN += ["reward", "valid_reward", "valid_confirmed"]
 _SECONDS_BETWEEN_LINES = 60
 
 

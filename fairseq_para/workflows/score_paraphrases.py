@@ -22,7 +22,16 @@ def read_systems(paths: Sequence[Path], pairs: Sequence[Pair]) -> dict[str, list
     stems = [path.stem for path in paths]
     names = stems if len(set(stems)) == len(stems) else [*map(str, paths)]
     references = [pair.target for pair in pairs]
-    return {name: read_outputs(path, references) for name, path in zip(names, paths, strict=True)}
+    systems = {}
+    for name, path in zip(names, paths, strict=True):
+        systems[name] = read_outputs(path, references)
+        first, source = systems[name][0], pairs[0].source
+        if (
+            first.startswith('{"source":')
+            or first == f"{source} {references[0]} {pairs[0].relation}"
+        ):
+            raise InputError(f"{path}, line 1: this is a whole record; give one sentence a line")
+    return systems
 
 
 def score_systems(

@@ -25,7 +25,7 @@ class StoredModel:
             checkpoint, self._run = folder.best_checkpoint, folder.read_record().get("run", {})
         if not checkpoint.exists():
             raise InputError(
-                f"{path} has no checkpoint_best.pt; give a folder that fit has written"
+                f"{path} has no checkpoint_best.pt; give the --out of fit or fit-paraphraser"
             )
         self._state = read_checkpoint(checkpoint)
         self.task_state = self._state.get("task_state", {})
