@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from fairseq_para.corpora.names import wordings_and_frames
 from fairseq_para.corpora.rows import Row
 
 MULTITASK, PARAPHRASING = "paraphrase_multitask", "entailment_paraphrase"
@@ -21,8 +22,20 @@ VALIDATIONS = 10
 DECODING_BATCH = 64
 BEAM = 5  # As in fairseq-generate, so that it and `predict` agree.
 
-DEFAULT_AUX = "both"
-AUX_WEIGHTS = {"none": (0, 0), "gen": (1, 0), "detect": (0, 1), "both": (1, 1)}  # α and β
+SUBWORD_COUNT = 4000
+SPELLING_BUCKETS = 8192
+PRETRAINING_EPOCHS = 5
+
+WEIGHT_FLAGS = ("--para-gen-weight", "--para-detect-weight", "--para-contrast-weight")
+AUX_WEIGHTS = {
+    "none": (0, 0, 0),
+    "gen": (1, 0, 0),
+    "detect": (0, 1, 0),
+    "both": (1, 1, 0),
+    "contrast": (0, 0, 0.5),
+    "gen+contrast": (1, 0, 0.5),
+}
+DEFAULT_AUX = "gen+contrast"
 
 PARAPHRASE_LENGTH = {"max_len_a": 2, "max_len_b": 8}
 PARAPHRASE_VOCABULARY = 20_000
@@ -31,6 +44,8 @@ NUCLEUS = 0.95
 REWARD_UPDATES = 120
 REWARD_VALIDATIONS = 4
 MAX_VALID_PAIRS = 500
+
+_PRETRAINING = "--encoder-pretraining-updates"
 
 Flags = dict[str, object]  # True stands for a flag without a value.
 
@@ -47,6 +62,12 @@ class _Scale(NamedTuple):
     batch_size: int
     learning_rate: float
     model: Flags
+
+
+class _Corpus(NamedTuple):
+    rows: int
+    wordings: int  # Rows that differ only in their names count once.
+    pretraining_epochs: int = 0
 
 
 def _width(size: int) -> Flags:
@@ -75,15 +96,22 @@ _LOADING: Flags = {
 
 def training_flags(rows: Sequence[Row], aux: str, given: Mapping[str, str]) -> Flags:
     """The flags of fairseq-train. The schedule follows a length or batch size that was `given`."""
-    gen_weight, detect_weight = AUX_WEIGHTS[aux]
-    weights: Flags = {"--para-gen-weight": gen_weight, "--para-detect-weight": detect_weight}
-    flags = _likelihood_flags(len(rows), weights | {"--label-smoothing": 0.1}, given)
+    criterion: Flags = dict(zip(WEIGHT_FLAGS, AUX_WEIGHTS[aux], strict=True))
+    frames = wordings_and_frames((row.source.split(), row.target.split()) for row in rows)
+    pretrains = given.get("--encoder-type", "lstm") != "lstm"
+    flags = _likelihood_flags(
+        _Corpus(len(rows), len(set(frames)), PRETRAINING_EPOCHS * pretrains),
+        {"--spelling-buckets": SPELLING_BUCKETS},
+        criterion | {"--label-smoothing": 0.1},
+        given,
+    )
+    flags |= {"--target-names": "spans", "--paraphrase-matching": "names"}
     return flags | _metric_flags(given.get("--best-checkpoint-metric") or _metric_for(rows))
 
 
 def paraphraser_flags(pairs: int, given: Mapping[str, str]) -> Flags:
     """No label smoothing: this model will be sampled from, and that would fill it with noise."""
-    flags = _likelihood_flags(pairs, {}, given)
+    flags = _likelihood_flags(_Corpus(pairs, pairs), {}, {}, given)
     return flags | _metric_flags(given.get("--best-checkpoint-metric", "ibleu"))
 
 
@@ -110,21 +138,31 @@ def reward_flags(pairs: int, given: Mapping[str, str]) -> Flags:
     }
 
 
-def _likelihood_flags(rows: int, criterion: Flags, given: Mapping[str, str]) -> Flags:
-    scale = _scale_for(rows)
+def _likelihood_flags(
+    corpus: _Corpus, model: Flags, criterion: Flags, given: Mapping[str, str]
+) -> Flags:
+    scale = _scale_for(corpus.rows)
     batch_size = int(given.get("--batch-size", scale.batch_size))
-    epoch_updates = math.ceil(rows / batch_size)
-    updates = _epochs(rows, epoch_updates) * epoch_updates
+    epoch_updates = math.ceil(corpus.rows / batch_size)
+    pretraining = int(given.get(_PRETRAINING, corpus.pretraining_epochs * epoch_updates))
+    updates = pretraining + _epochs(corpus, epoch_updates) * epoch_updates
     if "--max-epoch" in given:
         updates = int(given["--max-epoch"]) * epoch_updates
     updates = int(given.get("--max-update", updates))
+    if pretraining:
+        # A run that was made short keeps most of its updates for the targets.
+        pretraining = int(given.get(_PRETRAINING, min(pretraining, updates // 3)))
+        criterion = criterion | {
+            _PRETRAINING: pretraining,
+            "--validate-after-updates": pretraining + 1,
+        }
     interval = max(1, updates // epoch_updates // VALIDATIONS)
     if "--max-epoch" in given:
         interval = 1  # fairseq validates after its last update, but not after its last epoch.
     interval = int(given.get("--validate-interval", interval))
     adam: Flags = {"--adam-betas": "0.9,0.98", "--weight-decay": 0.05}
     return {
-        **_choice(given, "--arch", "para_lstm", scale.model),
+        **_choice(given, "--arch", "para_lstm", scale.model | model),
         **_choice(given, "--criterion", "paraphrase_multitask", criterion),
         **_choice(given, "--optimizer", "adam", adam),
         "--lr": scale.learning_rate,
@@ -152,9 +190,16 @@ def _decay(given: Mapping[str, str], updates: int) -> Flags:
     return _choice(given, "--lr-scheduler", "polynomial_decay", lengths) | {"--max-update": updates}
 
 
-def _epochs(rows: int, epoch_updates: int) -> int:
-    """Small corpora need many passes and large ones few, so updates grow as the root of rows."""
-    return min(300, max(10, math.ceil(50 * math.sqrt(rows) / epoch_updates)))
+def _epochs(corpus: _Corpus, epoch_updates: int) -> int:
+    """Small corpora need many passes and large ones few, so updates grow as the root of rows.
+
+    One that repeats each wording with many names has less to teach than its rows suggest.
+    """
+    epochs = min(300, max(10, math.ceil(50 * math.sqrt(corpus.rows) / epoch_updates)))
+    if 2 * corpus.wordings > corpus.rows:
+        return epochs
+    fewer = epochs * (corpus.wordings / corpus.rows) ** (2 / 3)
+    return min(epochs, round(max(fewer, 750 / epoch_updates, 3)))
 
 
 def _metric_flags(metric: str) -> Flags:

@@ -5,7 +5,7 @@ from typing import Any
 
 from fairseq_para.errors import InputError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 def stamp(**contents: Any) -> dict[str, Any]:

@@ -8,6 +8,7 @@
 #   DOMAIN.paraphrases.{train,test}.examples   github.com/ysu1989/CrossSemparse, data/overnight
 #   DOMAIN_{train,test}.tsv                    github.com/rhythmcao/semantic-parsing-dual
 # It has no validation set, so a tenth of each training file is held out.
+# TEXT_ONLY=1 leaves out the data-bins.
 set -euo pipefail
 # shellcheck source=preprocess/common.sh
 source "$(dirname "$0")/common.sh"
@@ -38,6 +39,7 @@ for domain; do
   train=$(published_file "$domain" train)
   test=$(published_file "$domain" test)
   fairseq-para prepare "$train" --test "$test" --out "$text" >&2
+  [[ ${TEXT_ONLY:-} ]] && continue
 
   rm -rf "$data_bin.partial"
   fairseq-preprocess --user-dir fairseq_para --task paraphrase_multitask \

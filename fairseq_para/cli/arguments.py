@@ -4,6 +4,7 @@ from argparse import ArgumentParser, ArgumentTypeError
 from pathlib import Path
 
 from fairseq_para import defaults
+from fairseq_para.corpora.subwords import KINDS
 from fairseq_para.corpora.text import STANDARD_INPUT
 
 _MAX_SEED = 2**31
@@ -91,14 +92,31 @@ def add_training_choices(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--aux",
         choices=defaults.AUX_WEIGHTS,
-        default=defaults.DEFAULT_AUX,
-        help="paraphrase losses: none, ParaGen, ParaDetect or both (default: %(default)s)",
+        help="paraphrase losses: none, ParaGen, ParaDetect, both of those, the contrastive "
+        f"ParaDetect, or ParaGen with that (default: {defaults.DEFAULT_AUX})",
     )
     add_seed(parser)
     parser.add_argument("extra", nargs="*", metavar="-- FLAGS", help="flags for fairseq-train")
 
 
+def add_fit_choices(parser: ArgumentParser, out: str) -> None:
+    add_training_choices(parser)
+    add = parser.add_argument
+    add("--valid", type=input_file, metavar="FILE", help="default: held out of the training rows")
+    add("--test", type=input_file, metavar="FILE", help="rows to score the finished model on")
+    add("--out", type=output_folder, required=True, metavar="DIR", help=out)
+    add("--domains", action="store_true", help="one model that is told each row's domain field")
+    add("--subwords", choices=KINDS, help="split words into pieces, for free text")
+    add(
+        "--subword-count",
+        type=positive_integer,
+        default=defaults.SUBWORD_COUNT,
+        metavar="N",
+        help="at most about this many pieces (default: %(default)s)",
+    )
+
+
 ROWS_HELP = (
     "source<TAB>target lines, or TSV, CSV or JSON Lines with the fields source and target, and "
-    "optionally paraphrase, group and template"
+    "optionally paraphrase, group, template and domain"
 )

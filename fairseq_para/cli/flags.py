@@ -3,6 +3,7 @@
 import shlex
 from argparse import ArgumentParser, Namespace
 
+from fairseq_para import defaults
 from fairseq_para.cli.arguments import add_training_choices
 from fairseq_para.corpora.files import read_corpus
 from fairseq_para.entailment.pairs import read_paraphrase_pairs
@@ -27,5 +28,6 @@ def run(args: Namespace) -> None:
         pairs = read_paraphrase_pairs(args.train)
         settings = _STAGES[args.stage](len(pairs), args.seed, args.extra)
     else:
-        settings = training_settings(read_corpus(args.train).rows, args.aux, args.seed, args.extra)
+        rows, aux = read_corpus(args.train).rows, args.aux or defaults.DEFAULT_AUX
+        settings = training_settings(rows, aux, args.seed, args.extra)
     print(shlex.join([*as_arguments(device_flags(settings)), *settings]))

@@ -18,6 +18,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("model", type=Path, metavar="DIR", help="a model folder, or one checkpoint file")
     add_input(parser, "one input a line")
     add("--beam", type=positive_integer, default=defaults.BEAM, help="default: %(default)s")
+    add("--domain", default="", metavar="NAME", help="for a model of fit --domains")
 
 
 def run(args: Namespace) -> None:
@@ -26,4 +27,4 @@ def run(args: Namespace) -> None:
         note(f"warning: {args.file} has tabs, and each whole line is an input; try `cut -f 1`")
     model = fairseq_para.load(args.model)
     for chunk in chunks(args.file, read_clean_lines(args.file), total, _LINES_AT_ONCE):
-        print(*model.predict(chunk, beam=args.beam), sep="\n", flush=True)
+        print(*model.predict(chunk, beam=args.beam, domain=args.domain), sep="\n", flush=True)

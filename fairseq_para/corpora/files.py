@@ -12,7 +12,7 @@ from fairseq_para.corpora.text import PathLike, name_of, read_clean_lines, read_
 from fairseq_para.errors import InputError
 
 SUFFIXES = {"source": "src", "target": "tgt", "paraphrase": "para"}
-SUFFIXES |= {"group": "group", "template": "template"}
+SUFFIXES |= {"group": "group", "template": "template", "domain": "domain"}
 
 
 def read_corpus(path: PathLike) -> Corpus:

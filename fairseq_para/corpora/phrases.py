@@ -69,7 +69,7 @@ def _join(target: Sequence[str], pairs: set[Pair]) -> list[str]:
 
 
 def words_of(token: str) -> list[str]:
-    return token.split(JOINER)
+    return token.removesuffix(JOINER).split(JOINER)
 
 
 class Shortener:

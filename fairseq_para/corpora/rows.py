@@ -15,6 +15,7 @@ class Row(NamedTuple):
     paraphrase: str = ""
     group: str = ""
     template: str = ""
+    domain: str = ""
 
 
 FIELDS = Row._fields

@@ -13,9 +13,16 @@ from torch import Tensor
 
 from fairseq_para.errors import InputError
 from fairseq_para.modules.losses import SequenceLoss, cosine_distance, joint_loss, sequence_loss
+from fairseq_para.modules.pair_losses import batch_pairs, contrastive_loss
 
-# Lt, Lg and Ld are logged as sums, each with the count that makes it a mean.
-_TERMS = {"target_loss": "ntokens", "gen_loss": "gen_ntokens", "detect_loss": "pairs"}
+# Each term is logged as a sum, with the count that makes it a mean.
+_TERMS = {
+    "target_loss": "target_ntokens",
+    "gen_loss": "gen_ntokens",
+    "detect_loss": "pairs",
+    "contrast_loss": "contrast_pairs",
+    "pretraining_loss": "pretraining_pairs",
+}
 
 
 @dataclass
@@ -24,61 +31,102 @@ class ParaphraseMultitaskCriterionConfig(FairseqDataclass):
     para_detect_weight: float = field(
         default=0.0, metadata={"help": "beta, the weight of ParaDetect"}
     )
+    para_contrast_weight: float = field(
+        default=0.0, metadata={"help": "gamma, the weight of the contrastive ParaDetect"}
+    )
+    para_contrast_temperature: float = field(default=0.1, metadata={"help": "its temperature"})
+    encoder_pretraining_updates: int = field(
+        default=0, metadata={"help": "first train the encoder alone on the paraphrases this long"}
+    )
     label_smoothing: float = field(default=0.0, metadata={"help": "smoothing of both decoders"})
 
 
 @register_criterion("paraphrase_multitask", dataclass=ParaphraseMultitaskCriterionConfig)
 class ParaphraseMultitaskCriterion(FairseqCriterion):
     def __init__(
-        self, task: Any, para_gen_weight: float, para_detect_weight: float, label_smoothing: float
+        self,
+        task: Any,
+        para_gen_weight: float,
+        para_detect_weight: float,
+        label_smoothing: float,
+        para_contrast_weight: float = 0.0,
+        para_contrast_temperature: float = 0.1,
+        encoder_pretraining_updates: int = 0,
     ) -> None:
         super().__init__(task)
         if not (para_gen_weight >= 0 and para_detect_weight >= 0):
             raise InputError("--para-gen-weight and --para-detect-weight cannot be negative")
+        if not (para_contrast_weight >= 0 and para_contrast_temperature > 0):
+            raise InputError(
+                "--para-contrast-weight cannot be negative, and its temperature must be above 0"
+            )
         if not 0 <= label_smoothing < 1:
             raise InputError("--label-smoothing must be at least 0 and below 1")
         self.gen_weight, self.detect_weight = para_gen_weight, para_detect_weight
-        self.smoothing = label_smoothing
+        self.contrast_weight, self.temperature = para_contrast_weight, para_contrast_temperature
+        self.smoothing, self.pretraining_updates = label_smoothing, encoder_pretraining_updates
+        self._embeds_paraphrases = bool(para_detect_weight or para_contrast_weight)
+        self.uses_paraphrases = bool(
+            para_gen_weight or self._embeds_paraphrases or encoder_pretraining_updates > 0
+        )
 
     def forward(
         self, model: Any, sample: dict[str, Any], reduce: bool = True
     ) -> tuple[Tensor, int, dict[str, Any]]:
-        log = self._sums_and_counts(model, sample)
-        lt, lg, ld = (log[term] / max(log[count], 1) for term, count in _TERMS.items())
+        if self.uses_paraphrases and not hasattr(model, "paraphrase_decoder"):
+            raise InputError(
+                "--para-gen-weight, --para-detect-weight and the other paraphrase losses "
+                "need --arch para_lstm"
+            )
+        # Absent terms are zero, since workers must log the same keys to add them up.
+        zero = torch.zeros((), device=sample["target"].device)
+        log: dict[str, Any] = dict.fromkeys([*_TERMS, "nll_loss"], zero)
+        log |= dict.fromkeys(_TERMS.values(), 0)
+        pretrains = model.training and getattr(model, "updates", 0) < self.pretraining_updates
+        log |= self._pretraining_terms(model, sample) if pretrains else self._terms(model, sample)
+        lt, lg, ld, lc, lp = (log[term] / max(log[count], 1) for term, count in _TERMS.items())
+        mean = joint_loss(lt, lg, ld, self.gen_weight, self.detect_weight)
         # The trainer divides by the number of target tokens, which leaves the equation.
         tokens = sample["ntokens"]
-        loss = tokens * joint_loss(lt, lg, ld, self.gen_weight, self.detect_weight)
-        if self.gen_weight and model.training and not log["gen_ntokens"]:
-            # Workers must agree on which parameters have gradients, with or without paraphrases.
-            loss = loss + sum(0 * p.flatten()[0] for p in model.paraphrase_decoder.parameters())
-        log |= {"loss": loss, "sample_size": tokens, "nsentences": sample["nsentences"]}
+        loss = tokens * (mean + self.contrast_weight * lc + lp)
+        if model.training and (
+            self.pretraining_updates or (self.gen_weight and not log["gen_ntokens"])
+        ):
+            # Workers must agree on which parameters have gradients, whatever a batch leaves idle.
+            loss = loss + sum(0 * p.flatten()[0] for p in model.parameters() if p.requires_grad)
+        log |= {"loss": loss, "ntokens": tokens, "sample_size": tokens}
+        log["nsentences"] = sample["nsentences"]
         return loss, tokens, utils.apply_to_sample(Tensor.detach, log)
 
-    def _sums_and_counts(self, model: Any, sample: dict[str, Any]) -> dict[str, Any]:
-        """Absent terms are zero, since workers must log the same keys to add them up."""
+    def _pretraining_terms(self, model: Any, sample: dict[str, Any]) -> dict[str, Any]:
+        if not (paraphrases := sample.get("paraphrases")):
+            return {}
+        options = {"paraphrases": paraphrases, "pretraining": sample["meanings"]}
+        loss, _ = model(**sample["net_input"], **options)
+        return {"pretraining_loss": loss, "pretraining_pairs": len(paraphrases["rows"])}
+
+    def _terms(self, model: Any, sample: dict[str, Any]) -> dict[str, Any]:
         net_input, paraphrases = sample["net_input"], sample.get("paraphrases")
-        scores, extra = self._run(model, net_input, paraphrases)
+        options = {"paraphrases": paraphrases, "embed_paraphrases": self._embeds_paraphrases}
+        scores, extra = model(**net_input, **(options if self.uses_paraphrases else {}))
         target = self._sequence_loss(scores, net_input.get("copy_ids"), sample["target"])
-        log = {"target_loss": target.smoothed, "nll_loss": target.nll, "ntokens": sample["ntokens"]}
-        zero = torch.zeros_like(target.nll)
-        log |= {"gen_loss": zero, "gen_ntokens": 0, "detect_loss": zero, "pairs": 0}
-        if paraphrases and "paraphrase_scores" in extra:
+        log = {"target_loss": target.smoothed, "nll_loss": target.nll}
+        log["target_ntokens"] = sample["ntokens"]
+        if not (paraphrases and self.uses_paraphrases):
+            return log
+        rows = paraphrases["rows"]
+        if "paraphrase_scores" in extra:
             generated = extra["paraphrase_scores"], paraphrases["copy_ids"], paraphrases["target"]
             log["gen_loss"] = self._sequence_loss(*generated).smoothed
             log["gen_ntokens"] = paraphrases["ntokens"]
-        if paraphrases and "embeddings" in extra:
-            log["detect_loss"] = cosine_distance(*extra["embeddings"])
-            log["pairs"] = len(paraphrases["rows"])
+        if self.detect_weight:
+            sources, embedded = extra["embeddings"]
+            log |= {"detect_loss": cosine_distance(sources[rows], embedded), "pairs": len(rows)}
+        if self.contrast_weight:
+            pairs = batch_pairs(*extra["embeddings"], rows, sample["meanings"])
+            log["contrast_loss"] = contrastive_loss(pairs, self.temperature)
+            log["contrast_pairs"] = len(rows)
         return log
-
-    def _run(
-        self, model: Any, net_input: dict[str, Tensor], paraphrases: dict[str, Any] | None
-    ) -> tuple[Tensor, dict[str, Any]]:
-        if not (self.gen_weight or self.detect_weight):
-            return model(**net_input)[0], {}
-        if not hasattr(model, "paraphrase_decoder"):
-            raise InputError("--para-gen-weight and --para-detect-weight need --arch para_lstm")
-        return model(**net_input, paraphrases=paraphrases, embed_paraphrases=self.detect_weight > 0)
 
     def _sequence_loss(
         self, scores: Tensor, copy_ids: Tensor | None, target: Tensor
@@ -95,7 +143,7 @@ class ParaphraseMultitaskCriterion(FairseqCriterion):
         for term, count in {"loss": "ntokens", **_TERMS}.items():
             if weight := total(count):
                 metrics.log_scalar(term, total(term) / weight, weight, round=4)
-        if tokens := total("ntokens"):
+        if tokens := total("target_ntokens"):
             metrics.log_scalar(
                 "nll_loss", total("nll_loss") / tokens / math.log(2), tokens, round=3
             )

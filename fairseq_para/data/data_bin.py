@@ -2,14 +2,14 @@
 
 import logging
 import sys
-from collections.abc import Hashable, Iterable
+from collections.abc import Container, Hashable, Iterable
 from pathlib import Path
 
 from fairseq.data import data_utils
 
 from fairseq_para.corpora.text import read_lines
 from fairseq_para.data.dictionary import SpellingDictionary
-from fairseq_para.data.paraphrases import Paraphrases
+from fairseq_para.data.paraphrases import Paraphrases, Renaming
 from fairseq_para.data.sentences import Sentences
 from fairseq_para.entailment.relations import parse_relation
 from fairseq_para.errors import InputError
@@ -52,10 +52,15 @@ class DataBin:
             raise InputError(f"{self.path}: split {name!r} has no targets, which training needs")
         return sources, targets
 
-    def paraphrases(self, name: str, sources: Sentences, targets: Sentences) -> Paraphrases:
-        return Paraphrases(
-            sources, self._groups(name, sources, targets), self._explicit(name, sources)
-        )
+    def paraphrases(
+        self, name: str, sources: Sentences, targets: Sentences, own: Container[str] | None = None
+    ) -> Paraphrases:
+        """Given the targets' `own` words, rows that differ only in their names match as well."""
+        groups, explicit = self._groups(name, sources, targets), self._explicit(name, sources)
+        if own is None:
+            return Paraphrases(sources, groups, explicit)
+        has_groups = (self.path / f"{name}.group").exists()
+        return Paraphrases(sources, groups, explicit, Renaming(sources, targets, own), has_groups)
 
     def relations(self, name: str, sources: Sentences) -> list[str]:
         path = self.path / f"{name}.relation"

@@ -112,16 +112,19 @@ class SpellingDictionary(Dictionary):
 
     def read(self, ids: Tensor) -> list[str]:
         """One symbol for each word of `ids` (length,), spelled or not, without padding or end."""
+        indices, unread = ids.tolist(), (self.pad_index, self.eos_index)
+        if max(indices, default=0) < self.first_byte:
+            return [self.symbols[index] for index in indices if index not in unread]
         symbols: list[str] = []
         spelling = bytearray()
-        for index in ids.tolist():
+        for index in indices:
             byte = index - self.first_byte
             if byte == END_OF_WORD:
                 symbols.append(to_symbol(spelling.decode(errors="replace")))
                 spelling.clear()
             elif 0 <= byte < BYTES:
                 spelling.append(byte)
-            elif index != self.pad_index and index != self.eos_index:
+            elif index not in unread:
                 symbols.append(self.symbols[index])
         return symbols
 

@@ -1,5 +1,6 @@
 """The task as fairseq's models, criterions and searches see it: with the folded dictionaries."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from fairseq.data import Dictionary
@@ -10,9 +11,10 @@ from fairseq_para.errors import InputError
 
 
 class FoldedTask(FairseqTask):
-    def __init__(self, folding: Folding) -> None:
+    def __init__(self, folding: Folding, pretrained: Mapping[str, str] | None = None) -> None:
+        """`pretrained` is what a checkpoint keeps of its pretrained encoder, beside the weights."""
         super().__init__(None)
-        self.folding = folding
+        self.folding, self.pretrained = folding, pretrained
 
     @property
     def source_dictionary(self) -> Dictionary:
@@ -34,4 +36,7 @@ class FoldedTask(FairseqTask):
         if self.folding.copies not in (None, copies):
             raise InputError("the models of an ensemble must all copy, or none of them")
         self.folding.copies = copies
+        encoder = getattr(model, "encoder", None)
+        self.folding.gives_texts |= getattr(encoder, "reads_texts", False)
+        self.folding.texts_are_cached |= getattr(encoder, "caches_texts", False)
         return model

@@ -1,38 +1,61 @@
 """Turns words into the ids that a model sees, and back.
 
 Stored text is spelled (see `dictionary`). A model sees it *folded*: one position for each source
-word, phrases in the target, and a slot for each unknown word that can be copied (see `copying`).
+word, phrases or segments in the target, and a slot for each unknown word that can be copied (see `copying`).
 """
 
-from collections.abc import Sequence
-from copy import deepcopy
+from collections.abc import Collection, Sequence
 from typing import Any
 
+import numpy as np
 import torch
 from fairseq.data import Dictionary
 from torch import Tensor
 
-from fairseq_para.corpora.phrases import Shortener, words_of
+from fairseq_para.corpora.frames import FrameShortener, expand
+from fairseq_para.corpora.phrases import Shortener
+from fairseq_para.data.dictionary import to_text
 
 Words = Sequence[str]
 
 
 def pad_rows(rows: Sequence[list[int]], pad: int) -> Tensor:
     width = max(map(len, rows))
-    return torch.tensor([row + [pad] * (width - len(row)) for row in rows])
+    return torch.from_numpy(np.array([row + [pad] * (width - len(row)) for row in rows], np.int64))
+
+
+def _without(dictionary: Dictionary, names: Collection[str]) -> Dictionary:
+    kept, left_out = Dictionary(), set(names)
+    for index in range(dictionary.nspecial, len(dictionary)):
+        if dictionary[index] not in left_out:
+            kept.add_symbol(dictionary[index], dictionary.count[index])
+    return kept
 
 
 class Folding:
-    def __init__(self, source: Dictionary, target: Dictionary, phrases: Sequence[str]) -> None:
-        self.target = deepcopy(target)
+    def __init__(
+        self,
+        source: Dictionary,
+        target: Dictionary,
+        phrases: Sequence[str],
+        names: Collection[str] = (),
+        own_words: Collection[str] = (),
+    ) -> None:
+        """Decoders can copy `names` but not write them. Given `own_words`, the `phrases` are the
+        segments of `frames`."""
+        self.target = _without(target, names)
         for phrase in phrases:
             self.target.add_symbol(phrase)
         # Models that share their embeddings insist on one dictionary.
-        self.source = self.target if source == target else source
+        self.source = self.target if source == target and not names else source
+        self.paraphrase = _without(source, names) if names else self.source
         self.phrases = list(phrases)
-        self.copies: bool | None = None  # Until `FoldedTask` builds a model.
+        self.frames = FrameShortener(phrases, own_words) if own_words else None
         self.pad, self.eos, self.unk = source.pad(), source.eos(), source.unk()
-        self._shorten = Shortener(phrases)
+        self._join_phrases = Shortener(() if own_words else phrases)
+        # What the models need, which `FoldedTask` settles as it builds them.
+        self.copies: bool | None = None
+        self.gives_texts = self.texts_are_cached = False
 
     def fold(self, sources: Sequence[Words], targets: Sequence[Words] | None) -> dict[str, Any]:
         """A batch as fairseq's criterions and generators take it."""
@@ -41,35 +64,42 @@ class Folding:
             net_input["copy_ids"] = self._copy_ids(sources, self.target)
         batch: dict[str, Any] = {"net_input": net_input, "nsentences": len(sources)}
         if targets is not None:
-            batch |= self._outputs(sources, [self._shorten(row) for row in targets], self.target)
+            short = [self._shorten(*row) for row in zip(sources, targets, strict=True)]
+            batch |= self._outputs(sources, short, self.target)
             net_input["prev_output_tokens"] = batch.pop("prev_output_tokens")
         return batch
 
     def fold_paraphrases(
-        self, sources: Sequence[Words], paraphrases: Sequence[Words]
+        self, sources: Sequence[Words], paraphrases: Sequence[Words], read: Sequence[Words] = ()
     ) -> dict[str, Any] | None:
-        """The paraphrases as encoder input and as output, for the `rows` that have one."""
+        """The paraphrases as output and as encoder input, for the `rows` that have one.
+
+        The encoder gets `read` in their place, if that is given.
+        """
         rows = [row for row, paraphrase in enumerate(paraphrases) if paraphrase]
         if not rows:
             return None
-        present = [paraphrases[row] for row in rows]
+        paired, present = ([side[row] for row in rows] for side in (sources, paraphrases))
         return {
             "rows": torch.tensor(rows),
-            "copy_ids": self._copy_ids(sources, self.source)[rows] if self.copies else None,
-            **self._encoder_input(present),
-            **self._outputs([sources[row] for row in rows], present, self.source),
+            "copy_ids": self._copy_ids(sources, self.paraphrase)[rows] if self.copies else None,
+            **self._encoder_input([read[row] for row in rows] if read else present),
+            **self._outputs(paired, present, self.paraphrase),
         }
 
-    def unfold(self, token: int, source: Words) -> list[str]:
-        """The words that one output id stands for."""
-        if token >= len(self.target):
-            return [source[token - len(self.target)]]
-        return words_of(self.target[token])
+    def unfold(self, tokens: Sequence[int], source: Words) -> list[list[str]]:
+        """The words that each id of one output stands for."""
+        slots = len(self.target)
+        return expand([source[i - slots] if i >= slots else self.target[i] for i in tokens])
 
-    def _encoder_input(self, sources: Sequence[Words]) -> dict[str, Tensor]:
+    def _shorten(self, source: Words, target: Words) -> Words:
+        return self.frames(source, target) if self.frames else self._join_phrases(target)
+
+    def _encoder_input(self, sources: Sequence[Words]) -> dict[str, Any]:
         rows = [[*map(self.source.index, source), self._end_of(source)] for source in sources]
         lengths = torch.tensor([len(row) for row in rows])
-        return {"src_tokens": pad_rows(rows, self.pad), "src_lengths": lengths}
+        texts = {"texts": [*map(to_text, sources)]} if self.gives_texts else {}
+        return {"src_tokens": pad_rows(rows, self.pad), "src_lengths": lengths, **texts}
 
     def _end_of(self, source: Words) -> int:
         return self.eos

@@ -1,9 +1,10 @@
 """Draws a paraphrase for each training row, afresh each epoch."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Container, Hashable, Iterable, Iterator
 
 import numpy as np
 
+from fairseq_para.corpora.names import Masked, fill, frame_of, mask
 from fairseq_para.data.sentences import Sentences
 
 NO_ROW = -1
@@ -44,15 +45,61 @@ def _runs(values: np.ndarray, order: np.ndarray) -> tuple[np.ndarray, np.ndarray
     return start, np.searchsorted(values[order], values, side="right") - start
 
 
+class Renaming:
+    """Numbers the rows' frames, and puts the names of one row into the source of another."""
+
+    def __init__(self, sources: Sentences, targets: Sentences, own: Container[str]) -> None:
+        self._sources, self._targets, self._own = sources, targets, own
+        self.wordings = np.zeros(len(sources), dtype=np.int64)
+        self.frames = number_keys(self._frames_while_numbering_wordings())
+
+    def _frames_while_numbering_wordings(self) -> Iterator[Hashable | None]:
+        first_rows: dict[str, int] = {}
+        lost = self._targets.dictionary.unk_word
+        for row, source in enumerate(self._sources):
+            frame, names = self._masked(row)
+            self.wordings[row] = first_rows.setdefault(repr(frame_of(source, names)), row)
+            yield repr(frame) if source and frame and lost not in frame else None
+
+    def _masked(self, row: int) -> Masked:
+        return mask(self._sources[row], self._targets[row], self._own)
+
+    def source(self, row: int, named_as: int) -> list[str]:
+        """Unchanged where the two rows' targets differ in more than names, or their sources don't."""
+        words = self._sources[row]
+        if (
+            self.frames[row] != self.frames[named_as]
+            or self.wordings[row] == self.wordings[named_as]
+        ):
+            return words
+        return fill(frame_of(words, self._masked(row).names), self._masked(named_as).names)
+
+
 class Paraphrases:
-    """A row's explicit paraphrase if it has one, or else another wording from its group."""
+    """A row's explicit paraphrase if it has one, or else another wording from its group.
+
+    With a `renaming`, a drawn wording gets the row's names, and unless the groups are `fixed`, a
+    row draws from the rows of its frame where that gives it more choice.
+    """
 
     def __init__(
-        self, sources: Sentences, groups: Iterable[Hashable | None], explicit: Sentences | None
+        self,
+        sources: Sentences,
+        groups: Iterable[Hashable | None],
+        explicit: Sentences | None,
+        renaming: Renaming | None = None,
+        fixed: bool = False,
     ) -> None:
-        self._sources, self._explicit = sources, explicit
+        self._sources, self._explicit, self._renaming = sources, explicit, renaming
         wordings = number_keys(" ".join(words) for words in sources)
-        self._groups = Groups(number_keys(groups), wordings)
+        numbers = [number_keys(groups)]
+        self._groupings = [Groups(numbers[0], wordings)]
+        if renaming and not fixed:
+            numbers.append(renaming.frames)
+            self._groupings.append(Groups(renaming.frames, renaming.wordings))
+        # Rows mean the same if they agree in any column.
+        self.meanings = np.stack([*numbers, wordings], axis=1)
+        self._candidates = np.stack([grouping.candidates for grouping in self._groupings])
         self._drawn = np.full(len(sources), NO_ROW)
         self._is_explicit = np.zeros(len(sources), dtype=bool)
         if explicit is not None:
@@ -61,13 +108,20 @@ class Paraphrases:
             ]
 
     def rows_covered(self) -> int:
-        return int((self._is_explicit | (self._groups.candidates > 0)).sum())
+        return int((self._is_explicit | self._candidates.any(0)).sum())
 
     def redraw(self, random: np.random.Generator) -> None:
-        self._drawn = self._groups.draw(random)
+        draws = [grouping.draw(random) for grouping in self._groupings]
+        self._drawn = np.choose(self._candidates.argmax(0), draws)
 
     def __getitem__(self, row: int) -> list[str]:
         """The words of the row's paraphrase: none if it has no paraphrase."""
+        if self._renaming and not self._is_explicit[row] and self._drawn[row] != NO_ROW:
+            return self._renaming.source(self._drawn[row], named_as=row)
+        return self.as_stored(row)
+
+    def as_stored(self, row: int) -> list[str]:
+        """The same wording with its own names."""
         if self._explicit is not None and self._is_explicit[row]:
             return self._explicit[row]
         return [] if self._drawn[row] == NO_ROW else self._sources[self._drawn[row]]

@@ -56,10 +56,20 @@ class TripleDataset(FairseqDataset):
             sources = [self.sources[row] for row in rows]
             folded = self.folding.fold(sources, [self.targets[row] for row in rows])
             if self.paraphrases is not None:
-                paraphrases = [self.paraphrases[row] for row in rows]
-                folded["paraphrases"] = self.folding.fold_paraphrases(sources, paraphrases)
+                folded |= self._fold_paraphrases(self.paraphrases, rows, sources)
             batch["folded"] = folded
         return batch
+
+    def _fold_paraphrases(
+        self, paraphrases: Paraphrases, rows: list[int], sources: list[list[str]]
+    ) -> dict[str, Any]:
+        drawn = [paraphrases[row] for row in rows]
+        # A wording with new names in it would be in no cache.
+        read = [*map(paraphrases.as_stored, rows)] if self.folding.texts_are_cached else ()
+        return {
+            "paraphrases": self.folding.fold_paraphrases(sources, drawn, read),
+            "meanings": torch.from_numpy(paraphrases.meanings[rows]),
+        }
 
     def _spelled_batch(self, rows: Sequence[int]) -> dict[str, Any]:
         def stack(side: Sentences) -> torch.Tensor:
@@ -91,7 +101,9 @@ class TripleDataset(FairseqDataset):
         # Training alone skips empty sides: decoding must answer every row.
         rows = np.flatnonzero((self.source_sizes > 1) & (self.target_sizes > 1))
         random = self._random(stream=1)
-        return rows[np.argsort(self.sizes[rows] * random.lognormal(0, LENGTH_JITTER, len(rows)))]
+        # Segments leave every target short, so only the sources are worth sorting by.
+        sizes = self.source_sizes if self.folding.frames else self.sizes
+        return rows[np.argsort(sizes[rows] * random.lognormal(0, LENGTH_JITTER, len(rows)))]
 
     def _random(self, stream: int) -> np.random.Generator:
         return np.random.default_rng([self.training_seed or 0, self.epoch, stream])

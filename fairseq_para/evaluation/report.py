@@ -19,6 +19,8 @@ _CHARTS = {
         "valid_target_loss": "target, validation",
         "train_gen_loss": "ParaGen",
         "train_detect_loss": "ParaDetect",
+        "train_contrast_loss": "contrastive ParaDetect",
+        "train_pretraining_loss": "encoder pretraining",
     },
 }
 

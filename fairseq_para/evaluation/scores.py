@@ -1,6 +1,8 @@
 """Exact match and BLEU, from 0 to 100, with their uncertainty."""
 
+from collections import defaultdict
 from collections.abc import Sequence
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -64,6 +66,8 @@ class Outputs:
             margin = 100 * (1 - 0.025 ** (1 / scores["resampled_units"]))
             scores["exact_match_interval"] = (100 - margin, 100) if self.correct[0] else (0, margin)
         scores["bleu_signature"] = self._signature
+        if by_domain := self.exact_match_by_domain():
+            scores["exact_match_by_domain"] = by_domain
         if train:
             known = source_words(train)
             unseen = [
@@ -73,6 +77,12 @@ class Outputs:
             scores["unseen_word_rows"] = len(unseen)
             scores["unseen_word_exact_match"] = 100 * correct / len(unseen) if unseen else None
         return scores
+
+    def exact_match_by_domain(self) -> dict[str, float]:
+        correct = defaultdict(list)
+        for row, is_correct in zip(self.rows, self.correct, strict=True):
+            correct[row.domain].append(is_correct)
+        return {name: 100 * fmean(correct[name]) for name in sorted(correct) if name}
 
     def compare(self, baseline: "Outputs") -> dict[str, Any]:
         return {

@@ -1,6 +1,7 @@
 """Scores as sentences, for the terminal and the report alike."""
 
 from collections.abc import Mapping
+from statistics import fmean
 from typing import Any, NamedTuple
 
 _TITLES = {"exact_match": "exact match", "bleu": "BLEU"}
@@ -27,6 +28,9 @@ def summarise(scores: Mapping[str, Any]) -> list[Line]:
             f"exact match on the {scores['unseen_word_rows']:,} inputs with a word not in training"
         )
         lines.append(Line("unseen words", "-" if value is None else f"{value:.1f}", detail))
+    if by_domain := scores.get("exact_match_by_domain"):
+        detail = ", ".join(f"{name} {value:.1f}" for name, value in by_domain.items())
+        lines.append(Line("domain mean", f"{fmean(by_domain.values()):.1f}", detail))
     tests = scores.get("comparison", {})
     return lines + [gain_line(_TITLES[name], test) for name, test in tests.items()]
 

@@ -11,9 +11,11 @@ from torch import Tensor
 from fairseq_para.data.folded_task import FoldedTask
 from fairseq_para.errors import InputError
 from fairseq_para.models import presets
-from fairseq_para.models.adapters import Decoder, Encoder, NetOutput, copy_decoder
+from fairseq_para.models.decoders import Decoder, NetOutput, copy_decoder
+from fairseq_para.models.encoders import BertEncoder, Encoder, build_encoder
 from fairseq_para.modules.decoder import CopyDecoder
 from fairseq_para.modules.encoder import Encoding
+from fairseq_para.modules.pair_losses import batch_pairs, margin_loss
 
 _PARAPHRASE_DECODER = "paraphrase_decoder."
 
@@ -26,6 +28,8 @@ class ParaLSTM(FairseqEncoderDecoderModel):
         super().__init__(encoder, decoder)
         self.paraphrase_decoder = paraphrase_decoder
         self.copies = decoder.network.shape.copy != "none"
+        self.pretrained_files = encoder.pretrained and encoder.pretrained.files
+        self.updates = 0
 
     @staticmethod
     def add_args(parser: ArgumentParser) -> None:
@@ -38,12 +42,12 @@ class ParaLSTM(FairseqEncoderDecoderModel):
                 "para_lstm needs --task paraphrase_multitask or entailment_paraphrase, "
                 "in decoding too"
             )
-        source, target = task.source_dictionary, task.target_dictionary
+        folding = task.folding
         # The paraphrase decoder comes last, so that a seed starts all systems from equal weights.
         return cls(
-            Encoder(args, source),
-            Decoder(args, target),
-            copy_decoder(args, source) if getattr(args, "para_gen_weight", 0) else None,
+            build_encoder(args, folding.source, task.pretrained),
+            Decoder(args, folding.target),
+            copy_decoder(args, folding.paraphrase) if getattr(args, "para_gen_weight", 0) else None,
         )
 
     def forward(
@@ -52,20 +56,26 @@ class ParaLSTM(FairseqEncoderDecoderModel):
         src_lengths: Tensor,
         prev_output_tokens: Tensor,
         copy_ids: Tensor | None = None,
+        texts: list[str] | None = None,
         paraphrases: dict[str, Any] | None = None,
         embed_paraphrases: bool = False,
+        pretraining: Tensor | None = None,
     ) -> NetOutput:
         """The target decoder's scores and extras.
 
         Given `paraphrases` from `Folding.fold_paraphrases`, the extras also hold
         "paraphrase_scores" if there is a paraphrase decoder, and "embeddings" of x and p if asked.
+        With `pretraining`, the rows' meanings, only the encoder runs and its own loss comes back.
         """
+        if pretraining is not None and paraphrases is not None:
+            batch = src_tokens, src_lengths, texts, paraphrases
+            return self._pretraining_loss(*batch, meanings=pretraining), {}
         extra: dict[str, Any] = {}
         if paraphrases is not None and embed_paraphrases:
-            source, embedded = self._encode_together(src_tokens, src_lengths, paraphrases)
-            extra["embeddings"] = source.summary[paraphrases["rows"]], embedded
+            source, embedded = self._encode_together(src_tokens, src_lengths, texts, paraphrases)
+            extra["embeddings"] = source.summary, embedded
         else:
-            source = self.encoder(src_tokens, src_lengths)
+            source = self.encoder(src_tokens, src_lengths, texts=texts)
         if paraphrases is not None and self.paraphrase_decoder is not None:
             paired = source.select(paraphrases["rows"])._replace(copy_ids=paraphrases["copy_ids"])
             decoded = self.paraphrase_decoder(paraphrases["prev_output_tokens"], paired)
@@ -73,15 +83,38 @@ class ParaLSTM(FairseqEncoderDecoderModel):
         scores, target_extra = self.decoder(prev_output_tokens, source._replace(copy_ids=copy_ids))
         return scores, target_extra | extra
 
+    def set_num_updates(self, num_updates: int) -> None:
+        self.updates = num_updates
+
+    def _pretraining_loss(
+        self,
+        tokens: Tensor,
+        lengths: Tensor,
+        texts: Any,
+        paraphrases: dict[str, Any],
+        meanings: Tensor,
+    ) -> Tensor:
+        """A sum over the pairs: of paraphrase detection for BERT, and else of GRAN's margin loss."""
+        rows = paraphrases["rows"]
+        if isinstance(self.encoder, BertEncoder):
+            paired = [texts[row] for row in rows.tolist()]
+            return self.encoder.detection_loss(paired, paraphrases["texts"], meanings[rows])
+        source, embedded = self._encode_together(tokens, lengths, texts, paraphrases)
+        return margin_loss(batch_pairs(source.summary, embedded, rows, meanings))
+
     def _encode_together(
-        self, tokens: Tensor, lengths: Tensor, paraphrases: dict[str, Any]
+        self, tokens: Tensor, lengths: Tensor, texts: list[str] | None, paraphrases: dict[str, Any]
     ) -> tuple[Encoding, Tensor]:
         """The encoding of x and the summary of p, from one call of the encoder."""
         rows, width = tokens.shape
         widest = max(width, paraphrases["src_tokens"].size(1))
         pad = partial(torch.nn.functional.pad, value=self.encoder.dictionary.pad())
         stacked = [pad(x, (0, widest - x.size(1))) for x in (tokens, paraphrases["src_tokens"])]
-        both = self.encoder(torch.cat(stacked), torch.cat([lengths, paraphrases["src_lengths"]]))
+        both = self.encoder(
+            torch.cat(stacked),
+            torch.cat([lengths, paraphrases["src_lengths"]]),
+            texts=texts and texts + paraphrases["texts"],
+        )
         x = slice(rows), slice(width)
         source = Encoding(
             both.states[x], both.summary[:rows], both.padding[x], both.dropped[x], None

@@ -5,7 +5,20 @@ from typing import Any
 
 from fairseq_para.modules.decoder import COPY_MECHANISMS
 
+ENCODER_TYPES = ("lstm", "gran", "bert")
+BERT_PACE = 0.005  # 4e-5 at the learning rate of `fit`, within the published range.
+
+# The flags that add weights, at the values with which they add none.
+OPTIONAL_PARTS: dict[str, Any] = {
+    "spelling_buckets": 0,
+    "encoder_type": "lstm",
+    "pretrained_encoder": None,
+    "pretrained_lr_scale": None,
+}
 DEFAULT: dict[str, Any] = {
+    **OPTIONAL_PARTS,
+    "encoder_embed_path": None,
+    "encoder_embed_word2vec": False,
     "encoder_embed_dim": 100,
     "encoder_hidden_size": 96,
     "encoder_layers": 1,
@@ -44,6 +57,7 @@ _SIZES = {
 }
 _SWITCHES = {
     "--input-feeding": "feed each step's attention output to the next; training then loops",
+    "--encoder-embed-word2vec": "start source embeddings from word2vec on the training sources",
     "--layer-norm": "normalise and scale attention, and let it read the source embeddings",
 }
 _DROPOUTS = [f"{part}_dropout_{end}" for part in ("encoder", "decoder") for end in ("in", "out")]
@@ -64,6 +78,20 @@ def add_flags(parser: ArgumentParser) -> None:
         help="also hide a source word seen N times with probability K / (K + N)",
     )
     add("--copy-attention", choices=COPY_MECHANISMS, help="what scores the source positions")
+    add("--spelling-buckets", type=_count, metavar="N", help="add vectors of hashed letter n-grams")
+    add("--encoder-embed-path", metavar="FILE", help="start from a word2vec or GloVe file")
+    add("--encoder-type", choices=ENCODER_TYPES, help="bert needs --pretrained-encoder")
+    add(
+        "--pretrained-encoder",
+        metavar="MODEL",
+        help="a Hugging Face encoder, by name or folder, whose word states the LSTM also reads",
+    )
+    add(
+        "--pretrained-lr-scale",
+        type=_rate,
+        metavar="S",
+        help=f"its share of the learning rate (default: 0, frozen; {BERT_PACE} for bert)",
+    )
     for flag, text in _SWITCHES.items():
         add(flag, action=BooleanOptionalAction, default=SUPPRESS, help=text)
     add("--encoder-bidirectional", action="store_true", help="accepted, as it always is")
@@ -80,6 +108,12 @@ def apply_preset(preset: dict[str, Any], args: Namespace) -> None:
 def _size(text: str) -> int:
     if int(text) < 1:
         raise ArgumentTypeError("must be at least 1")
+    return int(text)
+
+
+def _count(text: str) -> int:
+    if int(text) < 0:
+        raise ArgumentTypeError("cannot be negative")
     return int(text)
 
 

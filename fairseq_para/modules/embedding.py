@@ -1,6 +1,7 @@
 """Word embeddings, and the word dropout that trains the unknown word's."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -15,6 +16,11 @@ def word_embedding(words: int, size: int, pad: int) -> nn.Embedding:
     return embedding
 
 
+class Hidden(NamedTuple):
+    word: Tensor
+    spelling: Tensor  # Only at the even rate, since an unseen word does show its letters.
+
+
 class WordDropout(nn.Module):
     """Chooses the words to hide in training, so that the model learns to meet unknown ones.
 
@@ -23,17 +29,20 @@ class WordDropout(nn.Module):
     """
 
     rates: Tensor
+    rare_rates: Tensor
 
     def __init__(self, counts: Sequence[int], specials: int, rate: float, rare: float) -> None:
         super().__init__()
         seen = torch.tensor(counts, dtype=torch.float)
         # What no text holds is a symbol, such as a relation's, and is never hidden.
-        rates = torch.where(seen > 0, 1 - (1 - rate) * seen / (rare + seen), 0)
-        rates[:specials] = 0
-        self.register_buffer("rates", rates, persistent=False)
+        seen[:specials] = 0
+        self.register_buffer("rates", torch.where(seen > 0, rate, 0), persistent=False)
+        rare_rates = torch.where(seen > 0, rare / (rare + seen), 0)
+        self.register_buffer("rare_rates", rare_rates, persistent=False)
 
-    def forward(self, tokens: Tensor) -> Tensor:
-        """(batch, source) ids -> a mask of the same shape, true where the word is to be hidden."""
+    def forward(self, tokens: Tensor) -> Hidden:
+        """Masks of the shape of `tokens` (batch, source)."""
         if not self.training:
-            return torch.zeros_like(tokens, dtype=torch.bool)
-        return torch.rand(tokens.shape, device=tokens.device) < self.rates[tokens]
+            return Hidden(*[torch.zeros_like(tokens, dtype=torch.bool)] * 2)
+        chance, rates = torch.rand(tokens.shape, device=tokens.device), self.rates[tokens]
+        return Hidden(chance < 1 - (1 - rates) * (1 - self.rare_rates[tokens]), chance < rates)

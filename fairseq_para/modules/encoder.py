@@ -1,4 +1,4 @@
-"""The bidirectional LSTM encoder."""
+"""The bidirectional LSTM encoder, and what can be laid over it."""
 
 from typing import NamedTuple
 
@@ -59,6 +59,26 @@ class Shortcut(nn.Module):
 
     def forward(self, states: Tensor, embeddings: Tensor) -> Tensor:
         return self.norm(states + self.projection(embeddings))
+
+
+class GatedAverage(nn.Module):
+    """GRAN's sentence vector (Wieting and Gimpel 2017): the mean of e ⊙ σ(W·e + U·h + b).
+
+    The word vector e is first projected to the width of the recurrent state h.
+    """
+
+    def __init__(self, embed_size: int, state_size: int) -> None:
+        super().__init__()
+        self.projection = nn.Linear(embed_size, state_size, bias=False)
+        self.gate = nn.Linear(embed_size + state_size, state_size)
+
+    def forward(self, states: Tensor, embeddings: Tensor, padding: Tensor) -> Tensor:
+        gates = self.gate(torch.cat([embeddings, states], dim=-1)).sigmoid()
+        return mean_over_words(self.projection(embeddings) * gates, padding)
+
+
+def mean_over_words(states: Tensor, padding: Tensor) -> Tensor:
+    return states.masked_fill(padding[..., None], 0).sum(1) / (~padding).sum(1, keepdim=True)
 
 
 def _at(states: Tensor, positions: Tensor) -> Tensor:

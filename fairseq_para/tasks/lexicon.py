@@ -2,11 +2,13 @@
 
 import os
 import pickle
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from fairseq import checkpoint_utils
+from fairseq.data import Dictionary
 
+from fairseq_para.data.folding import Folding
 from fairseq_para.defaults import MULTITASK
 from fairseq_para.errors import InputError
 from fairseq_para.formats import check_stamp, stamp
@@ -18,6 +20,12 @@ class Lexicon:
     target_words: list[str]
     phrases: list[str]
     longest_target: int
+    # As in `Folding`. Format 1 has neither.
+    names: list[str] = field(default_factory=list)
+    own_words: list[str] = field(default_factory=list)
+
+    def folding(self, source: Dictionary, target: Dictionary) -> Folding:
+        return Folding(source, target, self.phrases, self.names, self.own_words)
 
     def to_state(self) -> dict[str, Any]:
         return stamp(**asdict(self))
@@ -25,7 +33,7 @@ class Lexicon:
     @classmethod
     def from_state(cls, state: dict[str, Any], name: object = "the checkpoint") -> "Lexicon":
         check_stamp(state, name)
-        return cls(**{key: state[key] for key in cls.__dataclass_fields__})
+        return cls(**{key: state[key] for key in cls.__dataclass_fields__ if key in state})
 
 
 def task_of(state: dict[str, Any]) -> str:

@@ -1,15 +1,18 @@
 """The task `paraphrase_multitask`: map a source to a target, helped by the source's paraphrases."""
 
 import logging
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Optional
 
 from fairseq.data import data_utils
+from fairseq.dataclass import ChoiceEnum
 from fairseq.tasks import register_task
 from torch import Tensor
 
+from fairseq_para.corpora.frames import learn_segments
+from fairseq_para.corpora.names import WordRoles, word_roles
 from fairseq_para.corpora.phrases import learn_phrases
 from fairseq_para.data.dictionary import to_text
 from fairseq_para.data.folding import Folding
@@ -29,6 +32,12 @@ logger = logging.getLogger(__name__)
 @dataclass
 class ParaphraseMultitaskConfig(SpelledConfig):
     no_shorten_targets: bool = flag(False, "do not join target words that always come together")
+    target_names: ChoiceEnum(["words", "spans"]) = flag(  # type: ignore[valid-type]
+        "words", "spans: find the names that targets copy, never write them, and join the rest"
+    )
+    paraphrase_matching: ChoiceEnum(["exact", "names"]) = flag(  # type: ignore[valid-type]
+        "exact", "names: rows whose targets match up to their copied names are paraphrases too"
+    )
     eval_bleu: bool = flag(False, "report BLEU beside exact match in validation")
     eval_bleu_remove_bpe: Optional[str] = flag(
         None, "remove BPE before validation BLEU", argparse_const="@@ "
@@ -38,18 +47,44 @@ class ParaphraseMultitaskConfig(SpelledConfig):
 @register_task(MULTITASK, dataclass=ParaphraseMultitaskConfig)
 class ParaphraseMultitaskTask(SpelledTask):
     name = MULTITASK
+    _model_copies = False
+    _uses_paraphrases = True
 
     @cached_property
     def folding(self) -> Folding:
-        source, target = self.source_dictionary.words, self.target_dictionary.words
-        return Folding(source, target, self.lexicon.phrases)
+        return self.lexicon.folding(self.source_dictionary.words, self.target_dictionary.words)
+
+    @cached_property
+    def _word_roles(self) -> WordRoles:
+        return word_roles(self._training_rows())
+
+    def _training_rows(self) -> Iterator[tuple[list[str], list[str]]]:
+        return zip(*self.data_bin.paired_split(self.cfg.train_subset), strict=True)
 
     def _learn_lexicon(self) -> Lexicon:
-        sources, targets = self.data_bin.paired_split(self.cfg.train_subset)
-        rows = () if self.cfg.no_shorten_targets else zip(sources, targets, strict=True)
-        phrases = learn_phrases(rows)
+        _, targets = self.data_bin.paired_split(self.cfg.train_subset)
+        lexicon = Lexicon(*self._word_lists(), [], longest_target=max(map(len, targets)))
+        has_spans = str(self.cfg.target_names) == "spans" and self._model_copies
+        if has_spans:
+            lexicon = replace(lexicon, names=self._word_roles.only_in_names)
+            logger.info(f"{len(lexicon.names):,} words are only ever copied")
+        if self.cfg.no_shorten_targets:
+            return lexicon
+        if has_spans and (segments := learn_segments(self._training_rows(), self._word_roles.own)):
+            logger.info(f"targets are shortened with {len(segments):,} segments between names")
+            return replace(lexicon, phrases=segments, own_words=sorted(self._word_roles.own))
+        phrases = learn_phrases(self._training_rows())
         logger.info(f"targets are shortened with {len(phrases):,} phrases")
-        return Lexicon(*self._word_lists(), phrases, longest_target=max(map(len, targets)))
+        return replace(lexicon, phrases=phrases)
+
+    def _build_new_model(self, args: Any) -> Any:
+        self._model_copies = getattr(args, "copy_attention", "none") != "none"
+        return super()._build_new_model(args)
+
+    def build_criterion(self, cfg: Any) -> Any:
+        criterion = super().build_criterion(cfg)
+        self._uses_paraphrases = getattr(criterion, "uses_paraphrases", True)
+        return criterion
 
     def _restore(self, state: dict[str, Any], checkpoint: str, args: Any) -> None:
         super()._restore(state, checkpoint, args)
@@ -63,9 +98,11 @@ class ParaphraseMultitaskTask(SpelledTask):
             dataset = TripleDataset(split, self.folding, *self.data_bin.paired_split(split))
         else:
             sides = self.data_bin.paired_split(split)
-            paraphrases = self.data_bin.paraphrases(split, *sides)
+            own = self._word_roles.own if str(self.cfg.paraphrase_matching) == "names" else None
+            paraphrases = self.data_bin.paraphrases(split, *sides, own)
             logger.info(f"{split}: {paraphrases.rows_covered():,} rows have a paraphrase")
-            dataset = TripleDataset(split, self.folding, *sides, paraphrases, self.cfg.seed)
+            used = paraphrases if self._uses_paraphrases else None
+            dataset = TripleDataset(split, self.folding, *sides, used, self.cfg.seed)
         self.datasets[split] = dataset
 
     def build_dataset_for_inference(

@@ -3,8 +3,8 @@
 import json
 import re
 from argparse import Namespace
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, Optional
 
 import torch
@@ -22,6 +22,8 @@ from fairseq_para.data.folding import Folding
 from fairseq_para.decoding import validation
 from fairseq_para.decoding.generator import WordGenerator
 from fairseq_para.errors import InputError
+from fairseq_para.models import presets
+from fairseq_para.models.vectors import starting_vectors
 from fairseq_para.tasks.lexicon import Lexicon, read_checkpoint, starting_checkpoint, task_of
 
 _SIZE = re.compile(r"(en|de)coder_(\w+_(dim|size)|layers|attention_heads)")
@@ -54,6 +56,7 @@ class SpelledTask(FairseqTask):
         languages = cfg.source_lang, cfg.target_lang
         self.data_bin = DataBin(cfg.data or "", *languages, self.dictionary_class)
         self._lexicon: Lexicon | None = None
+        self._pretrained: dict[str, str] | None = None
 
     # What each task supplies
 
@@ -63,6 +66,9 @@ class SpelledTask(FairseqTask):
 
     def _learn_lexicon(self) -> Lexicon:
         raise NotImplementedError
+
+    def _training_wordings(self) -> Iterable[Sequence[str]]:
+        return self.data_bin.split(self.cfg.train_subset)[0]
 
     def _read(self, ids: Tensor, dictionary: Any) -> Any:
         """The words that a model is to see of one spelled sentence."""
@@ -121,7 +127,7 @@ class SpelledTask(FairseqTask):
     # Checkpoints
 
     def state_dict(self) -> dict[str, Any]:
-        return self.lexicon.to_state() | {"task": self.name}
+        return self.lexicon.to_state() | {"task": self.name, "pretrained": self._pretrained}
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
         lexicon = Lexicon.from_state(state_dict)
@@ -132,9 +138,12 @@ class SpelledTask(FairseqTask):
                 f"the checkpoint has other dictionaries than {self.cfg.data}; "
                 "binarize with its --srcdict and --tgtdict, or train in a new --save-dir"
             )
-        if self._lexicon is not None and self._lexicon.phrases != lexicon.phrases:
+        if (
+            self._lexicon
+            and replace(self._lexicon, longest_target=lexicon.longest_target) != lexicon
+        ):
             raise InputError("the models of an ensemble must shorten targets in the same way")
-        self._lexicon = lexicon
+        self._lexicon, self._pretrained = lexicon, state_dict.get("pretrained")
 
     def _restore(self, state: dict[str, Any], checkpoint: str, args: Any) -> None:
         """The trainer restores weights but not the task."""
@@ -148,8 +157,18 @@ class SpelledTask(FairseqTask):
             if checkpoint := starting_checkpoint(cfg):
                 stored = read_checkpoint(checkpoint)
                 self._restore(stored.get("task_state", {}), checkpoint, cfg)
-                _take_sizes(cfg, stored["cfg"].model)
-        return FoldedTask(self.folding).build_model(cfg, from_checkpoint)
+                _take_shape(cfg, stored["cfg"].model)
+            else:
+                return self._build_new_model(cfg)
+        return FoldedTask(self.folding, self._pretrained).build_model(cfg, from_checkpoint)
+
+    def _build_new_model(self, args: Any) -> Any:
+        vectors = starting_vectors(args, self.folding.source, self._training_wordings)
+        model = FoldedTask(self.folding).build_model(args)
+        if vectors:
+            vectors.copy_into(model.encoder.embedding)
+        self._pretrained = getattr(model, "pretrained_files", None)
+        return model
 
     def build_criterion(self, cfg: Any) -> Any:
         name = criterion_name(cfg)
@@ -231,8 +250,11 @@ def criterion_name(cfg: Any) -> str:
     return getattr(cfg, "_name", None) or cfg.criterion
 
 
-def _take_sizes(args: Any, stored: Any) -> None:
-    """The weights fix a model's sizes, so a run that goes on from them need not repeat those."""
+def _take_shape(args: Any, stored: Any) -> None:
+    """The weights fix a model's shape, so a run that goes on from them need not repeat it."""
+    for name, absent in presets.OPTIONAL_PARTS.items():
+        if hasattr(args, name):
+            setattr(args, name, getattr(stored, name, absent))
     for name in filter(_SIZE.fullmatch, vars(args)):
         setattr(args, name, getattr(stored, name, getattr(args, name)))
 

@@ -15,6 +15,7 @@ class FitCommands:
     def __init__(
         self, folder: ModelFolder, splits: dict[str, list[Row]], settings: list[str]
     ) -> None:
+        """`splits` holds the rows as the model sees them."""
         self.folder, self.splits, self.settings = folder, splits, settings
 
     def binarize(self) -> list[Command]:

@@ -7,13 +7,15 @@ from pathlib import Path
 
 from fairseq_para import defaults
 from fairseq_para.corpora.files import read_corpus, table_lines
-from fairseq_para.corpora.rows import Row
+from fairseq_para.corpora.names import wordings_and_frames
+from fairseq_para.corpora.rows import Corpus, Row
 from fairseq_para.corpora.splits import (
     shared_templates,
     split_naive,
     split_realistic,
     without_leaks,
 )
+from fairseq_para.errors import InputError
 
 _MIN_ROWS_TO_HOLD_OUT = 20
 _UNWRITABLE_SHARE = 0.1
@@ -25,15 +27,25 @@ class FitData:
     notes: list[str]
 
     @classmethod
-    def read(cls, train: Path, valid: Path | None, test: Path | None) -> "FitData":
+    def read(
+        cls, train: Path, valid: Path | None, test: Path | None, domains: bool = False
+    ) -> "FitData":
         paths = {"train": train, "valid": valid, "test": test}
         corpora = {split: read_corpus(path) for split, path in paths.items() if path}
         splits = {split: corpus.rows for split, corpus in corpora.items()}
         notes = [corpus.summary() for corpus in corpora.values()]
+        if domains:
+            _check_domains(corpora)
+        elif any(row.domain for rows in splits.values() for row in rows):
+            splits = {k: [row._replace(domain="") for row in rows] for k, rows in splits.items()}
+            notes.append("the domain field is ignored; add --domains to tell the model each row's")
         if not valid:
             splits["train"], splits["valid"], how = _hold_out(splits["train"])
             notes.append(how)
         return cls(splits, notes + _warnings(splits))
+
+    def domains(self) -> list[str]:
+        return sorted({row.domain for rows in self.splits.values() for row in rows} - {""})
 
     def digest(self, *splits: str) -> str:
         digest = hashlib.sha256()
@@ -41,6 +53,19 @@ class FitData:
             for line in table_lines(self.splits.get(split, [])):
                 digest.update(line.encode() + b"\n")
         return digest.hexdigest()
+
+
+def _check_domains(corpora: dict[str, Corpus]) -> None:
+    known = {row.domain for row in corpora["train"].rows} - {""}
+    for corpus in corpora.values():
+        if row := next((row for row in corpus.rows if row.domain not in known), None):
+            cause = (
+                f"domain {row.domain!r}, which no training row has" if row.domain else "no domain"
+            )
+            raise InputError(
+                f"{corpus.name}: the row {row.source[:60]!r} has {cause}; "
+                "fill in its domain field, or leave out --domains"
+            )
 
 
 def _hold_out(rows: list[Row]) -> tuple[list[Row], list[Row], str]:
@@ -66,12 +91,6 @@ def _warnings(splits: dict[str, list[Row]]) -> list[str]:
         warnings.append(
             "some training paraphrases are test wordings; `prepare --test` removes them"
         )
-    share = _unwritable_share(train, splits["valid"])
-    if share > _UNWRITABLE_SHARE:
-        warnings.append(
-            f"{share:.0%} of validation targets hold a word that is in no training target and not "
-            "in their own source; put spaces around names and punctuation, or use subwords"
-        )
     return warnings
 
 
@@ -84,10 +103,18 @@ def _has_paraphrases(rows: Sequence[Row]) -> bool:
             return True
         if key and wording.setdefault(key, row.source) != row.source:
             return True
-    return False
+    if has_groups:
+        return False
+    distinct = set(wordings_and_frames((row.source.split(), row.target.split()) for row in rows))
+    return len(distinct) > len({frame for _, frame in distinct})
 
 
-def _unwritable_share(train: Sequence[Row], valid: Sequence[Row]) -> float:
+def unwritable_warnings(train: Sequence[Row], valid: Sequence[Row]) -> list[str]:
     known = {word for row in train for word in row.target.split()}
     new_words = (set(row.target.split()).difference(row.source.split()) for row in valid)
-    return sum(not words <= known for words in new_words) / len(valid)
+    share = sum(not words <= known for words in new_words) / len(valid)
+    warning = (
+        f"{share:.0%} of validation targets hold a word that is in no training target and not "
+        "in their own source; put spaces around names and punctuation, or use --subwords"
+    )
+    return [warning] if share > _UNWRITABLE_SHARE else []

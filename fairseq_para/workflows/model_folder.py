@@ -19,6 +19,8 @@ class ModelFolder:
         self.record_file = path / "model.json"
         self.text = path / "text"
         self.wordings = self.text / "wordings.src"
+        self.subwords = path / "subwords.model"
+        self.test_rows = self.text / "test.tsv"
         self.data_bin = path / "data-bin"
         self.logs = path / "logs"
         self.best_checkpoint = path / "checkpoint_best.pt"
@@ -63,8 +65,8 @@ class ModelFolder:
         elif earlier != run and self._has_checkpoints():
             changed = " and ".join(
                 key if key == "data" else f"{key} (it had {earlier.get(key)})"
-                for key in run
-                if earlier.get(key) != run[key]
+                for key in earlier | run
+                if earlier.get(key) != run.get(key)
             )
             raise InputError(
                 f"{self.path} holds a run that differs in its {changed}; use a new --out"
@@ -73,6 +75,7 @@ class ModelFolder:
             write_json(self.record_file, stamp(run=run, settings=settings))
             for stale in (self.logs, self.supervised):
                 shutil.rmtree(stale, ignore_errors=True)
+            self.subwords.unlink(missing_ok=True)
         self.logs.mkdir(exist_ok=True)
 
     def _has_checkpoints(self) -> bool:

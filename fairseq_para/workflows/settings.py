@@ -38,6 +38,8 @@ def _merged(
             raise InputError(f"fit cannot take {flag}; to change it, run fairseq-train yourself")
         if flag in _COUNTS and not (value.isdecimal() and int(value) > 0):
             raise InputError(f"{flag} needs a whole number above zero, not {value!r}")
+        if flag == "--encoder-pretraining-updates" and not value.isdecimal():
+            raise InputError(f"{flag} needs a whole number, not {value!r}")
     flags = ours(given) | {"--seed": seed}
     return [*as_arguments({k: v for k, v in flags.items() if k not in given}), *extra]
 

@@ -15,14 +15,17 @@ from fairseq_para.entailment.pretrained import choose_device
 from fairseq_para.errors import InputError
 from fairseq_para.tasks.lexicon import Lexicon, read_checkpoint, task_of
 from fairseq_para.workflows.model_folder import ModelFolder
+from fairseq_para.workflows.model_text import ModelText
 
 
 class StoredModel:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         checkpoint, self._run = Path(path), dict[str, Any]()
+        self.text = ModelText()
         if not checkpoint.is_file():
             folder = ModelFolder(Path(path))
             checkpoint, self._run = folder.best_checkpoint, folder.read_record().get("run", {})
+            self.text = ModelText.of_run(self._run, folder.subwords)
         if not checkpoint.exists():
             raise InputError(
                 f"{path} has no checkpoint_best.pt; give the --out of fit or fit-paraphraser"
@@ -41,7 +44,8 @@ class StoredModel:
         return getattr(self._state["cfg"].criterion, f"erap_{name}", None) or self._run.get(name)
 
     def build(self, folding: Folding, device: str | None) -> Any:
-        model = FoldedTask(folding).build_model(self._state["cfg"].model, True)
+        task = FoldedTask(folding, self.task_state.get("pretrained"))
+        model = task.build_model(self._state["cfg"].model, True)
         model.load_state_dict(self._state["model"])
         model.make_generation_fast_()
         return model.to(choose_device(device))

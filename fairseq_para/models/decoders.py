@@ -1,56 +1,18 @@
-"""The encoder and decoder of `para_lstm`, in the shape that fairseq's search expects."""
+"""The decoder of `para_lstm`, in the shape that fairseq's search expects."""
 
 from argparse import Namespace
 from typing import Any
 
 import torch
 from fairseq.data import Dictionary
-from fairseq.models import FairseqEncoder, FairseqIncrementalDecoder
-from torch import Tensor, nn
+from fairseq.models import FairseqIncrementalDecoder
+from torch import Tensor
 
 from fairseq_para.modules.copying import word_log_probs
 from fairseq_para.modules.decoder import CopyDecoder, DecoderShape
-from fairseq_para.modules.embedding import WordDropout, word_embedding
-from fairseq_para.modules.encoder import BiLSTM, Encoding, Shortcut
+from fairseq_para.modules.encoder import Encoding
 
 NetOutput = tuple[Tensor, dict[str, Any]]
-
-
-class Encoder(FairseqEncoder):
-    def __init__(self, args: Namespace, dictionary: Dictionary) -> None:
-        super().__init__(dictionary)
-        self.embedding = word_embedding(len(dictionary), args.encoder_embed_dim, dictionary.pad())
-        self.word_dropout = WordDropout(
-            dictionary.count, dictionary.nspecial, args.word_dropout, args.rare_word_dropout
-        )
-        self.lstm = BiLSTM(
-            args.encoder_embed_dim,
-            args.encoder_hidden_size,
-            args.encoder_layers,
-            args.encoder_dropout_out,
-        )
-        self.shortcut = (
-            Shortcut(args.encoder_embed_dim, 2 * args.encoder_hidden_size)
-            if args.layer_norm
-            else None
-        )
-        self.dropout_in = nn.Dropout(args.encoder_dropout_in)
-        self.dropout_out = nn.Dropout(args.encoder_dropout_out)
-
-    def forward(
-        self, src_tokens: Tensor, src_lengths: Tensor, copy_ids: Tensor | None = None
-    ) -> Encoding:
-        dropped = self.word_dropout(src_tokens)
-        inputs = self.embedding(src_tokens.masked_fill(dropped, self.dictionary.unk()))
-        inputs = self.dropout_in(inputs)
-        states, summary = self.lstm(inputs, src_lengths)
-        if self.shortcut is not None:
-            states = self.shortcut(states, inputs)
-        padding = src_tokens == self.dictionary.pad()
-        return Encoding(self.dropout_out(states), summary, padding, dropped, copy_ids)
-
-    def reorder_encoder_out(self, encoder_out: Encoding, new_order: Tensor) -> Encoding:
-        return encoder_out.select(new_order)
 
 
 def copy_decoder(args: Namespace, dictionary: Dictionary) -> CopyDecoder:

@@ -1,0 +1,135 @@
+"""The encoders of `para_lstm`, in the shape that fairseq's search expects."""
+
+from argparse import Namespace
+from collections.abc import Mapping, Sequence
+
+import torch
+from fairseq.data import Dictionary
+from fairseq.models import FairseqEncoder
+from torch import Tensor, nn
+
+from fairseq_para.errors import InputError
+from fairseq_para.models.presets import BERT_PACE
+from fairseq_para.modules.embedding import INITIAL_SCALE, WordDropout, word_embedding
+from fairseq_para.modules.encoder import BiLSTM, Encoding, GatedAverage, Shortcut, mean_over_words
+from fairseq_para.modules.pair_losses import mean_the_same
+from fairseq_para.modules.pretrained_encoder import PretrainedEncoder, download, rebuild
+from fairseq_para.modules.spelling import Spelling
+
+
+class Encoder(FairseqEncoder):
+    def __init__(self, dictionary: Dictionary, pretrained: PretrainedEncoder | None) -> None:
+        super().__init__(dictionary)
+        self.pretrained = pretrained
+        self.reads_texts = pretrained is not None
+        self.caches_texts = pretrained is not None and not pretrained.pace
+
+    def reorder_encoder_out(self, encoder_out: Encoding, new_order: Tensor) -> Encoding:
+        return encoder_out.select(new_order)
+
+
+class RecurrentEncoder(Encoder):
+    """The LSTM reads embeddings, and perhaps spelling and pretrained states. GRAN differs from it
+    only in the sentence vector."""
+
+    def __init__(
+        self, args: Namespace, dictionary: Dictionary, pretrained: PretrainedEncoder | None
+    ) -> None:
+        super().__init__(dictionary, pretrained)
+        size, width = args.encoder_embed_dim, 2 * args.encoder_hidden_size
+        input_size = size + (pretrained.width if pretrained else 0)
+        self.embedding = word_embedding(len(dictionary), size, dictionary.pad())
+        self.word_dropout = WordDropout(
+            dictionary.count, dictionary.nspecial, args.word_dropout, args.rare_word_dropout
+        )
+        self.lstm = BiLSTM(
+            input_size, args.encoder_hidden_size, args.encoder_layers, args.encoder_dropout_out
+        )
+        self.shortcut = Shortcut(input_size, width) if args.layer_norm else None
+        self.spelling = Spelling(args.spelling_buckets, size) if args.spelling_buckets else None
+        self.average = GatedAverage(input_size, width) if args.encoder_type == "gran" else None
+        self.dropout_in = nn.Dropout(args.encoder_dropout_in)
+        self.dropout_out = nn.Dropout(args.encoder_dropout_out)
+        self.reads_texts |= self.spelling is not None
+
+    def forward(
+        self,
+        src_tokens: Tensor,
+        src_lengths: Tensor,
+        copy_ids: Tensor | None = None,
+        texts: Sequence[str] | None = None,
+    ) -> Encoding:
+        hidden, padding = self.word_dropout(src_tokens), src_tokens == self.dictionary.pad()
+        inputs = self.embedding(src_tokens.masked_fill(hidden.word, self.dictionary.unk()))
+        if self.spelling is not None:
+            inputs = inputs + self.spelling(texts, hidden.spelling)
+        inputs = self.dropout_in(inputs)
+        if self.pretrained is not None:
+            inputs = torch.cat([inputs, self._features(self.pretrained(texts))], dim=-1)
+        states, summary = self.lstm(inputs, src_lengths)
+        if self.average is not None:
+            summary = self.average(states, inputs, padding)
+        if self.shortcut is not None:
+            states = self.shortcut(states, inputs)
+        return Encoding(self.dropout_out(states), summary, padding, hidden.word, copy_ids)
+
+    def _features(self, states: Tensor) -> Tensor:
+        """At the embeddings' scale, whatever the model's own. A sentence has one dropout mask."""
+        states = nn.functional.layer_norm(states, states.shape[-1:]) * INITIAL_SCALE
+        return states * self.dropout_in(torch.ones_like(states[:, :1]))
+
+
+class BertEncoder(Encoder):
+    """The pretrained encoder in place of the LSTM."""
+
+    pretrained: PretrainedEncoder
+
+    def __init__(self, args: Namespace, dictionary: Dictionary, bert: PretrainedEncoder) -> None:
+        super().__init__(dictionary, bert)
+        width = 2 * args.encoder_hidden_size
+        self.projection = nn.Sequential(nn.Linear(bert.width, width), nn.LayerNorm(width))
+        self.detector = nn.Linear(bert.width, 1)
+        self.dropout_out = nn.Dropout(args.encoder_dropout_out)
+
+    def forward(
+        self,
+        src_tokens: Tensor,
+        src_lengths: Tensor,
+        copy_ids: Tensor | None = None,
+        texts: Sequence[str] | None = None,
+    ) -> Encoding:
+        states, padding = (
+            self.projection(self.pretrained(texts)),
+            src_tokens == self.dictionary.pad(),
+        )
+        summary, nothing_hidden = mean_over_words(states, padding), torch.zeros_like(padding)
+        return Encoding(self.dropout_out(states), summary, padding, nothing_hidden, copy_ids)
+
+    def detection_loss(
+        self, sources: Sequence[str], paraphrases: Sequence[str], meanings: Tensor
+    ) -> Tensor:
+        """Tells each pair from its source with the paraphrase of another meaning, drawn from the
+        batch. A sum over pairs, each the mean of the two."""
+        differs = ~mean_the_same(meanings, meanings)
+        drawn = (torch.rand(differs.shape, device=differs.device) + differs).argmax(-1)
+        others = [paraphrases[row] for row in drawn.tolist()]
+        states = self.pretrained.pair_states([*sources, *sources], [*paraphrases, *others])
+        true, false = self.detector(states).float().view(2, -1)
+        softplus = nn.functional.softplus
+        return (softplus(-true) + softplus(false) * differs.any(-1)).sum() / 2
+
+
+def build_encoder(
+    args: Namespace, dictionary: Dictionary, files: Mapping[str, str] | None
+) -> Encoder:
+    """With the `files` of a checkpoint, nothing is downloaded."""
+    is_bert, pace = args.encoder_type == "bert", args.pretrained_lr_scale
+    if not args.pretrained_encoder:
+        if is_bert or pace:
+            raise InputError(
+                "--encoder-type bert and --pretrained-lr-scale need --pretrained-encoder MODEL"
+            )
+        return RecurrentEncoder(args, dictionary, None)
+    network, files = (rebuild(files), files) if files else download(args.pretrained_encoder)
+    pretrained = PretrainedEncoder(network, files, BERT_PACE * is_bert if pace is None else pace)
+    return (BertEncoder if is_bert else RecurrentEncoder)(args, dictionary, pretrained)

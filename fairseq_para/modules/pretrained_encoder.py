@@ -1,0 +1,140 @@
+"""A Hugging Face encoder as a part of a model: one state for each word of a text.
+
+Its weights are in the model's checkpoint, and `files` holds the rest, so loading needs no hub.
+"""
+
+import json
+from bisect import bisect_left
+from collections.abc import Mapping, Sequence
+from itertools import accumulate
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from fairseq_para.entailment.choices import ModelChoice
+from fairseq_para.entailment.pretrained import MAX_PIECES, from_pretrained
+from fairseq_para.errors import InputError
+
+FLAG = "--pretrained-encoder"
+MAX_CACHED_NUMBERS = 2**30  # 2 GB
+# These entries of a configuration can name code to fetch and run.
+_NEVER_RESTORED = ("auto_map", "implementation", "quantization_config")
+
+
+def download(name: str) -> tuple[Any, dict[str, str]]:
+    """The network, and the files that `rebuild` needs."""
+    choice = ModelChoice(name, FLAG)
+    network = from_pretrained("AutoModel", choice, dtype=torch.float32)
+    tokenizer = getattr(from_pretrained("AutoTokenizer", choice), "backend_tokenizer", None)
+    if network.config.is_encoder_decoder or tokenizer is None:
+        raise InputError(f"{FLAG} needs an encoder such as BERT with a fast tokenizer, not {name}")
+    config = network.config.to_json_string(use_diff=False)
+    return network, {"config": config, "tokenizer": tokenizer.to_str()}
+
+
+def rebuild(files: Mapping[str, str]) -> Any:
+    """The same network, with weights still to be loaded."""
+    import transformers
+
+    def without_code(entries: dict[str, Any]) -> dict[str, Any]:
+        return {k: v for k, v in entries.items() if not any(n in k for n in _NEVER_RESTORED)}
+
+    entries = json.loads(files["config"], object_hook=without_code)
+    config = transformers.AutoConfig.for_model(**entries)
+    return transformers.AutoModel.from_config(config, trust_remote_code=False, dtype=torch.float32)
+
+
+class PretrainedEncoder(nn.Module):
+    """Learns `pace` times as fast as the rest of the model. At 0 it is frozen, and runs once a text.
+
+    Adam's steps do not depend on a gradient's size, so the weights are stored divided by `pace`
+    and multiplied back for each use. That needs no second optimiser or schedule.
+    """
+
+    def __init__(self, network: Any, files: Mapping[str, str], pace: float) -> None:
+        from tokenizers import Tokenizer
+
+        super().__init__()
+        self.network, self.files, self.pace = network, dict(files), pace
+        self.width = network.config.hidden_size
+        self._tokenizer = Tokenizer.from_str(files["tokenizer"])
+        self._tokenizer.no_padding()
+        positions = getattr(network.config, "max_position_embeddings", MAX_PIECES)
+        self._tokenizer.enable_truncation(min(MAX_PIECES, positions))
+        self._cache: dict[str, Tensor] = {}
+        self._cache_room = MAX_CACHED_NUMBERS
+        pieces = network.get_input_embeddings().weight
+        for name, weight in network.named_parameters():
+            # Most pieces are in no training text, and would be left behind by those that are.
+            weight.requires_grad_(pace > 0 and weight is not pieces and "pooler" not in name)
+            if weight.requires_grad:
+                weight.data.div_(pace)
+
+    def train(self, mode: bool = True) -> "PretrainedEncoder":
+        return super().train(mode and self.pace > 0)
+
+    def make_generation_fast_(self, **flags: Any) -> None:
+        self._cache_room = 0
+
+    def forward(self, texts: Sequence[str]) -> Tensor:
+        """(batch, words + 1, width): the mean state of each word's pieces, then of all pieces."""
+        if self.pace:
+            return self._word_states(texts)
+        states = {text: self._cache.get(text) for text in texts}
+        if new := [text for text, found in states.items() if found is None]:
+            for text, padded in zip(new, self._word_states(new).half().cpu(), strict=True):
+                states[text] = found = padded[: len(text.split()) + 1].clone()
+                if self._cache_room >= found.numel():
+                    self._cache[text] = found
+                    self._cache_room -= found.numel()
+        rows: list[Any] = [states[text] for text in texts]
+        return nn.utils.rnn.pad_sequence(rows, batch_first=True).to(next(self.parameters()))
+
+    def pair_states(self, first: Sequence[str], second: Sequence[str]) -> Tensor:
+        """(pairs, width): the opening symbol's state, with both texts read as one input."""
+        return self._run(self._tokenizer.encode_batch(list(zip(first, second, strict=True))))[:, 0]
+
+    def _word_states(self, texts: Sequence[str]) -> Tensor:
+        encodings = self._tokenizer.encode_batch(list(texts))
+        states = self._run(encodings)
+        cells = [
+            (row, word, piece)
+            for row, (text, encoding) in enumerate(zip(texts, encodings, strict=True))
+            for word, piece in _words_and_pieces(text, encoding)
+        ]
+        shares = torch.zeros(len(texts), 1 + max(len(t.split()) for t in texts), states.size(1))
+        shares[tuple(torch.tensor(cells).T)] = 1
+        return (shares / shares.sum(-1, keepdim=True).clamp(min=1)).to(states) @ states
+
+    def _run(self, encodings: Sequence[Any]) -> Tensor:
+        device, longest = next(self.parameters()).device, max(map(len, encodings))
+
+        def stacked(field: str, pad: int = 0) -> Tensor:
+            rows = [getattr(encoding, field) for encoding in encodings]
+            return torch.tensor([row + [pad] * (longest - len(row)) for row in rows], device=device)
+
+        inputs = {
+            "input_ids": stacked("ids", self.network.config.pad_token_id or 0),
+            "attention_mask": stacked("attention_mask"),
+        }
+        if getattr(self.network.config, "type_vocab_size", 0) > 1:
+            inputs["token_type_ids"] = stacked("type_ids")
+        weights = {
+            name: weight * self.pace
+            for name, weight in self.network.named_parameters()
+            if weight.requires_grad
+        }
+        return torch.func.functional_call(self.network, weights, (), inputs).last_hidden_state
+
+
+def _words_and_pieces(text: str, encoding: Any) -> list[tuple[int, int]]:
+    """Each piece belongs to the word in which it ends, and to the place after the last word."""
+    ends = [end - 1 for end in accumulate(len(word) + 1 for word in text.split())]
+    cells = [(len(ends), piece) for piece in range(len(encoding))]
+    for piece, (span, special) in enumerate(
+        zip(encoding.offsets, encoding.special_tokens_mask, strict=True)
+    ):
+        if not special:
+            cells.append((bisect_left(ends, span[1]), piece))
+    return cells
