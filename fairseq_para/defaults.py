@@ -36,6 +36,13 @@ AUX_WEIGHTS = {
     "gen+contrast": (1, 0, 0.5),
 }
 DEFAULT_AUX = "gen+contrast"
+# What `sweep` tries. The values of α and β are the published ones.
+SEARCHED = {
+    "--lr": "0.002,0.004,0.008",
+    "--para-gen-weight": "1,0.1,0.01",
+    "--para-detect-weight": "1.25,1,0.75,0.5",
+    "--para-contrast-weight": "1,0.5,0.25",
+}
 
 PARAPHRASE_LENGTH = {"max_len_a": 2, "max_len_b": 8}
 PARAPHRASE_VOCABULARY = 20_000

@@ -12,12 +12,7 @@ from itertools import combinations
 
 from fairseq_para.corpora.files import read_aligned_lines
 from fairseq_para.corpora.text import read_lines
-from fairseq_para.entailment.flaws import is_unchanged, letters, words
-
-
-def overlap(pair: tuple[str, str]) -> float:
-    first, second = (set(words(caption)) for caption in pair)
-    return len(first & second) / max(1, len(first | second))
+from fairseq_para.entailment.flaws import is_unchanged, letters, overlap
 
 
 def main(sick: str, count: str, *files: str) -> None:
@@ -27,7 +22,9 @@ def main(sick: str, count: str, *files: str) -> None:
     kept = [captions for captions in images if used.isdisjoint(map(letters, captions))]
     print(f"left out {len(images) - len(kept):,} images that SICK uses", file=sys.stderr)
     pairs = (pair for captions in kept for pair in combinations(captions, 2))
-    for pair in heapq.nlargest(int(count), (x for x in pairs if not is_unchanged(*x)), key=overlap):
+    for pair in heapq.nlargest(
+        int(count), (x for x in pairs if not is_unchanged(*x)), key=lambda x: overlap(*x)
+    ):
         print(*pair, sep="\t")
 
 

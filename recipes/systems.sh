@@ -4,7 +4,7 @@
 # A system is parts joined by "+", such as both+word2vec:
 #   default                                 the paraphrase losses that fit chooses
 #   none, gen, detect, both, contrast       fit --aux
-#   published                               the published backbone, with its learning rate searched
+#   published                               the published backbone, for 20 epochs at the rate $PUBLISHED_LR
 #   exact                                   no paraphrases up to names
 #   unspelled                               no vectors of letter n-grams
 #   word2vec, vectors                       embeddings from the corpus, or from the file $VECTORS
@@ -24,8 +24,8 @@ system_flags() {
       default) ;;
       none | gen | detect | both | contrast) command+=(--aux "$part") ;;
       published)
-        command=(sweep --aux none --lr "${RATES:-0.001,0.003,0.008}" --jobs 1)
-        flags+=(--arch para_lstm_published)
+        command+=(--aux none)
+        flags+=(--arch para_lstm_published --max-epoch 20 --lr "${PUBLISHED_LR:-0.003}")
         ;;
       exact) flags+=(--paraphrase-matching exact) ;;
       unspelled) flags+=(--spelling-buckets 0) ;;

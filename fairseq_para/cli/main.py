@@ -19,16 +19,18 @@ from fairseq_para.cli import (
     predict,
     prepare,
     rating_sheet,
+    report,
     score,
     score_paraphrases,
     score_ratings,
+    sweep,
 )
 from fairseq_para.errors import USER_ERROR_STATUS, CommandFailed, InputError
 
 SUBCOMMANDS = {
     module.__name__.rpartition(".")[2].replace("_", "-"): module
     for module in (
-        *(fit, predict, prepare, score),
+        *(fit, predict, prepare, score, sweep, report),
         *(fit_paraphraser, paraphrase, label, pairs, score_paraphrases),
         *(fit_oracle, rating_sheet, score_ratings, flags),
     )

@@ -65,7 +65,7 @@ class Renaming:
         return mask(self._sources[row], self._targets[row], self._own)
 
     def source(self, row: int, named_as: int) -> list[str]:
-        """Unchanged where the two rows' targets differ in more than names, or their sources don't."""
+        """Unchanged unless the two rows are different wordings of one frame."""
         words = self._sources[row]
         if (
             self.frames[row] != self.frames[named_as]

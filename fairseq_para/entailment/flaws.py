@@ -38,6 +38,12 @@ _MAX_ADDED_MARKS = 2  # The commas around a clause.
 _FEWEST_WORDS = 3
 
 
+def overlap(first: str, second: str) -> float:
+    """The share of two texts' distinct words that both have."""
+    ours, theirs = set(words(first)), set(words(second))
+    return len(ours & theirs) / max(1, len(ours | theirs))
+
+
 def is_unchanged(source: str, output: str) -> bool:
     """True if they have the same letters and digits, ignoring case."""
     return letters(source) == letters(output)

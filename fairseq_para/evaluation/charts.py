@@ -1,4 +1,4 @@
-"""Line charts as inline SVG, so that a report needs no other file and no script."""
+"""Line and bar charts as inline SVG, so that a report needs no other file and no script."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -9,6 +9,8 @@ Points = Sequence[tuple[float, float]]
 _WIDTH, _HEIGHT = 460, 250
 _LEFT, _RIGHT, _TOP, _BOTTOM = 44, 440, 10, 208
 _MAX_MARKED_POINTS = 25
+_BAR_UNIT = 340
+_COLOURS = ("#0072b2", "#e69f00")
 
 
 def line_chart(title: str, x_label: str, series: Mapping[str, Points]) -> str:
@@ -62,3 +64,32 @@ def _line(index: int, points: Points) -> str:
     marked = points if len(points) <= _MAX_MARKED_POINTS else ()
     dots = "".join(f'<circle cx="{x}" cy="{y}" r="2.5"/>' for x, y in marked)
     return f'<g class="s{index}"><polyline points="{path}"/>{dots}</g>'
+
+
+def bar_chart(title: str, kinds: Sequence[str], bars: Mapping[str, Sequence[float]]) -> str:
+    """An SVG that can also be a file of its own: for each name, a bar of each kind, up to 1."""
+    label_width = 16 + 7 * max(map(len, bars))
+    zero = label_width + _BAR_UNIT * max(0, -min(min(values) for values in bars.values()))
+    parts = [_label(8, 18, title, "start")]
+    for index, kind in enumerate(kinds):
+        parts.append(_bar(8 + 200 * index, 28, 12, index))
+        parts.append(_label(26 + 200 * index, 39, kind, "start"))
+    top = 54
+    for name, values in bars.items():
+        parts.append(_label(label_width - 8, top + 7 * len(values) + 3, name, "end"))
+        for index, value in enumerate(values):
+            left, right = sorted([zero, zero + value * _BAR_UNIT])
+            parts.append(_bar(left, top, right - left, index))
+            parts.append(_label(round(right + 4, 1), top + 11, f"{value:.2f}", "start"))
+            top += 14
+        top += 10
+    width = round(zero + _BAR_UNIT + 40)
+    return (
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {top}" width="{width}" '
+        f'role="img" aria-label="{escape(title)}" font-family="sans-serif" font-size="12" '
+        f'color="#222"><rect width="100%" height="100%" fill="#fff"/>{"".join(parts)}</svg>'
+    )
+
+
+def _bar(x: float, y: float, width: float, kind: int) -> str:
+    return f'<rect x="{x:.1f}" y="{y}" width="{width:.1f}" height="13" fill="{_COLOURS[kind]}"/>'

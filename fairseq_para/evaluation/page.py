@@ -14,7 +14,8 @@ def page(
 ) -> str:
     """`sections` holds HTML under each title. All else is text."""
     style = files(__package__).joinpath("report.css").read_text(encoding="utf-8")
-    sections = {**sections, "Commands": "".join(f"<pre>{escape(line)}</pre>" for line in commands)}
+    if commands:
+        sections = {**sections, "Commands": "".join(f"<pre>{escape(x)}</pre>" for x in commands)}
     body = "\n".join(f"<h2>{escape(title)}</h2>{html}" for title, html in sections.items())
     return f"""<!doctype html>
 <html lang="en"><head><meta charset="utf-8">

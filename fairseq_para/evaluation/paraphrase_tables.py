@@ -6,17 +6,15 @@ from typing import Any
 from fairseq_para.entailment.relations import PARAPHRASE_RELATIONS
 from fairseq_para.evaluation.paraphrase_scores import HEADLINES
 from fairseq_para.evaluation.summary import gain_line
+from fairseq_para.evaluation.tables import markdown
 
 _TITLES = {"bleu": "BLEU", "diversity": "Diversity", "ibleu": "iBLEU", "consistency": "Consistency"}
 _TITLES |= {"unchanged": "Unchanged", "empty": "Empty", "strict_consistency": "Strict consistency"}
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    def line(cells: Sequence[object]) -> str:
-        texts = (f"{cell:.1f}" if isinstance(cell, float) else str(cell) for cell in cells)
-        return f"| {' | '.join(texts)} |"
-
-    return "\n".join([line(header), "|---" * len(header) + "|", *map(line, rows)])
+    cells = ([f"{x:.1f}" if isinstance(x, float) else str(x) for x in row] for row in rows)
+    return markdown([header, *cells])
 
 
 def as_tables(results: Mapping[str, Any]) -> str:

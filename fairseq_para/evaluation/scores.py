@@ -1,7 +1,7 @@
 """Exact match and BLEU, from 0 to 100, with their uncertainty."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from statistics import fmean
 from typing import Any
 
@@ -84,10 +84,10 @@ class Outputs:
             correct[row.domain].append(is_correct)
         return {name: 100 * fmean(correct[name]) for name in sorted(correct) if name}
 
-    def compare(self, baseline: "Outputs") -> dict[str, Any]:
+    def compare(self, baseline: "Outputs", names: Iterable[str] = METRICS) -> dict[str, Any]:
         return {
-            name: resampling.paired_test(metric, self._units[name], baseline._units[name])
-            for name, metric in METRICS.items()
+            name: resampling.paired_test(METRICS[name], self._units[name], baseline._units[name])
+            for name in names
         }
 
     def _score(self, name: str) -> float:

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from statistics import fmean
 from typing import Any, NamedTuple
 
-_TITLES = {"exact_match": "exact match", "bleu": "BLEU"}
-_SIGNIFICANCE = 0.05
+TITLES = {"exact_match": "exact match", "bleu": "BLEU"}
+SIGNIFICANCE = 0.05
 
 
 class Line(NamedTuple):
@@ -20,7 +20,7 @@ def summarise(scores: Mapping[str, Any]) -> list[Line]:
     details = {"exact_match": basis, "bleu": scores["bleu_signature"]}
     lines = [
         Line(title, f"{scores[name]:.1f}", f"{_range(scores[f'{name}_interval'])}; {details[name]}")
-        for name, title in _TITLES.items()
+        for name, title in TITLES.items()
     ]
     if "unseen_word_rows" in scores:
         value = scores["unseen_word_exact_match"]
@@ -32,11 +32,11 @@ def summarise(scores: Mapping[str, Any]) -> list[Line]:
         detail = ", ".join(f"{name} {value:.1f}" for name, value in by_domain.items())
         lines.append(Line("domain mean", f"{fmean(by_domain.values()):.1f}", detail))
     tests = scores.get("comparison", {})
-    return lines + [gain_line(_TITLES[name], test) for name, test in tests.items()]
+    return lines + [gain_line(TITLES[name], test) for name, test in tests.items()]
 
 
 def gain_line(title: str, test: Mapping[str, Any]) -> Line:
-    verdict = "" if test["p_value"] < _SIGNIFICANCE else ", within noise"
+    verdict = "" if test["p_value"] < SIGNIFICANCE else ", within noise"
     detail = f"{_range(test['interval'])}; baseline {test['baseline']:.1f}; "
     detail += f"p = {test['p_value']:.3g}{verdict}"
     return Line(f"{title} gain", f"{test['difference']:+.1f}", detail)

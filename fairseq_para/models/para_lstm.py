@@ -94,7 +94,7 @@ class ParaLSTM(FairseqEncoderDecoderModel):
         paraphrases: dict[str, Any],
         meanings: Tensor,
     ) -> Tensor:
-        """A sum over the pairs: of paraphrase detection for BERT, and else of GRAN's margin loss."""
+        """A sum over the pairs: paraphrase detection for BERT, and else GRAN's margin loss."""
         rows = paraphrases["rows"]
         if isinstance(self.encoder, BertEncoder):
             paired = [texts[row] for row in rows.tolist()]

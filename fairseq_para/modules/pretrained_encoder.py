@@ -46,7 +46,7 @@ def rebuild(files: Mapping[str, str]) -> Any:
 
 
 class PretrainedEncoder(nn.Module):
-    """Learns `pace` times as fast as the rest of the model. At 0 it is frozen, and runs once a text.
+    """Learns `pace` times as fast as the rest of the model. At 0 it is frozen and cached.
 
     Adam's steps do not depend on a gradient's size, so the weights are stored divided by `pace`
     and multiplied back for each use. That needs no second optimiser or schedule.

@@ -27,15 +27,19 @@ from fairseq_para.tasks.spelled import SpelledConfig, SpelledTask, flag
 logger = logging.getLogger(__name__)
 
 
+TargetNames: Any = ChoiceEnum(["words", "spans"])
+Matching: Any = ChoiceEnum(["exact", "names"])
+
+
 # fairseq's configuration cannot read `str | None`.
-# ruff: noqa: UP045
+# ruff: noqa: UP045, RUF009
 @dataclass
 class ParaphraseMultitaskConfig(SpelledConfig):
     no_shorten_targets: bool = flag(False, "do not join target words that always come together")
-    target_names: ChoiceEnum(["words", "spans"]) = flag(  # type: ignore[valid-type]
+    target_names: TargetNames = flag(
         "words", "spans: find the names that targets copy, never write them, and join the rest"
     )
-    paraphrase_matching: ChoiceEnum(["exact", "names"]) = flag(  # type: ignore[valid-type]
+    paraphrase_matching: Matching = flag(
         "exact", "names: rows whose targets match up to their copied names are paraphrases too"
     )
     eval_bleu: bool = flag(False, "report BLEU beside exact match in validation")

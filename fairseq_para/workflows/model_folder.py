@@ -13,6 +13,17 @@ from fairseq_para.errors import InputError
 from fairseq_para.formats import check_stamp, stamp
 
 
+@contextmanager
+def locked(folder: Path, job: str) -> Iterator[None]:
+    folder.mkdir(parents=True, exist_ok=True)
+    with open(folder / ".lock", "w") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError as error:
+            raise InputError(f"another {job} is running in {folder}; wait for it") from error
+        yield
+
+
 class ModelFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -47,12 +58,7 @@ class ModelFolder:
 
         Yields the `settings` that the run began with, which a later version's may differ from.
         """
-        self.path.mkdir(parents=True, exist_ok=True)
-        with open(self.path / ".lock", "w") as lock:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError as error:
-                raise InputError(f"another fit is running in {self.path}; wait for it") from error
+        with locked(self.path, "fit"):
             self._begin(run, settings)
             yield self.read_record()["settings"]
 

@@ -66,15 +66,7 @@ class Command:
             except BaseException:
                 process.kill()
                 raise
-        if process.returncode == USER_ERROR_STATUS:
-            raise InputError(
-                f"fairseq-{self.name}: {last_line.partition('error: ')[2] or last_line}"
-            )
-        if process.returncode:
-            raise CommandFailed(
-                f"fairseq-{self.name} ended with status {process.returncode}; see {log}, which "
-                f"ends: {last_line[:300]}"
-            )
+        check_status(f"fairseq-{self.name}", process.returncode, last_line, log)
 
     def _start(self) -> "subprocess.Popen[str]":
         # By module, since the environment's scripts need not be on the PATH.
@@ -87,10 +79,22 @@ class Command:
             encoding="utf-8",
             errors="replace",
             env=os.environ | {"PYTHONIOENCODING": "utf-8", "LOGLEVEL": "INFO"},
-            preexec_fn=_end_with_parent if sys.platform == "linux" else None,
+            preexec_fn=END_WITH_PARENT,
+        )
+
+
+def check_status(name: str, status: int, last_line: str, log: Path) -> None:
+    if status == USER_ERROR_STATUS:
+        raise InputError(f"{name}: {last_line.partition('error: ')[2] or last_line}")
+    if status:
+        raise CommandFailed(
+            f"{name} ended with status {status}; see {log}, which ends: {last_line[:300]}"
         )
 
 
 def _end_with_parent() -> None:
     """A trainer that outlived a killed `fit` would write over the checkpoints of the next."""
     ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+
+
+END_WITH_PARENT = _end_with_parent if sys.platform == "linux" else None

@@ -1,0 +1,58 @@
+"""Search the learning rate and the losses' weights in stages. Run it again to resume."""
+
+import math
+import shlex
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+
+from fairseq_para import defaults
+from fairseq_para.cli.arguments import add_fit_choices, positive_integer
+from fairseq_para.errors import InputError
+from fairseq_para.evaluation.tables import markdown
+from fairseq_para.workflows.fit_data import FitData
+from fairseq_para.workflows.progress import note
+from fairseq_para.workflows.stock import as_arguments
+from fairseq_para.workflows.sweep import Sweep
+
+_PASSED_TO_FIT = ("train", "valid", "seed", "domains", "subwords", "subword_count")
+
+
+def _numbers(text: str) -> list[float]:
+    try:
+        numbers = [float(cell) for cell in text.split(",")]
+    except ValueError:
+        numbers = [0]
+    if not all(0 < number < math.inf for number in numbers):
+        raise ArgumentTypeError(f"{text!r} is not numbers above zero, with commas between them")
+    return numbers
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_fit_choices(parser, "where the trials go, and the winner as best/")
+    for flag, values in defaults.SEARCHED.items():
+        text = "the values to try (default: %(default)s)"
+        parser.add_argument(flag, type=_numbers, default=values, metavar="X,Y", help=text)
+    text = "trials at once (default: %(default)s)"
+    parser.add_argument("--jobs", type=positive_integer, default=2, metavar="N", help=text)
+
+
+def run(args: Namespace) -> None:
+    if not all(path.is_file() for path in (args.train, args.valid, args.test) if path):
+        raise InputError("each trial reads the rows again, so a sweep needs files and not pipes")
+    FitData.read(args.train, args.valid, args.test, args.domains)  # Refuses a bad file now.
+    passed = {f"--{name.replace('_', '-')}": getattr(args, name) for name in _PASSED_TO_FIT}
+    fit_arguments = as_arguments(
+        {k: v for k, v in passed.items() if v is not None and v is not False}
+    )
+    used = defaults.AUX_WEIGHTS[args.aux or defaults.DEFAULT_AUX]
+    weights = [
+        getattr(args, flag[2:].replace("-", "_")) if is_used else [0]
+        for flag, is_used in zip(defaults.WEIGHT_FLAGS, used, strict=True)
+    ]
+    sweep = Sweep(args.out, fit_arguments, args.extra, args.jobs)
+    best = sweep.run(args.lr, weights, args.test)
+    rows = [
+        [trial.name, f"{score:g}", "best" * (trial == best)]
+        for trial, score in sweep.scores.items()
+    ]
+    print(markdown([["Trial", f"Validation {sweep.metric}", ""], *rows]))
+    note(f"{args.out / 'best'} is fit --aux none -- {shlex.join([*args.extra, *best.flags()])}")
