@@ -4,4 +4,5 @@ set -euo pipefail
 # shellcheck source=scripts/environment.sh
 source "$(dirname "$0")/environment.sh"
 cd "$repository"
-exec pytest "$@"
+# A file's tests share their fixtures, so each file goes to one worker.
+exec pytest --numprocesses auto --maxprocesses 4 --dist loadfile "$@"

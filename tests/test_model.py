@@ -22,6 +22,11 @@ VARIANTS = [
     {"copy_attention": "none"},
     {"input_feeding": True, "encoder_layers": 2, "decoder_layers": 2},
     {"arch": "para_lstm_published"},
+    {"spelling_buckets": 64},
+    {"encoder_type": "gran"},
+    {"pretrained_encoder": True},
+    {"pretrained_encoder": True, "pretrained_lr_scale": 0.1},
+    {"pretrained_encoder": True, "encoder_type": "bert"},
 ]
 
 
@@ -33,8 +38,9 @@ def build(**flags):
 
 
 @pytest.fixture(params=VARIANTS, ids=str)
-def built(request):
-    return build(**request.param)
+def built(request, nli):
+    has_pretrained = "pretrained_encoder" in request.param
+    return build(**request.param | ({"pretrained_encoder": str(nli)} if has_pretrained else {}))
 
 
 def probabilities(model, task, sources, targets):
@@ -76,8 +82,8 @@ def test_paraphrases_share_the_encoder_and_do_not_leak_into_the_target(built):
     paraphrases = task.folding.fold_paraphrases(SOURCES, PARAPHRASES)
     scores, extra = model(**net_input, paraphrases=paraphrases, embed_paraphrases=True)
     torch.testing.assert_close(scores, model(**net_input)[0])
-    for embedded, side in zip(extra["embeddings"], (SOURCES, PARAPHRASES), strict=True):
-        alone = model.encoder(**task.folding.fold([side[0], side[2]], None)["net_input"])
+    for embedded, side in zip(extra["embeddings"], (SOURCES, PARAPHRASES[::2]), strict=True):
+        alone = model.encoder(**task.folding.fold(side, None)["net_input"])
         torch.testing.assert_close(embedded, alone.summary)
 
 
@@ -85,12 +91,16 @@ def test_half_precision_gives_finite_loss_and_gradients(built):
     model, task = built
     sample = task.folding.fold(SOURCES, TARGETS)
     sample["paraphrases"] = task.folding.fold_paraphrases(SOURCES, PARAPHRASES)
-    criterion = ParaphraseMultitaskCriterion(task, 1, 1, label_smoothing=0.1)
+    sample["meanings"] = torch.arange(3)[:, None]
+    criterion = ParaphraseMultitaskCriterion(task, 1, 1, 0.1, para_contrast_weight=1)
     full = criterion(model, sample)[0].item()
     loss = criterion(model.half(), sample)[0]
     loss.backward()
     assert loss.item() == pytest.approx(full, rel=0.01)
-    assert all(parameter.grad.isfinite().all() for parameter in model.parameters())
+    gradients = [
+        p.grad for name, p in model.named_parameters() if p.requires_grad and "detector" not in name
+    ]
+    assert all(gradient.isfinite().all() for gradient in gradients)
 
 
 def test_every_parameter_has_a_gradient_even_without_paraphrases():
@@ -128,5 +138,7 @@ def test_word_dropout_hides_rare_words_more_and_control_symbols_never():
     torch.manual_seed(0)
     dropout = WordDropout([1, 1, 10**9], specials=1, rate=0.2, rare=0.25)
     tokens = torch.arange(3).expand(40_000, 3)
-    assert dropout(tokens).float().mean(0).tolist() == pytest.approx([0, 0.36, 0.2], abs=0.015)
-    assert not dropout.eval()(tokens).any()
+    word, spelling = (mask.float().mean(0).tolist() for mask in dropout(tokens))
+    assert word == pytest.approx([0, 0.36, 0.2], abs=0.015)
+    assert spelling == pytest.approx([0, 0.2, 0.2], abs=0.015)
+    assert not any(mask.any() for mask in dropout.eval()(tokens))

@@ -89,8 +89,9 @@ class ParaphraseMultitaskCriterion(FairseqCriterion):
         # The trainer divides by the number of target tokens, which leaves the equation.
         tokens = sample["ntokens"]
         loss = tokens * (mean + self.contrast_weight * lc + lp)
+        lacks_pairs = self.gen_weight and not log["gen_ntokens"]
         if model.training and (
-            self.pretraining_updates or (self.gen_weight and not log["gen_ntokens"])
+            lacks_pairs or getattr(model, "has_idle_weights", False) or pretrains
         ):
             # Workers must agree on which parameters have gradients, whatever a batch leaves idle.
             loss = loss + sum(0 * p.flatten()[0] for p in model.parameters() if p.requires_grad)
@@ -110,7 +111,7 @@ class ParaphraseMultitaskCriterion(FairseqCriterion):
         options = {"paraphrases": paraphrases, "embed_paraphrases": self._embeds_paraphrases}
         scores, extra = model(**net_input, **(options if self.uses_paraphrases else {}))
         target = self._sequence_loss(scores, net_input.get("copy_ids"), sample["target"])
-        log = {"target_loss": target.smoothed, "nll_loss": target.nll}
+        log: dict[str, Any] = {"target_loss": target.smoothed, "nll_loss": target.nll}
         log["target_ntokens"] = sample["ntokens"]
         if not (paraphrases and self.uses_paraphrases):
             return log
@@ -119,11 +120,12 @@ class ParaphraseMultitaskCriterion(FairseqCriterion):
             generated = extra["paraphrase_scores"], paraphrases["copy_ids"], paraphrases["target"]
             log["gen_loss"] = self._sequence_loss(*generated).smoothed
             log["gen_ntokens"] = paraphrases["ntokens"]
-        if self.detect_weight:
+        if self._embeds_paraphrases:
             sources, embedded = extra["embeddings"]
+        if self.detect_weight:
             log |= {"detect_loss": cosine_distance(sources[rows], embedded), "pairs": len(rows)}
         if self.contrast_weight:
-            pairs = batch_pairs(*extra["embeddings"], rows, sample["meanings"])
+            pairs = batch_pairs(sources, embedded, rows, sample["meanings"])
             log["contrast_loss"] = contrastive_loss(pairs, self.temperature)
             log["contrast_pairs"] = len(rows)
         return log

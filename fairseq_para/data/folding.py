@@ -1,7 +1,8 @@
 """Turns words into the ids that a model sees, and back.
 
 Stored text is spelled (see `dictionary`). A model sees it *folded*: one position for each source
-word, phrases or segments in the target, and a slot for each unknown word that can be copied (see `copying`).
+word, phrases or segments in the target, and a slot for each unknown word that can be copied (see
+`copying`).
 """
 
 from collections.abc import Collection, Sequence

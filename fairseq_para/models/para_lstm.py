@@ -29,6 +29,7 @@ class ParaLSTM(FairseqEncoderDecoderModel):
         self.paraphrase_decoder = paraphrase_decoder
         self.copies = decoder.network.shape.copy != "none"
         self.pretrained_files = encoder.pretrained and encoder.pretrained.files
+        self.has_idle_weights = isinstance(encoder, BertEncoder)  # Its detector only pretrains.
         self.updates = 0
 
     @staticmethod

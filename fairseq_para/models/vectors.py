@@ -71,4 +71,6 @@ def _word2vec(wordings: list[Sequence[str]], words: list[str], size: int, seed: 
         workers=1,
         hashfxn=lambda word: zlib.crc32(word.encode()),
     ).wv
-    return {word: trained[word].tolist() for word in words if word in trained}
+    # From little text, most of every vector is one direction that all share.
+    shared = trained.vectors.mean(0)
+    return {word: (trained[word] - shared).tolist() for word in words if word in trained}

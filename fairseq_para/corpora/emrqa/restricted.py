@@ -20,7 +20,7 @@ from fairseq_para.errors import InputError
 
 # The notes' own bytes are in the files, and some of them are Latin-1.
 _LATIN_1 = "fairseq_para.latin_1"
-codecs.register_error(_LATIN_1, lambda error: (_undecoded(error).decode("latin-1"), error.end))  # type: ignore[attr-defined]
+codecs.register_error(_LATIN_1, lambda error: (_undecoded(error).decode("latin-1"), error.end))
 
 
 class Question(NamedTuple):
@@ -140,14 +140,14 @@ def _match(
         )
         return
     fillings = [
-        [(template, found) for template in templates if (found := values_in(text, template))]
+        [(template, values) for template in templates if (values := values_in(text, template))]
         for text in questions
     ]
     # All questions of a group have the same values. A template that fits by chance gives others.
-    votes = Counter(key for found in fillings for key in {_key(values) for _, values in found})
+    votes = Counter(key for found in fillings for key in {_key(fit) for _, fit in found})
     best = max(votes, key=lambda key: (votes[key], -len(str(key)), key), default=None)
     for text, found in zip(questions, fillings, strict=True):
-        if template := next((t for t, values in found if _key(values) == best), None):
+        if template := next((t for t, fit in found if _key(fit) == best), None):
             yield Question(text, fill(form_template, dict(best or ())), template, form_template)
         else:
             skipped["that match no template"] += 1

@@ -14,7 +14,7 @@ TEST_SHARE, VALID_SHARE = 0.2, 0.1
 def assign_templates(forms: Mapping[str, Iterable[str]], seed: int) -> dict[str, str]:
     """The split of each template. A form with two gives one to test, and with three one to
     validation as well, so every form keeps a template in training."""
-    generator, splits = random.Random(seed), {}
+    generator, splits = random.Random(seed), dict[str, str]()
     for form in sorted(forms):
         templates = sorted(forms[form])
         generator.shuffle(templates)
