@@ -62,7 +62,10 @@ class FixedModel:
         if paraphrases and self.generates:
             extra["paraphrase_scores"] = torch.zeros(2, 2, 8)
         if paraphrases and embed_paraphrases:
-            extra["embeddings"] = torch.tensor([[1.0, 0], [0, 1]]), torch.tensor([[1.0, 1], [0, 5]])
+            extra["embeddings"] = (
+                torch.tensor([[1.0, 0], [9, 9], [0, 1]]),
+                torch.tensor([[1.0, 1], [0, 5]]),
+            )
         return torch.zeros(3, 2, 4), extra
 
 

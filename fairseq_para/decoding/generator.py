@@ -1,5 +1,6 @@
 """Runs fairseq's generator or scorer on folded batches, and gives back words."""
 
+import math
 from argparse import Namespace
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -35,6 +36,7 @@ class WordGenerator:
         self.args = Namespace(**{key: getattr(args, key, defaults[key]) for key in defaults})
         refuse_unsupported(self.args, has_phrases=bool(folding.phrases))
         self.models, self.folding, self.eos = models, folding, folding.eos
+        self.max_steps = math.inf  # Ends outputs there, and unlike a limit changes no earlier word.
         stock_flags = Namespace(**vars(self.args) | _HANDLED_HERE)
         kind = None if self.args.sampling else PatientGenerator
         self._stock = FoldedTask(folding).build_generator(models, stock_flags, seq_gen_cls=kind)
@@ -88,7 +90,10 @@ class WordGenerator:
         slots = batch["net_input"]["copy_ids"].size(1) if self.folding.copies else 0
         self._stock.search.begin_batch(least, most, slots)
         self._stock.vocab_size = len(self.folding.target) + slots
-        self._stock.max_len_a, self._stock.max_len_b = 0, max(1, int(most.max()))
+        self._stock.max_len_a, self._stock.max_len_b = (
+            0,
+            max(1, min(int(most.max()), self.max_steps)),
+        )
         prefix = self._prefix(batch["target"], least, most) if "target" in batch else None
         beams = self._stock.generate(self.models, batch, prefix_tokens=prefix)
         return [self._ranked(beam, source) for beam, source in zip(beams, sources, strict=True)]

@@ -19,6 +19,7 @@ from fairseq_para.data.folding import Folding
 from fairseq_para.data.sentences import Sentences
 from fairseq_para.data.triples import TripleDataset
 from fairseq_para.decoding import validation
+from fairseq_para.decoding.generator import WordGenerator
 from fairseq_para.defaults import MULTITASK, max_output_words
 from fairseq_para.errors import InputError
 from fairseq_para.tasks.lexicon import Lexicon
@@ -116,6 +117,14 @@ class ParaphraseMultitaskTask(SpelledTask):
 
     def _validation_limits(self) -> dict[str, Any]:
         return {"max_len_b": max_output_words(self.lexicon.longest_target)}
+
+    def _validation_generator(self, model: Any, sample: dict[str, Any]) -> WordGenerator:
+        generator = super()._validation_generator(model, sample)
+        if not self.cfg.eval_bleu:
+            # An output this long is no match, and a young model's can loop for hundreds of steps.
+            steps = 2 * sample["folded"]["target"].size(1)
+            generator.max_steps = max(steps, generator.args.min_len)
+        return generator
 
     def _validation_counts(self, sources: Any, outputs: Any, references: Any) -> dict[str, int]:
         counts = validation.count_matches(outputs, references)

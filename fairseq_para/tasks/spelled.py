@@ -184,10 +184,13 @@ class SpelledTask(FairseqTask):
 
     def valid_step(self, sample: dict[str, Any], model: Any, criterion: Any) -> Any:
         loss, sample_size, log = super().valid_step(sample["folded"], model, criterion)
-        generator = self.build_generator([model], self._validation_flags())
+        generator = self._validation_generator(model, sample)
         sources, references = self._words(sample)
         outputs = [beam[0].words for beam in generator.decode(sources)]
         return loss, sample_size, log | self._validation_counts(sources, outputs, references)
+
+    def _validation_generator(self, model: Any, sample: dict[str, Any]) -> WordGenerator:
+        return self.build_generator([model], self._validation_flags())
 
     def _validation_flags(self) -> Namespace:
         flags = {"beam": 1} | self._validation_limits()
