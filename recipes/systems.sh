@@ -5,6 +5,7 @@
 #   default                                 the paraphrase losses that fit chooses
 #   none, gen, detect, both, contrast       fit --aux
 #   published                               the published backbone, for 20 epochs at the rate $PUBLISHED_LR
+#   wide                                    a larger model with less dropout, for several domains
 #   exact                                   no paraphrases up to names
 #   unspelled                               no vectors of letter n-grams
 #   word2vec, vectors                       embeddings from the corpus, or from the file $VECTORS
@@ -26,6 +27,10 @@ system_flags() {
       published)
         command+=(--aux none)
         flags+=(--arch para_lstm_published --max-epoch 20 --lr "${PUBLISHED_LR:-0.003}")
+        ;;
+      wide)
+        flags+=(--encoder-hidden-size 128 --decoder-hidden-size 256 --decoder-out-embed-dim 256)
+        flags+=(--dropout 0.2 --lr 0.004)
         ;;
       exact) flags+=(--paraphrase-matching exact) ;;
       unspelled) flags+=(--spelling-buckets 0) ;;
