@@ -12,7 +12,8 @@ from itertools import combinations
 
 from fairseq_para.corpora.files import read_aligned_lines
 from fairseq_para.corpora.text import read_lines
-from fairseq_para.entailment.flaws import is_unchanged, letters, overlap
+from fairseq_para.corpora.tokens import letters
+from fairseq_para.entailment.flaws import is_unchanged, overlap
 
 
 def main(sick: str, count: str, *files: str) -> None:

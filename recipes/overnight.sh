@@ -23,15 +23,20 @@ run_one() {
   read -r domain system seed <<<"$1"
   shift 2
   local data_bin=$out/$domain/data-bin run=$out/$domain/$system-$seed
-  local plugin=(--user-dir fairseq_para --task paraphrase_multitask) settings flags device=() split
+  local plugin=(--user-dir fairseq_para --task paraphrase_multitask) settings begun flags device=() split
   mkdir -p "$run"
 
   # The flags that `fairseq-para fit` would choose, with --fp16 where there is a GPU.
   settings=$(fairseq-para flags --train "$out/$domain/text/train.tsv" \
     --aux "$system" --seed "$seed" -- "$@")
-  if [[ -f $run/checkpoint_last.pt && $(<"$run/flags") != "$settings" ]]; then
-    echo "error: $run was started with other flags; use a new OUT" >&2
-    exit 255 # Makes xargs start no more runs.
+  if [[ -f $run/checkpoint_last.pt ]]; then
+    # A run keeps the defaults that it began with. The user's own flags follow the seed.
+    begun=$(<"$run/flags")
+    if [[ ${begun#* --seed } != "${settings#* --seed }" ]]; then
+      echo "error: $run was started with other flags; use a new OUT" >&2
+      exit 255 # Makes xargs start no more runs.
+    fi
+    settings=$begun
   fi
   echo "$settings" >"$run/flags"
   eval "flags=($settings)"

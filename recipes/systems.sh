@@ -3,7 +3,7 @@
 #
 # A system is parts joined by "+", such as both+word2vec:
 #   default                                 the paraphrase losses that fit chooses
-#   none, gen, detect, both, contrast       fit --aux
+#   none, gen, detect, both, contrast       fit --aux; `published` alone has none
 #   published                               the published backbone, for 20 epochs at the rate $PUBLISHED_LR
 #   wide                                    a larger model with less dropout, for several domains
 #   exact                                   no paraphrases up to names
@@ -17,15 +17,14 @@ source "$(dirname "${BASH_SOURCE[0]}")/../preprocess/common.sh"
 
 # Sets `command` to the subcommand and its flags, and `flags` to those for fairseq-train.
 system_flags() {
-  local part parts features=${FEATURES:-sentence-transformers/all-MiniLM-L6-v2}
+  local aux="" part parts features=${FEATURES:-sentence-transformers/all-MiniLM-L6-v2}
   command=(fit) flags=()
   IFS=+ read -ra parts <<<"$1"
   for part in "${parts[@]}"; do
     case $part in
       default) ;;
-      none | gen | detect | both | contrast) command+=(--aux "$part") ;;
+      none | gen | detect | both | contrast) aux+=+$part ;;
       published)
-        command+=(--aux none)
         flags+=(--arch para_lstm_published --max-epoch 20 --lr "${PUBLISHED_LR:-0.003}")
         ;;
       wide)
@@ -45,6 +44,8 @@ system_flags() {
       *) fail "$1 has the unknown part '$part'; see the top of recipes/systems.sh" ;;
     esac
   done
+  [[ $1 == published ]] && aux=+none
+  [[ -z $aux ]] || command+=(--aux "${aux#+}")
 }
 
 # fit_one FOLDER SYSTEM FIT_FLAGS... -- FAIRSEQ_TRAIN_FLAGS...: FOLDER holds the three .tsv files.

@@ -91,13 +91,17 @@ def test_a_word_is_the_mean_of_its_pieces_and_a_frozen_encoder_runs_once(nli):
 
 
 def test_a_tuned_encoder_moves_at_its_share_of_the_learning_rate(nli):
-    network, files = download(str(nli))
-    weight = network.encoder.layer[0].output.dense.weight
-    before = weight.detach().clone()
-    encoder = PretrainedEncoder(network, files, 0.01)
-    encoder(["dog cat"])[..., 0].sum().backward()
-    torch.optim.Adam([weight], lr=0.5).step()
-    assert (0.01 * weight - before).abs().max().item() == pytest.approx(0.005, rel=0.01)
+    def change_in_output(pace, rate):
+        encoder = PretrainedEncoder(*download(str(nli)), pace).eval()
+        before = encoder(["dog cat"])
+        before[..., 0].sum().backward()
+        trained = [weight for weight in encoder.parameters() if weight.requires_grad]
+        torch.optim.AdamW(trained, lr=rate, weight_decay=0.5, eps=1e-4 * pace).step()
+        return encoder(["dog cat"]) - before
+
+    slow = change_in_output(pace=0.01, rate=0.5)
+    assert slow.abs().max() > 0.01
+    torch.testing.assert_close(slow, change_in_output(pace=0.5, rate=0.01), atol=1e-3, rtol=0)
 
 
 def test_a_stored_configuration_cannot_name_code(nli):

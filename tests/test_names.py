@@ -26,9 +26,14 @@ def split(rows):
 
 def test_a_word_that_targets_mostly_write_themselves_is_no_name():
     rows = [("date of iron", "iron date"), ("when zinc", "zinc date"), ("zinc or tin", "tin date")]
-    roles = word_roles(split(rows))
+    roles = word_roles(lambda: split(rows))
     assert roles.own == {"date"}
     assert roles.only_in_names == ["iron", "tin"]  # One source has zinc as an ordinary word.
+
+
+def test_a_keyword_that_every_source_happens_to_hold_is_no_name():
+    roles = word_roles(lambda: split((f"count n{i}", f"( count n{i} )") for i in range(5)))
+    assert roles.own == {"(", "count", ")"}
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 
 from fairseq_para.corpora.text import PathLike, clean, name_of, read_lines
+from fairseq_para.corpora.tokens import letters
 from fairseq_para.corpora.wordings import Wordings
 from fairseq_para.errors import InputError
 
@@ -34,14 +35,15 @@ def join(
 ) -> list[Wordings]:
     """The pairs that have a paraphrase, each with its first `most` distinct ones.
 
+    Texts match by their letters, since some releases of ParaNMT are tokenised and in lower case.
     Both inputs stream. Memory holds `kept` distinct sources, chosen by hash and so not by place.
     """
-    found = {_key(pair.source): (pair, dict[str, str]()) for pair in _sample(pairs, kept)}
+    found = {letters(pair.source): (pair, dict[str, str]()) for pair in _sample(pairs, kept)}
     for reference, paraphrase in paraphrases:
-        if (key := _key(reference)) in found:
+        if (key := letters(reference)) in found:
             others = found[key][1]
-            if len(others) < most and _key(paraphrase) not in ("", key):
-                others.setdefault(_key(paraphrase), paraphrase)
+            if len(others) < most and letters(paraphrase) not in ("", key):
+                others.setdefault(letters(paraphrase), paraphrase)
     return [pair._replace(others=(*others.values(),)) for pair, others in found.values() if others]
 
 
@@ -49,14 +51,9 @@ def _sample(pairs: Iterable[Wordings], kept: int) -> list[Wordings]:
     heap: list[tuple[int, str]] = []
     chosen: dict[str, Wordings] = {}
     for pair in pairs:
-        if (key := _key(pair.source)) and key not in chosen:
+        if (key := letters(pair.source)) and key not in chosen:
             chosen[key] = pair
             heapq.heappush(heap, (zlib.crc32(key.encode()), key))
             if len(heap) > kept:
                 del chosen[heapq.heappop(heap)[1]]
     return list(chosen.values())
-
-
-def _key(text: str) -> str:
-    """Some releases of ParaNMT are tokenised and in lower case."""
-    return "".join(filter(str.isalnum, text.lower()))

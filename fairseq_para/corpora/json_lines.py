@@ -33,6 +33,9 @@ def _fields(line: str, schema: Schema, place: str) -> dict[str, str]:
             raise InputError(
                 f"{place}: no {key!r} field; name the fields {schema.required_in_words()}"
             )
+    for key in schema.if_text:
+        if not isinstance(fields.get(key, ""), str):
+            del fields[key]
     return {key: _text(fields[key], f"{place}: {key!r}") for key in schema.fields if key in fields}
 
 

@@ -4,9 +4,11 @@ Which words are copied is learned from the training rows, so this knows no notat
 as "date", which targets also write of themselves, is no name where a source has it by chance.
 """
 
-from collections import Counter
-from collections.abc import Container, Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Container, Iterable, Sequence
 from typing import NamedTuple
+
+_MIN_FILLINGS = 5
 
 Words = Sequence[str]
 Name = tuple[str, ...]
@@ -23,19 +25,43 @@ class Masked(NamedTuple):
     names: list[Name]
 
 
-def word_roles(rows: Iterable[tuple[Words, Words]]) -> WordRoles:
-    """`rows` holds the words of each source and its target."""
+def word_roles(read_rows: Callable[[], Iterable[tuple[Words, Words]]]) -> WordRoles:
+    """`read_rows` gives the words of each source and its target, and is called twice."""
     read: Counter[str] = Counter()
     written: Counter[str] = Counter()
     copied: Counter[str] = Counter()
-    for source, target in rows:
+    for source, target in read_rows():
         read.update(set(source))
         written.update(set(target))
         copied.update(set(source).intersection(target))
-    return WordRoles(
-        frozenset(word for word, count in written.items() if 2 * copied[word] <= count),
-        sorted(word for word, count in copied.items() if count == written[word] == read[word]),
-    )
+    own = {word for word, count in written.items() if 2 * copied[word] <= count}
+    keywords = _keywords(read_rows(), own)
+    own |= {word for word, count in keywords.items() if 2 * count > copied[word]}
+    always = (word for word, count in copied.items() if count == written[word] == read[word])
+    return WordRoles(frozenset(own), sorted(word for word in always if word not in own))
+
+
+def _keywords(rows: Iterable[tuple[Words, Words]], own: Container[str]) -> Counter[str]:
+    """Counts the rows in which a copied word stays while its frame's names change.
+
+    So does "count" in `count X -> ( count X )`, and a new wording will need it written.
+    """
+    sizes: Counter[Frame] = Counter()
+    shared: dict[Frame, set[str]] = {}
+    fillings: dict[Frame, set[tuple[Name, ...]]] = defaultdict(set)
+    for source, target in rows:
+        frame, names = mask(source, target, own)
+        if names:
+            words = {word for name in names for word in name}
+            sizes[frame] += 1
+            shared[frame] = shared.get(frame, words) & words
+            if len(fillings[frame]) < _MIN_FILLINGS:
+                fillings[frame].add(tuple(names))
+    counts: Counter[str] = Counter()
+    for frame, words in shared.items():
+        if len(fillings[frame]) == _MIN_FILLINGS:
+            counts.update(dict.fromkeys(words, sizes[frame]))
+    return counts
 
 
 def mask(source: Words, target: Words, own: Container[str]) -> Masked:
@@ -67,7 +93,7 @@ def _name_at(start: int, source: Words, target: Words, own: Container[str]) -> N
 def wordings_and_frames(rows: Iterable[tuple[Words, Words]]) -> list[tuple[Frame, Frame]]:
     """The frames of each source and its target, by the roles that words have in these rows."""
     rows = list(rows)
-    own = word_roles(rows).own
+    own = word_roles(lambda: rows).own
     masked = ((source, mask(source, target, own)) for source, target in rows)
     return [(frame_of(source, names), frame) for source, (frame, names) in masked]
 

@@ -20,7 +20,7 @@ class Row(NamedTuple):
 
 FIELDS = Row._fields
 REQUIRED_FIELDS = ("source", "target")
-ROWS = Schema(FIELDS, REQUIRED_FIELDS, headerless=REQUIRED_FIELDS)
+ROWS = Schema(FIELDS, REQUIRED_FIELDS, headerless=REQUIRED_FIELDS, if_text=("domain",))
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ class Schema:
     headerless: tuple[str, ...]  # The columns of lines without a header, if those are allowed.
     aliases: Mapping[str, str] = field(default_factory=dict)
     keeps_empty_lines: bool = False  # As records with no fields, in a file without a header.
+    if_text: tuple[str, ...] = ()  # Fields that are ignored where JSON gives them another type.
 
     def field_named(self, text: str) -> str:
         name = text.strip().lower()

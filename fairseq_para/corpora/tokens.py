@@ -32,6 +32,11 @@ def detokenise(tokens: Sequence[str], like: str) -> str:
     return re.sub(f" ?{JOINER} ?", "", " ".join([first, *tokens[1:]])) + (stop[0] if stop else "")
 
 
+def letters(text: str) -> str:
+    """What two texts share if they differ only in case, spacing and punctuation."""
+    return "".join(filter(str.isalnum, text.casefold()))
+
+
 def count_tokens(lines: Iterable[str]) -> Counter[str]:
     """A sentence's first word counts in the form that is commoner inside sentences."""
     inner: Counter[str] = Counter()

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from fairseq_para.corpora.rows import Row
+from fairseq_para.corpora.tokens import letters
 from fairseq_para.errors import InputError
 
 PUBLISHED_WORDINGS = 4
@@ -47,8 +48,8 @@ def unseen_protocol(
     groups: Sequence[Wordings], valid: Sequence[Row], test: Sequence[Row], size: int, seed: int
 ) -> dict[str, list[Row]]:
     """The ordinary one: training has no source, paraphrase or target of a held-out row."""
-    held = {text for row in (*valid, *test) for text in (row.source, row.target)}
-    free = [row for row in as_rows(groups) if held.isdisjoint(row)]
+    held = {letters(text) for row in (*valid, *test) for text in (row.source, row.target)} - {""}
+    free = [row for row in as_rows(groups) if held.isdisjoint(map(letters, row))]
     if not (free and valid and test):
         raise InputError("too few translations for training, validation and test; give more")
     train = random.Random(seed).sample(free, min(size, len(free)))

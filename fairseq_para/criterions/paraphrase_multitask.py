@@ -101,7 +101,8 @@ class ParaphraseMultitaskCriterion(FairseqCriterion):
 
     def _pretraining_terms(self, model: Any, sample: dict[str, Any]) -> dict[str, Any]:
         if not (paraphrases := sample.get("paraphrases")):
-            return {}
+            # Workers wait for each other only after a pass through the model.
+            return {"pretraining_loss": 0 * model(**sample["net_input"])[0][0, 0, 0]}
         options = {"paraphrases": paraphrases, "pretraining": sample["meanings"]}
         loss, _ = model(**sample["net_input"], **options)
         return {"pretraining_loss": loss, "pretraining_pairs": len(paraphrases["rows"])}

@@ -38,5 +38,5 @@ class FoldedTask(FairseqTask):
         self.folding.copies = copies
         encoder = getattr(model, "encoder", None)
         self.folding.gives_texts |= getattr(encoder, "reads_texts", False)
-        self.folding.texts_are_cached |= getattr(encoder, "caches_texts", False)
+        self.folding.keeps_stored_names |= getattr(encoder, "reads_stored_names", False)
         return model

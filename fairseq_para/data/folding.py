@@ -56,7 +56,7 @@ class Folding:
         self._join_phrases = Shortener(() if own_words else phrases)
         # What the models need, which `FoldedTask` settles as it builds them.
         self.copies: bool | None = None
-        self.gives_texts = self.texts_are_cached = False
+        self.gives_texts = self.keeps_stored_names = False
 
     def fold(self, sources: Sequence[Words], targets: Sequence[Words] | None) -> dict[str, Any]:
         """A batch as fairseq's criterions and generators take it."""

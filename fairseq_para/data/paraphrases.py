@@ -59,7 +59,9 @@ class Renaming:
         for row, source in enumerate(self._sources):
             frame, names = self._masked(row)
             self.wordings[row] = first_rows.setdefault(repr(frame_of(source, names)), row)
-            yield repr(frame) if source and frame and lost not in frame else None
+            # Targets that are nothing but names say nothing of what their sources mean.
+            has_words = any(isinstance(part, str) for part in frame)
+            yield repr(frame) if source and has_words and lost not in frame else None
 
     def _masked(self, row: int) -> Masked:
         return mask(self._sources[row], self._targets[row], self._own)

@@ -64,8 +64,7 @@ class TripleDataset(FairseqDataset):
         self, paraphrases: Paraphrases, rows: list[int], sources: list[list[str]]
     ) -> dict[str, Any]:
         drawn = [paraphrases[row] for row in rows]
-        # A wording with new names in it would be in no cache.
-        read = [*map(paraphrases.as_stored, rows)] if self.folding.texts_are_cached else ()
+        read = [*map(paraphrases.as_stored, rows)] if self.folding.keeps_stored_names else ()
         return {
             "paraphrases": self.folding.fold_paraphrases(sources, drawn, read),
             "meanings": torch.from_numpy(paraphrases.meanings[rows]),

@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from difflib import SequenceMatcher
 from itertools import combinations, pairwise
 
+from fairseq_para.corpora.tokens import letters
 from fairseq_para.entailment.pairs import Pair
 from fairseq_para.entailment.relations import FORWARD, REVERSE
 
@@ -47,10 +48,6 @@ def overlap(first: str, second: str) -> float:
 def is_unchanged(source: str, output: str) -> bool:
     """True if they have the same letters and digits, ignoring case."""
     return letters(source) == letters(output)
-
-
-def letters(text: str) -> str:
-    return "".join(filter(str.isalnum, text.casefold()))
 
 
 def words(text: str) -> list[str]:

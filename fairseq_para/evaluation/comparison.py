@@ -22,16 +22,18 @@ class Run:
 
 def compare(systems: Mapping[str, Sequence[Run]], baseline: str, metric: str) -> dict[str, Any]:
     """Every system's runs must be in the same order of splits."""
-    pooled = {name: _pooled(runs) for name, runs in systems.items()}
+    pooled = {name: _pooled(runs, systems[baseline]) for name, runs in systems.items()}
     figures = {name: _figures(runs, metric) for name, runs in systems.items()}
     for name in systems.keys() - {baseline}:
         figures[name]["comparison"] = pooled[name].compare(pooled[baseline], [metric])[metric]
     return {"metric": metric, "baseline": baseline, "systems": figures}
 
 
-def _pooled(runs: Sequence[Run]) -> Outputs:
+def _pooled(runs: Sequence[Run], baseline: Sequence[Run]) -> Outputs:
     """A wording that is tested in several runs is resampled as one."""
-    rows = [row._replace(template=row.template or row.source) for run in runs for row in run.rows]
+    rows = [
+        row._replace(template=row.template or row.source) for run in baseline for row in run.rows
+    ]
     return Outputs([output for run in runs for output in run.outputs], rows)
 
 

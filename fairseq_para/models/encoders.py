@@ -18,11 +18,16 @@ from fairseq_para.modules.spelling import Spelling
 
 
 class Encoder(FairseqEncoder):
-    def __init__(self, dictionary: Dictionary, pretrained: PretrainedEncoder | None) -> None:
+    def __init__(
+        self, args: Namespace, dictionary: Dictionary, pretrained: PretrainedEncoder | None
+    ) -> None:
         super().__init__(dictionary)
         self.pretrained = pretrained
         self.reads_texts = pretrained is not None
-        self.caches_texts = pretrained is not None and not pretrained.pace
+        # A paraphrase with its source's names put in would be in no cache, and would give the
+        # pair away in pretraining.
+        is_cached = pretrained is not None and not pretrained.pace
+        self.reads_stored_names = is_cached or args.encoder_type != "lstm"
 
     def reorder_encoder_out(self, encoder_out: Encoding, new_order: Tensor) -> Encoding:
         return encoder_out.select(new_order)
@@ -35,7 +40,7 @@ class RecurrentEncoder(Encoder):
     def __init__(
         self, args: Namespace, dictionary: Dictionary, pretrained: PretrainedEncoder | None
     ) -> None:
-        super().__init__(dictionary, pretrained)
+        super().__init__(args, dictionary, pretrained)
         size, width = args.encoder_embed_dim, 2 * args.encoder_hidden_size
         input_size = size + (pretrained.width if pretrained else 0)
         self.embedding = word_embedding(len(dictionary), size, dictionary.pad())
@@ -85,7 +90,7 @@ class BertEncoder(Encoder):
     pretrained: PretrainedEncoder
 
     def __init__(self, args: Namespace, dictionary: Dictionary, bert: PretrainedEncoder) -> None:
-        super().__init__(dictionary, bert)
+        super().__init__(args, dictionary, bert)
         width = 2 * args.encoder_hidden_size
         self.projection = nn.Sequential(nn.Linear(bert.width, width), nn.LayerNorm(width))
         self.detector = nn.Linear(bert.width, 1)

@@ -48,8 +48,9 @@ def rebuild(files: Mapping[str, str]) -> Any:
 class PretrainedEncoder(nn.Module):
     """Learns `pace` times as fast as the rest of the model. At 0 it is frozen and cached.
 
-    Adam's steps do not depend on a gradient's size, so the weights are stored divided by `pace`
-    and multiplied back for each use. That needs no second optimiser or schedule.
+    Adam's steps do not depend on a gradient's size, so the weights stay as they are, and `pace`
+    times a trained change is added for each use. That needs no second optimiser or schedule, and
+    weight decay pulls towards the pretrained weights.
     """
 
     def __init__(self, network: Any, files: Mapping[str, str], pace: float) -> None:
@@ -65,11 +66,15 @@ class PretrainedEncoder(nn.Module):
         self._cache: dict[str, Tensor] = {}
         self._cache_room = MAX_CACHED_NUMBERS
         pieces = network.get_input_embeddings().weight
-        for name, weight in network.named_parameters():
-            # Most pieces are in no training text, and would be left behind by those that are.
-            weight.requires_grad_(pace > 0 and weight is not pieces and "pooler" not in name)
-            if weight.requires_grad:
-                weight.data.div_(pace)
+        # Most pieces are in no training text, and would be left behind by those that are.
+        self._tuned = [
+            name
+            for name, weight in network.requires_grad_(False).named_parameters()
+            if pace and weight is not pieces and "pooler" not in name
+        ]
+        self.changes = nn.ParameterList(
+            nn.Parameter(torch.zeros_like(network.get_parameter(name))) for name in self._tuned
+        )
 
     def train(self, mode: bool = True) -> "PretrainedEncoder":
         return super().train(mode and self.pace > 0)
@@ -121,9 +126,8 @@ class PretrainedEncoder(nn.Module):
         if getattr(self.network.config, "type_vocab_size", 0) > 1:
             inputs["token_type_ids"] = stacked("type_ids")
         weights = {
-            name: weight * self.pace
-            for name, weight in self.network.named_parameters()
-            if weight.requires_grad
+            name: self.network.get_parameter(name).add(change, alpha=self.pace)
+            for name, change in zip(self._tuned, self.changes, strict=True)
         }
         return torch.func.functional_call(self.network, weights, (), inputs).last_hidden_state
 

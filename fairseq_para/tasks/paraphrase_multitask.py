@@ -61,7 +61,7 @@ class ParaphraseMultitaskTask(SpelledTask):
 
     @cached_property
     def _word_roles(self) -> WordRoles:
-        return word_roles(self._training_rows())
+        return word_roles(self._training_rows)
 
     def _training_rows(self) -> Iterator[tuple[list[str], list[str]]]:
         return zip(*self.data_bin.paired_split(self.cfg.train_subset), strict=True)

@@ -157,7 +157,7 @@ class SpelledTask(FairseqTask):
             if checkpoint := starting_checkpoint(cfg):
                 stored = read_checkpoint(checkpoint)
                 self._restore(stored.get("task_state", {}), checkpoint, cfg)
-                _take_shape(cfg, stored["cfg"].model)
+                _take_shape(cfg, stored["cfg"].model, checkpoint)
             else:
                 return self._build_new_model(cfg)
         return FoldedTask(self.folding, self._pretrained).build_model(cfg, from_checkpoint)
@@ -253,11 +253,18 @@ def criterion_name(cfg: Any) -> str:
     return getattr(cfg, "_name", None) or cfg.criterion
 
 
-def _take_shape(args: Any, stored: Any) -> None:
+def _take_shape(args: Any, stored: Any, checkpoint: str) -> None:
     """The weights fix a model's shape, so a run that goes on from them need not repeat it."""
     for name, absent in presets.OPTIONAL_PARTS.items():
-        if hasattr(args, name):
-            setattr(args, name, getattr(stored, name, absent))
+        if not hasattr(args, name):
+            continue
+        given, fixed = getattr(args, name), getattr(stored, name, absent)
+        # Buckets are a size like those below, and a pretrained model's folder may have moved.
+        is_free = name == "spelling_buckets" or (name == "pretrained_encoder" and fixed)
+        if given not in (absent, fixed) and not is_free:
+            flag = "--" + name.replace("_", "-")
+            raise InputError(f"{checkpoint} was not built with {flag} {given}; train a new model")
+        setattr(args, name, fixed)
     for name in filter(_SIZE.fullmatch, vars(args)):
         setattr(args, name, getattr(stored, name, getattr(args, name)))
 

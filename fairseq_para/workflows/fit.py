@@ -37,9 +37,7 @@ class FitChoices:
 class Fit:
     def __init__(self, data: FitData, out: Path, choices: FitChoices) -> None:
         self.data, self.folder, self.choices = data, ModelFolder(out), choices
-        # A folder that was begun with an earlier default goes on with that.
-        earlier = self.folder.read_record().get("run", {})
-        self.aux = choices.aux or earlier.get("aux", defaults.DEFAULT_AUX)
+        self.aux = choices.aux or self._default_aux()
         self.identity: dict[str, Any] = {
             "data": data.digest("train", "valid"),
             "aux": self.aux,
@@ -69,6 +67,12 @@ class Fit:
             scores = self._report(self._decode(commands, model_text), commands)
         note(f"wrote {self.folder.report}; scores on the {self._split_name()} rows:")
         return scores
+
+    def _default_aux(self) -> str:
+        """A folder that was begun when the default was "both" goes on with that."""
+        record = self.folder.read_record()
+        is_old = record.get("format_version") == 1 and record.get("run", {}).get("aux") == "both"
+        return "both" if is_old and self.folder.has_checkpoints() else defaults.DEFAULT_AUX
 
     def _settings(self) -> list[str]:
         choices, extra = self.choices, list(self.choices.extra)

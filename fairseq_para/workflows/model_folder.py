@@ -68,7 +68,7 @@ class ModelFolder:
             ours = (path for path in vars(self).values() if path != self.path)
             if taken := next((path for path in ours if path.exists()), None):
                 raise InputError(f"{taken} is in the way and fit did not write it; use a new --out")
-        elif earlier != run and self._has_checkpoints():
+        elif earlier != run and self.has_checkpoints():
             changed = " and ".join(
                 key if key == "data" else f"{key} (it had {earlier.get(key)})"
                 for key in earlier | run
@@ -84,7 +84,7 @@ class ModelFolder:
             self.subwords.unlink(missing_ok=True)
         self.logs.mkdir(exist_ok=True)
 
-    def _has_checkpoints(self) -> bool:
+    def has_checkpoints(self) -> bool:
         folders = self, ModelFolder(self.supervised)
         return any(x.best_checkpoint.exists() or x.last_checkpoint.exists() for x in folders)
 

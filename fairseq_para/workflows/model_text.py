@@ -37,9 +37,15 @@ class ModelText:
         return self.subwords.join(text) if self.subwords else text
 
     def _row(self, row: Row, place: str) -> Row:
+        target = self._split(row.target, place)
+        if self.output(target) != row.target:
+            raise InputError(
+                f"{place}: the target holds the mark that joins subwords (▁ or @@), which would "
+                "be lost; remove it, or choose the other --subwords"
+            )
         return row._replace(
             source=self.source(row.source, row.domain, place),
-            target=self._split(row.target, place),
+            target=target,
             paraphrase=self.source(row.paraphrase, row.domain, place),
             # Each domain's file may number its groups from one.
             group=f"{row.domain}: {row.group}" if row.domain and row.group else row.group,

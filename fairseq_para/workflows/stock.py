@@ -10,12 +10,15 @@ import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from fairseq_para.defaults import Flags
 from fairseq_para.errors import USER_ERROR_STATUS, CommandFailed, InputError
 from fairseq_para.workflows.progress import note
 
 _PR_SET_PDEATHSIG = 1
+# Found now, since loading a library between fork and exec can deadlock a parent with threads.
+_PRCTL: Any = ctypes.CDLL(None).prctl if sys.platform == "linux" else None
 
 
 def plugin_flags(task: str) -> Flags:
@@ -94,7 +97,7 @@ def check_status(name: str, status: int, last_line: str, log: Path) -> None:
 
 def _end_with_parent() -> None:
     """A trainer that outlived a killed `fit` would write over the checkpoints of the next."""
-    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    _PRCTL(_PR_SET_PDEATHSIG, signal.SIGKILL)
 
 
-END_WITH_PARENT = _end_with_parent if sys.platform == "linux" else None
+END_WITH_PARENT = _end_with_parent if _PRCTL else None

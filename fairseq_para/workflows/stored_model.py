@@ -21,11 +21,11 @@ from fairseq_para.workflows.model_text import ModelText
 class StoredModel:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         checkpoint, self._run = Path(path), dict[str, Any]()
-        self.text = ModelText()
         if not checkpoint.is_file():
             folder = ModelFolder(Path(path))
             checkpoint, self._run = folder.best_checkpoint, folder.read_record().get("run", {})
-            self.text = ModelText.of_run(self._run, folder.subwords)
+        beside = ModelFolder(checkpoint.parent)
+        self.text = ModelText.of_run(beside.read_record().get("run", {}), beside.subwords)
         if not checkpoint.exists():
             raise InputError(
                 f"{path} has no checkpoint_best.pt; give the --out of fit or fit-paraphraser"

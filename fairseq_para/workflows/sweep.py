@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 from fairseq_para import defaults
 from fairseq_para.corpora.text import read_lines, write_json
-from fairseq_para.errors import InputError
+from fairseq_para.errors import CommandFailed, InputError
 from fairseq_para.formats import stamp
 from fairseq_para.workflows import logs
 from fairseq_para.workflows.model_folder import ModelFolder, locked
@@ -55,6 +55,8 @@ class Sweep:
         """Leaves a copy of the best trial in `best`, scored on `test` if that is given."""
         if searched := {"--lr", *defaults.WEIGHT_FLAGS}.intersection(given_values(self.extra)):
             raise InputError(f"the sweep chooses {min(searched)}; give its values before the --")
+        if (self.out / "best").exists() and not (self.out / "sweep.json").exists():
+            raise InputError(f"{self.out / 'best'} is in the way; use a new --out")
         with locked(self.out, "sweep"):
             best = self._stage("the baseline's learning rate", [*map(Trial, rates)])
             if any(map(any, weights)):
@@ -71,15 +73,23 @@ class Sweep:
         pool = ThreadPoolExecutor(self.jobs)
         try:
             for trial, score in zip(new, pool.map(self._try, new), strict=True):
-                self.scores[trial] = score
-                note(f"{trial.name}: validation {self.metric} {score:g}")
+                if score is not None:
+                    self.scores[trial] = score
+                    note(f"{trial.name}: validation {self.metric} {score:g}")
         finally:
             pool.shutdown(cancel_futures=True)
-        return max(trials, key=lambda trial: self._sign * self.scores[trial])
+        if not (finished := [trial for trial in trials if trial in self.scores]):
+            raise CommandFailed(f"every trial of {title} failed; see the logs in {self.out}")
+        return max(finished, key=lambda trial: self._sign * self.scores[trial])
 
-    def _try(self, trial: Trial) -> float:
+    def _try(self, trial: Trial) -> float | None:
+        """None for a trial that broke down, as one at too high a rate can."""
         folder = ModelFolder(self.out / trial.name)
-        self._fit(trial, folder.path)
+        try:
+            self._fit(trial, folder.path)
+        except CommandFailed as error:
+            note(f"warning: left out, since {error}")
+            return None
         settings = given_values(folder.read_record()["settings"])
         self.metric = settings["--best-checkpoint-metric"]
         self._sign = 1 if "--maximize-best-checkpoint-metric" in settings else -1
@@ -88,8 +98,6 @@ class Sweep:
 
     def _keep(self, best: Trial, test: Path | None) -> None:
         kept, record = self.out / "best", self.out / "sweep.json"
-        if kept.exists() and not record.exists():
-            raise InputError(f"{kept} is in the way and no sweep wrote it; use a new --out")
         scores: Mapping[str, float] = {trial.name: score for trial, score in self.scores.items()}
         write_json(record, stamp(metric=self.metric, best=best.name, scores=scores))
         partial = self.out / ".best.partial"
