@@ -32,20 +32,33 @@ def from_pretrained(kind: str, choice: ModelChoice, **options: Any) -> Any:
     transformers.logging.disable_progress_bar()
     for chatty in ("httpx", "httpx2", "huggingface_hub"):
         logging.getLogger(chatty).setLevel(logging.ERROR)
-    load = getattr(transformers, kind).from_pretrained
+
+    def load(**source: bool) -> Any:
+        loader = getattr(transformers, kind).from_pretrained
+        loaded = loader(choice.name, trust_remote_code=False, **source, **options)
+        # Given only a configuration, transformers makes up a tokenizer that knows no word.
+        if kind == "AutoTokenizer" and not _knows_words(loaded):
+            raise OSError("it has no tokenizer files")
+        return loaded
+
     try:
         try:
-            return load(choice.name, trust_remote_code=False, local_files_only=True, **options)
+            return load(local_files_only=True)
         except (OSError, ValueError):
             if Path(choice.name).exists():
                 raise
-            return load(choice.name, trust_remote_code=False, **options)
+            return load()
     except Exception as error:  # The hub's client and each file format have errors of their own.
         cause = str(error).strip().partition("\n")[0][:200]
         raise InputError(
             f"cannot load the model {choice.name} ({cause}); check the name and the network, "
             f"or give {choice.flag} a local folder"
         ) from error
+
+
+def _knows_words(tokenizer: Any) -> bool:
+    pieces = tokenizer.get_vocab().keys() - set(tokenizer.all_special_tokens)
+    return any(character.isalnum() for piece in pieces for character in piece)
 
 
 class FrozenModel:
