@@ -12,6 +12,7 @@ from fairseq_para.corpora.names import wordings_and_frames
 from fairseq_para.corpora.rows import Row
 
 MULTITASK, PARAPHRASING = "paraphrase_multitask", "entailment_paraphrase"
+PRETRAINED, FUSED_ADAM = "para_pretrained", "para_adam"
 
 SEED = 1
 VALID_SHARE = 0.1
@@ -51,6 +52,11 @@ NUCLEUS = 0.95
 REWARD_UPDATES = 120
 REWARD_VALIDATIONS = 4
 MAX_VALID_PAIRS = 500
+
+GENERATOR = "google/flan-t5-small"
+COMMONEST_PIECES = 2000
+MAX_PRETRAINED_BYTES = 1000  # So that any text fits the 1,024 positions of BART.
+PRETRAINED_REWARD_UPDATES = 60
 
 _PRETRAINING = "--encoder-pretraining-updates"
 
@@ -116,25 +122,62 @@ def training_flags(rows: Sequence[Row], aux: str, given: Mapping[str, str]) -> F
     return flags | _metric_flags(given.get("--best-checkpoint-metric") or _metric_for(rows))
 
 
-def paraphraser_flags(pairs: int, given: Mapping[str, str]) -> Flags:
-    """No label smoothing: this model will be sampled from, and that would fill it with noise."""
-    flags = _likelihood_flags(_Corpus(pairs, pairs), {}, {}, given)
-    return flags | _metric_flags(given.get("--best-checkpoint-metric", "ibleu"))
+def paraphraser_flags(pairs: int, family: str, given: Mapping[str, str]) -> Flags:
+    """No label smoothing: this model will be sampled from, and that would fill it with noise.
 
-
-def reward_flags(pairs: int, given: Mapping[str, str]) -> Flags:
-    """For policy gradient, on the model that `paraphraser_flags` gives for as many pairs."""
-    updates = int(given.get("--max-update", REWARD_UPDATES))
-    interval, never = math.ceil(updates / REWARD_VALIDATIONS), 10**9
+    `family` is the kind of a pretrained generator, such as t5, or empty for the LSTM.
+    """
+    metric = _metric_flags(given.get("--best-checkpoint-metric", "ibleu"))
+    if not family:
+        return _likelihood_flags(_Corpus(pairs, pairs), {}, {}, given) | metric
+    epoch_updates = math.ceil(pairs / int(given.get("--batch-size", 32)))
+    epochs = int(given.get("--max-epoch", min(5, max(1, round(12_000 / pairs)))))
+    updates = int(given.get("--max-update", epochs * epoch_updates))
     return {
+        **_pretrained_flags(given),
+        "--criterion": "paraphrase_multitask",
+        "--lr": _pretrained_rate(family),
+        **_decay(given, updates),
+        "--batch-size": 32,
+        **({"--dropout": 0} if epochs == 1 else {}),  # Nothing is met twice, and it is slow.
+        "--no-epoch-checkpoints": True,
+        **metric,
+    }
+
+
+def _pretrained_flags(given: Mapping[str, str]) -> Flags:
+    return {
+        "--arch": PRETRAINED,
+        **_choice(given, "--optimizer", FUSED_ADAM, {"--adam-betas": "0.9,0.98"}),
+        "--clip-norm": 1,
+        **_LOADING,
+        "--max-tokens": 4096,
+    }
+
+
+def _pretrained_rate(family: str) -> float:
+    """T5's weights are far larger than those of BART and its like, and take larger steps."""
+    return 5e-4 if "t5" in family else 5e-5
+
+
+def reward_flags(pairs: int, family: str, given: Mapping[str, str]) -> Flags:
+    """For policy gradient, on the model that `paraphraser_flags` gives for as many pairs."""
+    updates = int(given.get("--max-update", reward_updates(family)))
+    interval, never = math.ceil(updates / (2 if family else REWARD_VALIDATIONS)), 10**9
+    model: Flags = {
         **_choice(given, "--arch", "para_lstm", _scale_for(pairs).model),
-        "--criterion": "erap",
         **_choice(given, "--optimizer", "adam", {"--adam-betas": "0.9,0.98"}),
         "--lr": 1e-3,
-        **_decay(given, updates),
         "--clip-norm": 5,
-        "--batch-size": 16,
         **_LOADING,
+    }
+    if family:
+        model = _pretrained_flags(given) | {"--lr": f"{0.4 * _pretrained_rate(family):g}"}
+    return {
+        **model,
+        "--criterion": "erap",
+        **_decay(given, updates),
+        "--batch-size": 16,
         "--validate-interval-updates": interval,
         "--save-interval-updates": interval,
         "--keep-interval-updates": 1,
@@ -143,6 +186,10 @@ def reward_flags(pairs: int, given: Mapping[str, str]) -> Flags:
         "--no-epoch-checkpoints": True,
         **_metric_flags(given.get("--best-checkpoint-metric", "reward")),
     }
+
+
+def reward_updates(family: str) -> int:
+    return PRETRAINED_REWARD_UPDATES if family else REWARD_UPDATES
 
 
 def _likelihood_flags(

@@ -25,7 +25,7 @@ system_flags() {
       default) ;;
       none | gen | detect | both | contrast) aux+=+$part ;;
       published)
-        flags+=(--arch para_lstm_published --max-epoch 20 --lr "${PUBLISHED_LR:-0.003}")
+        flags+=(--arch para_lstm_published --max-epoch 20 --lr "${PUBLISHED_LR:-0.0015}")
         ;;
       wide)
         flags+=(--encoder-hidden-size 128 --decoder-hidden-size 256 --decoder-out-embed-dim 256)

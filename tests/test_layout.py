@@ -8,6 +8,7 @@ from commands import ROOT
 LAYERS = [
     "errors",
     "formats",
+    "memory",
     "corpora",
     "entailment",
     "defaults",
@@ -16,8 +17,8 @@ LAYERS = [
     "rewards",
 ]
 LAYERS += ["data", "decoding"]
-LAYERS += ["models", "criterions", "tasks", "plugin", "workflows", "cli"]
-BANNED = dict.fromkeys(LAYERS[:6], ("torch", "fairseq"))
+LAYERS += ["fused_adam", "models", "criterions", "tasks", "plugin", "workflows", "cli"]
+BANNED = dict.fromkeys(LAYERS[:7], ("torch", "fairseq"))
 BANNED |= dict.fromkeys(["entailment", "modules", "rewards"], ("fairseq",))
 
 

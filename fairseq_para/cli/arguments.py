@@ -1,11 +1,14 @@
 """Argument types and flags that several subcommands share."""
 
-from argparse import ArgumentParser, ArgumentTypeError
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 
 from fairseq_para import defaults
 from fairseq_para.corpora.subwords import KINDS
 from fairseq_para.corpora.text import STANDARD_INPUT
+from fairseq_para.errors import InputError
+from fairseq_para.workflows.start import Start
+from fairseq_para.workflows.stock import given_values
 
 _MAX_SEED = 2**31
 
@@ -68,6 +71,20 @@ def add_nli_model(parser: ArgumentParser, flag: str, default: str) -> None:
         flag, metavar="MODEL", help=f"a three-way NLI model, by name or folder (default: {default})"
     )
     add(f"{flag}-labels", metavar="A,B,C", help="its classes in order, if it does not name them")
+
+
+def add_start(parser: ArgumentParser) -> None:
+    text = (
+        f"a T5 or BART by name or folder, such as {defaults.GENERATOR}, or a folder of "
+        "fit-paraphraser (default: a new LSTM)"
+    )
+    parser.add_argument("--start", metavar="MODEL", help=text)
+
+
+def start_of(args: Namespace) -> Start:
+    if not args.start and given_values(args.extra).get("--arch") == defaults.PRETRAINED:
+        raise InputError(f"give --start {defaults.GENERATOR} or another model, in place of --arch")
+    return Start.of(args.start)
 
 
 def add_paraphrase_files(parser: ArgumentParser) -> None:

@@ -3,7 +3,15 @@
 from argparse import ArgumentParser, Namespace
 
 from fairseq_para import defaults
-from fairseq_para.cli.arguments import add_nli_model, add_seed, count, input_file, output_folder
+from fairseq_para.cli.arguments import (
+    add_nli_model,
+    add_seed,
+    add_start,
+    count,
+    input_file,
+    output_folder,
+    start_of,
+)
 from fairseq_para.entailment.choices import ORACLE, SIMILARITY_MODEL, ModelChoice, findable
 from fairseq_para.workflows.fit_paraphraser import FitParaphraser
 from fairseq_para.workflows.model_folder import ModelFolder
@@ -16,12 +24,13 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--train", type=input_file, required=True, metavar="FILE", help=_PAIRS_HELP)
     add("--valid", type=input_file, metavar="FILE", help="default: held out of the training pairs")
     add("--out", type=output_folder, required=True, metavar="DIR", help="the model folder")
+    add_start(parser)
     add(
         "--reward-updates",
         type=count,
-        default=defaults.REWARD_UPDATES,
         metavar="N",
-        help="updates of policy gradient; 0 for none (default: %(default)s)",
+        help=f"updates of policy gradient; 0 for none (default: {defaults.REWARD_UPDATES}, or "
+        f"{defaults.PRETRAINED_REWARD_UPDATES} for a pretrained generator)",
     )
     add_nli_model(parser, "--oracle", ORACLE)
     add(
@@ -33,12 +42,14 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
+    start, updates = start_of(args), args.reward_updates
     FitParaphraser(
         {split: path for split in ("train", "valid") if (path := getattr(args, split))},
         ModelFolder(args.out),
         ModelChoice(findable(args.oracle or ORACLE), "--oracle", args.oracle_labels, args.int8),
         findable(args.similarity_model),
-        args.reward_updates,
+        start,
+        defaults.reward_updates(start.family) if updates is None else updates,
         args.seed,
         args.extra,
     ).run()

@@ -4,7 +4,7 @@ import shlex
 from argparse import ArgumentParser, Namespace
 
 from fairseq_para import defaults
-from fairseq_para.cli.arguments import add_training_choices
+from fairseq_para.cli.arguments import add_start, add_training_choices, start_of
 from fairseq_para.corpora.files import read_corpus
 from fairseq_para.entailment.pairs import read_paraphrase_pairs
 from fairseq_para.workflows.settings import (
@@ -21,12 +21,13 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_training_choices(parser)
     text = "a stage of fit-paraphraser, for --train of X<TAB>Y<TAB>relation lines"
     parser.add_argument("--stage", choices=_STAGES, help=text)
+    add_start(parser)
 
 
 def run(args: Namespace) -> None:
     if args.stage:
         pairs = read_paraphrase_pairs(args.train)
-        settings = _STAGES[args.stage](len(pairs), args.seed, args.extra)
+        settings = _STAGES[args.stage](len(pairs), start_of(args), args.seed, args.extra)
     else:
         rows, aux = read_corpus(args.train).rows, args.aux or defaults.DEFAULT_AUX
         settings = training_settings(rows, aux, args.seed, args.extra)

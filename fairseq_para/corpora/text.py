@@ -114,19 +114,19 @@ def read_json(path: Path) -> dict[str, Any]:
 
 def write_lines(path: Path, lines: Iterable[str]) -> None:
     with (
-        _whole_or_not_at_all(path) as partial,
+        whole_or_not_at_all(path) as partial,
         open(partial, "w", encoding="utf-8", newline="\n") as file,
     ):
         file.writelines(line + "\n" for line in lines)
 
 
 def write_bytes(path: Path, contents: bytes) -> None:
-    with _whole_or_not_at_all(path) as partial:
+    with whole_or_not_at_all(path) as partial:
         partial.write_bytes(contents)
 
 
 @contextmanager
-def _whole_or_not_at_all(path: Path) -> Iterator[Path]:
+def whole_or_not_at_all(path: Path) -> Iterator[Path]:
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.partial")
     try:

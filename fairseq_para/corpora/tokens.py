@@ -12,7 +12,7 @@ from collections.abc import Iterable, Mapping, Sequence
 JOINER = "￭"  # Marks the side on which a punctuation mark touches its word.
 _PARTS = re.compile(r"(\W*)(.*?)(['’]s)?(\W*)")
 _LONGEST_SPLIT_WORD = 200  # That pattern takes time quadratic in a word's length.
-_FULL_STOP = re.compile(r"(?<=\S) ?\.$")
+FULL_STOP = re.compile(r"(?<=\S) ?\.$")
 
 
 def tokenise(text: str, ranks: Mapping[str, int]) -> list[str]:
@@ -28,7 +28,7 @@ def detokenise(tokens: Sequence[str], like: str) -> str:
     if not tokens:
         return ""
     first = tokens[0].capitalize() if like[:1].isupper() and tokens[0].islower() else tokens[0]
-    stop = _FULL_STOP.search(like)
+    stop = FULL_STOP.search(like)
     return re.sub(f" ?{JOINER} ?", "", " ".join([first, *tokens[1:]])) + (stop[0] if stop else "")
 
 
@@ -52,7 +52,7 @@ def count_tokens(lines: Iterable[str]) -> Counter[str]:
 
 
 def _split(text: str) -> list[str]:
-    words = _FULL_STOP.sub("", text.strip().replace(JOINER, "")).split()
+    words = FULL_STOP.sub("", text.strip().replace(JOINER, "")).split()
     return [token for word in words for token in _split_word(word)]
 
 

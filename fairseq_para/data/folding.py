@@ -34,6 +34,9 @@ def _without(dictionary: Dictionary, names: Collection[str]) -> Dictionary:
 
 
 class Folding:
+    # Batches of like lengths waste little padding, but a strict order would repeat them each epoch.
+    length_jitter = 1.0
+
     def __init__(
         self,
         source: Dictionary,

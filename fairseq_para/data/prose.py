@@ -47,6 +47,12 @@ class ProseFolding(Folding):
     def prose(self, text: str, relation: str = "") -> Prose:
         return Prose(tokenise(text, self.source.indices), text, relation)
 
+    def fits(self, source: Prose) -> bool:
+        return True
+
+    def knows(self, source: Prose) -> bool:
+        return 2 * sum(token in self.source for token in source) >= len(source)
+
     def fold(self, sources: Sequence[Any], targets: Sequence[Words] | None) -> dict[str, Any]:
         return super().fold(sources, targets) | {
             "texts": [source.text for source in sources],

@@ -14,9 +14,6 @@ from fairseq_para.data.sentences import Sentences
 
 logger = logging.getLogger(__name__)
 
-# Batches of similar lengths waste little padding, but a strict order would repeat them each epoch.
-LENGTH_JITTER = 1.0
-
 
 class TripleDataset(FairseqDataset):
     """Batches hold the spelled text, which fairseq's commands print, and under "folded" the
@@ -102,7 +99,8 @@ class TripleDataset(FairseqDataset):
         random = self._random(stream=1)
         # Segments leave every target short, so only the sources are worth sorting by.
         sizes = self.source_sizes if self.folding.frames else self.sizes
-        return rows[np.argsort(sizes[rows] * random.lognormal(0, LENGTH_JITTER, len(rows)))]
+        jitter = random.lognormal(0, self.folding.length_jitter, len(rows))
+        return rows[np.argsort(sizes[rows] * jitter)]
 
     def _random(self, stream: int) -> np.random.Generator:
         return np.random.default_rng([self.training_seed or 0, self.epoch, stream])

@@ -20,6 +20,7 @@ from fairseq_para.decoding.stopping import PatientGenerator
 from fairseq_para.defaults import BEAM, DECODING_BATCH
 from fairseq_para.errors import InputError
 
+_USUAL_LENGTH = 48  # Longer sources go in smaller batches, which bounds the memory.
 # Flags about words, which fairseq's generator would apply to tokens.
 _HANDLED_HERE = {
     "min_len": 0,
@@ -62,9 +63,10 @@ class WordGenerator:
         beams: list[list[Hypothesis]] = [[] for _ in sources]
         # fairseq's own LSTM needs the longest source first.
         order = sorted((i for i, x in enumerate(sources) if x), key=lambda i: -len(sources[i]))
-        size = max(1, DECODING_BATCH * BEAM // max(BEAM, self.args.beam))
-        for start in range(0, len(order), size):
-            rows = order[start : start + size]
+        most = DECODING_BATCH * BEAM // max(BEAM, self.args.beam)
+        while order:
+            size = max(1, most * _USUAL_LENGTH // max(_USUAL_LENGTH, len(sources[order[0]])))
+            rows, order = order[:size], order[size:]
             for row, found in zip(rows, self.decode([sources[row] for row in rows]), strict=True):
                 beams[row] = found
         return beams

@@ -54,9 +54,11 @@ def class_order(names: Sequence[str], choice: ModelChoice) -> list[str]:
 
 
 class Oracle:
-    def __init__(self, choice: ModelChoice, device: str | torch.device | None = None) -> None:
+    def __init__(
+        self, choice: ModelChoice, device: str | torch.device | None = None, exact: bool = True
+    ) -> None:
         self._order = class_order(class_names(choice), choice)
-        self._model = FrozenModel("AutoModelForSequenceClassification", choice, device)
+        self._model = FrozenModel("AutoModelForSequenceClassification", choice, device, exact)
         self._cache: OrderedDict[tuple[str, str], Chances] = OrderedDict()
 
     def chances(self, pairs: Sequence[Pair]) -> list[Chances]:
@@ -64,7 +66,7 @@ class Oracle:
         keys = [(pair.source, pair.target) for pair in pairs]
         new = [key for key in dict.fromkeys(keys) if key not in self._cache]
         for rows, _, outputs in self._model.run([x for x, _ in new], [y for _, y in new]):
-            for row, values in zip(rows, outputs.logits.softmax(-1).tolist(), strict=True):
+            for row, values in zip(rows, outputs.logits.float().softmax(-1).tolist(), strict=True):
                 self._cache[new[row]] = dict(zip(self._order, values, strict=True))
         answers = [self._cache[key] for key in keys]
         while len(self._cache) > _CACHED_PAIRS:

@@ -9,6 +9,7 @@ from typing import Any
 import torch
 
 from fairseq_para.entailment.choices import ModelChoice
+from fairseq_para.entailment.precision import has_fast_bfloat16
 from fairseq_para.errors import InputError
 
 MAX_PIECES = 512
@@ -61,16 +62,30 @@ def _knows_words(tokenizer: Any) -> bool:
     return any(character.isalnum() for piece in pieces for character in piece)
 
 
+def generator_family(choice: ModelChoice) -> str:
+    config = from_pretrained("AutoConfig", choice)
+    if not config.is_encoder_decoder:
+        raise InputError(
+            f"{choice.flag} needs an encoder-decoder such as T5 or BART, not {choice.name}"
+        )
+    return config.model_type
+
+
 class FrozenModel:
     """Not a torch module, so that no trainer that holds it halves, saves or trains it."""
 
-    def __init__(self, kind: str, choice: ModelChoice, device: str | torch.device | None) -> None:
+    def __init__(
+        self, kind: str, choice: ModelChoice, device: str | torch.device | None, exact: bool = True
+    ) -> None:
+        """Unless it must be `exact`, it runs in bfloat16 where that is fast."""
         self.device = choose_device(device)
         network = from_pretrained(kind, choice, dtype=torch.float32)
         self.tokenizer = from_pretrained("AutoTokenizer", choice)
         self.network = network.eval().requires_grad_(False).to(self.device)
         if choice.int8 and self.device.type == "cpu":
             _quantise(self.network)
+        elif not exact and has_fast_bfloat16(self.device):
+            self.network.bfloat16()
 
     def run(self, *texts: Sequence[str]) -> Iterator[tuple[list[int], Any, Any]]:
         """For each batch of these sentences or pairs: its rows, its inputs and its outputs."""

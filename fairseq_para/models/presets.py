@@ -67,18 +67,18 @@ def add_flags(parser: ArgumentParser) -> None:
     add = parser.add_argument
     for flag, text in _SIZES.items():
         add(flag, type=_size, metavar="N", help=text)
-    add("--dropout", type=_rate, metavar="P", help="the default of the next four")
+    add("--dropout", type=rate, metavar="P", help="the default of the next four")
     for name in _DROPOUTS:
-        add("--" + name.replace("_", "-"), type=_rate, metavar="P")
-    add("--word-dropout", type=_rate, metavar="P", help="hide this share of source words")
+        add("--" + name.replace("_", "-"), type=rate, metavar="P")
+    add("--word-dropout", type=rate, metavar="P", help="hide this share of source words")
     add(
         "--rare-word-dropout",
-        type=_rate,
+        type=rate,
         metavar="K",
         help="also hide a source word seen N times with probability K / (K + N)",
     )
     add("--copy-attention", choices=COPY_MECHANISMS, help="what scores the source positions")
-    add("--spelling-buckets", type=_count, metavar="N", help="add vectors of hashed letter n-grams")
+    add("--spelling-buckets", type=count, metavar="N", help="add vectors of hashed letter n-grams")
     add("--encoder-embed-path", metavar="FILE", help="start from a word2vec or GloVe file")
     add("--encoder-type", choices=ENCODER_TYPES, help="bert needs --pretrained-encoder")
     add(
@@ -88,7 +88,7 @@ def add_flags(parser: ArgumentParser) -> None:
     )
     add(
         "--pretrained-lr-scale",
-        type=_rate,
+        type=rate,
         metavar="S",
         help=f"its share of the learning rate (default: 0, frozen; {BERT_PACE} for bert)",
     )
@@ -111,13 +111,13 @@ def _size(text: str) -> int:
     return int(text)
 
 
-def _count(text: str) -> int:
+def count(text: str) -> int:
     if int(text) < 0:
         raise ArgumentTypeError("cannot be negative")
     return int(text)
 
 
-def _rate(text: str) -> float:
+def rate(text: str) -> float:
     if not 0 <= float(text) < 1:
         raise ArgumentTypeError("must be at least 0 and below 1")
     return float(text)

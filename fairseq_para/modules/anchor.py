@@ -1,4 +1,4 @@
-"""A frozen copy of the model that policy gradient began with."""
+"""A frozen copy of the model that policy gradient began with. It shares what is never trained."""
 
 from copy import deepcopy
 from typing import Any
@@ -17,16 +17,21 @@ class Anchor:
     def scores(self, model: nn.Module, net_input: dict[str, Any]) -> Tensor:
         if self._model is None:
             self._model = _frozen_copy(model, self._weights)
+            trained = {name for name, x in model.named_parameters() if x.requires_grad}
+            self._weights = {
+                name: x.data for name, x in self._model.named_parameters() if name in trained
+            }
         return self._model(**net_input)[0]
 
     def state_dict(self) -> dict[str, Tensor] | None:
-        return self._weights if self._model is None else dict(self._model.state_dict())
+        return self._weights
 
 
 def _frozen_copy(model: nn.Module, weights: dict[str, Tensor] | None) -> nn.Module:
-    copy = deepcopy(model).eval().requires_grad_(False)
+    shared: dict[int, Any] = {id(x): x for x in model.parameters() if not x.requires_grad}
+    copy = deepcopy(model, shared).eval().requires_grad_(False)
     if weights:
-        copy.load_state_dict(weights)
+        copy.load_state_dict(weights, strict=False)
     for part in copy.modules():
         if isinstance(part, nn.RNNBase):
             part.flatten_parameters()

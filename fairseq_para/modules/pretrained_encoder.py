@@ -3,7 +3,6 @@
 Its weights are in the model's checkpoint, and `files` holds the rest, so loading needs no hub.
 """
 
-import json
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from itertools import accumulate
@@ -15,34 +14,24 @@ from torch import Tensor, nn
 from fairseq_para.entailment.choices import ModelChoice
 from fairseq_para.entailment.pretrained import MAX_PIECES, from_pretrained
 from fairseq_para.errors import InputError
+from fairseq_para.modules import pretrained_files
 
 FLAG = "--pretrained-encoder"
 MAX_CACHED_NUMBERS = 2**30  # 2 GB
-# These entries of a configuration can name code to fetch and run.
-_NEVER_RESTORED = ("auto_map", "implementation", "quantization_config")
 
 
 def download(name: str) -> tuple[Any, dict[str, str]]:
     """The network, and the files that `rebuild` needs."""
     choice = ModelChoice(name, FLAG)
     network = from_pretrained("AutoModel", choice, dtype=torch.float32)
-    tokenizer = getattr(from_pretrained("AutoTokenizer", choice), "backend_tokenizer", None)
-    if network.config.is_encoder_decoder or tokenizer is None:
-        raise InputError(f"{FLAG} needs an encoder such as BERT with a fast tokenizer, not {name}")
-    config = network.config.to_json_string(use_diff=False)
-    return network, {"config": config, "tokenizer": tokenizer.to_str()}
+    if network.config.is_encoder_decoder:
+        raise InputError(f"{FLAG} needs an encoder such as BERT, not {name}")
+    config = pretrained_files.config_file(network)
+    return network, {"config": config, "tokenizer": pretrained_files.tokenizer_file(choice)}
 
 
 def rebuild(files: Mapping[str, str]) -> Any:
-    """The same network, with weights still to be loaded."""
-    import transformers
-
-    def without_code(entries: dict[str, Any]) -> dict[str, Any]:
-        return {k: v for k, v in entries.items() if not any(n in k for n in _NEVER_RESTORED)}
-
-    entries = json.loads(files["config"], object_hook=without_code)
-    config = transformers.AutoConfig.for_model(**entries)
-    return transformers.AutoModel.from_config(config, trust_remote_code=False, dtype=torch.float32)
+    return pretrained_files.rebuild("AutoModel", files["config"])
 
 
 class PretrainedEncoder(nn.Module):

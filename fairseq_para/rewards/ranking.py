@@ -54,5 +54,11 @@ def rank(
     return rankings
 
 
+def merged(first: list[Candidate], second: list[Candidate], best: int) -> list[Candidate]:
+    """The `first` ranking, with the confirmed candidates of the `second` put in."""
+    confirmed = [candidate for candidate in second if candidate.scores.confirmed]
+    return sorted([*first, *confirmed], key=_order)[:best]
+
+
 def _order(candidate: Candidate) -> tuple[bool, bool, float]:
     return not candidate.scores.confirmed, bool(candidate.scores.flaw), -candidate.merit()

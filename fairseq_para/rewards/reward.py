@@ -62,8 +62,10 @@ class Scorers:
     ) -> "Scorers":
         """Only the models that have a weight are loaded."""
         return cls(
-            Oracle(oracle, device) if weights.consistency else None,
-            MoverScore(similarity, document_counts, device) if weights.similarity else None,
+            Oracle(oracle, device, exact=False) if weights.consistency else None,
+            MoverScore(similarity, document_counts, device, exact=False)
+            if weights.similarity
+            else None,
             adversary,
         )
 

@@ -49,10 +49,14 @@ def rescaled(score: float) -> float:
 
 class MoverScore:
     def __init__(
-        self, choice: ModelChoice, counts: dict[str, int], device: str | torch.device | None = None
+        self,
+        choice: ModelChoice,
+        counts: dict[str, int],
+        device: str | torch.device | None = None,
+        exact: bool = True,
     ) -> None:
         """`counts` are `document_counts`. Without any, all words weigh the same."""
-        self._model = FrozenModel("AutoModel", choice, device)
+        self._model = FrozenModel("AutoModel", choice, device, exact)
         self._masses = _piece_masses(self._model.tokenizer, counts)
 
     def __call__(self, pairs: Sequence[Pair]) -> list[float]:
@@ -62,7 +66,7 @@ class MoverScore:
     def _clouds(self, texts: Sequence[str]) -> dict[str, Cloud]:
         clouds = {}
         for rows, inputs, outputs in self._model.run(texts):
-            vectors = torch.nn.functional.normalize(outputs.last_hidden_state, dim=-1).cpu()
+            vectors = torch.nn.functional.normalize(outputs.last_hidden_state.float(), dim=-1).cpu()
             ids, present = inputs["input_ids"].cpu(), inputs["attention_mask"].bool().cpu()
             for place, row in enumerate(rows):
                 masses = self._masses[ids[place][present[place]].numpy()]

@@ -1,7 +1,7 @@
 """The task `entailment_paraphrase`: given a relation and X, write a paraphrase Y."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any, Optional
 
@@ -10,15 +10,19 @@ from torch import Tensor
 
 from fairseq_para.criterions.erap import ErapCriterion
 from fairseq_para.data.dictionary import to_symbol, to_text
+from fairseq_para.data.pieces import PieceFolding, Pieces
 from fairseq_para.data.prose import Prose, ProseDictionary, ProseFolding, ProseSentences
 from fairseq_para.data.sentences import Sentences
 from fairseq_para.data.triples import TripleDataset
 from fairseq_para.decoding import validation
 from fairseq_para.decoding.generator import WordGenerator
-from fairseq_para.defaults import PARAPHRASE_LENGTH, PARAPHRASING
+from fairseq_para.defaults import PARAPHRASE_LENGTH, PARAPHRASING, PRETRAINED
 from fairseq_para.entailment.pairs import parse_request
+from fairseq_para.entailment.pretrained import generator_family
 from fairseq_para.entailment.relations import EQUIVALENT, parse_relation
 from fairseq_para.errors import InputError
+from fairseq_para.models.para_pretrained import generator_choice
+from fairseq_para.modules.pretrained_files import tokenizer_file
 from fairseq_para.rewards.similarity import document_counts
 from fairseq_para.tasks.lexicon import Lexicon
 from fairseq_para.tasks.spelled import SpelledConfig, SpelledTask, criterion_name, flag
@@ -43,15 +47,33 @@ class EntailmentParaphraseTask(SpelledTask):
         self._stored_awareness: bool | None = None
         self._restored_tuning: dict[str, Any] | None = None  # None if no checkpoint was restored.
         self._tuner: ErapCriterion | None = None
+        self._pieces: Pieces | None = None  # Of a pretrained generator.
 
     @cached_property
     def folding(self) -> ProseFolding:
         aware = self._stored_awareness
         aware = not self.cfg.relation_unaware if aware is None else aware
+        if self._pieces:
+            return PieceFolding(self._pieces, aware)
         return ProseFolding(self.source_dictionary.words, self.target_dictionary.words, aware)
 
     def _learn_lexicon(self) -> Lexicon:
         return Lexicon(*self._word_lists(), phrases=[], longest_target=0)
+
+    def _check_words(self, lexicon: Lexicon) -> None:
+        if not self._pieces:  # A pretrained generator reads text, however it was spelled.
+            super()._check_words(lexicon)
+
+    def _learn_pieces(self, pieces: Pieces, args: Any) -> None:
+        sides = (map(to_text, side) for side in self.data_bin.paired_split(self.cfg.train_subset))
+        pairs: Any = zip(*sides, strict=True)
+        self._pieces = pieces.also_writing(pairs, args.pretrained_pieces)
+
+    def _build_new_model(self, args: Any) -> Any:
+        if _is_pretrained(args):
+            generator_family(choice := generator_choice(args))
+            self._learn_pieces(Pieces(tokenizer_file(choice)), args)
+        return super()._build_new_model(args)
 
     @cached_property
     def _document_counts(self) -> dict[str, int]:
@@ -65,9 +87,14 @@ class EntailmentParaphraseTask(SpelledTask):
             "aware": self.folding.aware,
             "document_counts": self._document_counts,
             "tuning": self._tuner.run_state() if self._tuner else {},
+            "pieces": self._pieces and asdict(self._pieces),
         }
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        pieces = Pieces(**state_dict["pieces"]) if state_dict.get("pieces") else None
+        if self._stored_awareness is not None and pieces != self._pieces:
+            raise InputError("the models of an ensemble must write the same pieces")
+        self._pieces = pieces
         super().load_state_dict(state_dict)
         if self._stored_awareness not in (None, state_dict["aware"]):
             raise InputError("the models of an ensemble must all be told the relation, or none")
@@ -77,9 +104,14 @@ class EntailmentParaphraseTask(SpelledTask):
     def _restore(self, state: dict[str, Any], checkpoint: str, args: Any) -> None:
         super()._restore(state, checkpoint, args)
         self._stored_awareness = None  # In training the flag decides.
+        if _is_pretrained(args) != bool(self._pieces):
+            needs = "needs" if self._pieces else "was not built with"
+            raise InputError(f"{checkpoint} {needs} --arch {PRETRAINED}")
         if checkpoint == args.finetune_from_model or args.reset_optimizer:
             self._restored_tuning = {}
             del self._document_counts  # To be counted again, on the new data.
+            if self._pieces:
+                self._learn_pieces(self._pieces, args)
 
     def build_criterion(self, cfg: Any) -> Any:
         if criterion_name(cfg) != "erap":
@@ -154,3 +186,7 @@ class EntailmentParaphraseTask(SpelledTask):
             [source.rewritten(output) for source, output in zip(sources, outputs, strict=True)],
             [reference.text for reference in references],
         )
+
+
+def _is_pretrained(args: Any) -> bool:
+    return getattr(args, "arch", None) == PRETRAINED

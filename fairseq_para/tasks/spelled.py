@@ -133,6 +133,10 @@ class SpelledTask(FairseqTask):
         lexicon = Lexicon.from_state(state_dict)
         if task_of(state_dict) != self.name:
             raise InputError(f"the checkpoint needs --task {task_of(state_dict)}")
+        self._check_words(lexicon)
+        self._lexicon, self._pretrained = lexicon, state_dict.get("pretrained")
+
+    def _check_words(self, lexicon: Lexicon) -> None:
         if (lexicon.source_words, lexicon.target_words) != self._word_lists():
             raise InputError(
                 f"the checkpoint has other dictionaries than {self.cfg.data}; "
@@ -143,7 +147,6 @@ class SpelledTask(FairseqTask):
             and replace(self._lexicon, longest_target=lexicon.longest_target) != lexicon
         ):
             raise InputError("the models of an ensemble must shorten targets in the same way")
-        self._lexicon, self._pretrained = lexicon, state_dict.get("pretrained")
 
     def _restore(self, state: dict[str, Any], checkpoint: str, args: Any) -> None:
         """The trainer restores weights but not the task."""

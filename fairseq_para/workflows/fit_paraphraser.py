@@ -18,8 +18,9 @@ from fairseq_para.workflows.model_folder import ModelFolder
 from fairseq_para.workflows.pair_data import PairData
 from fairseq_para.workflows.progress import note
 from fairseq_para.workflows.settings import only_flags, paraphraser_settings, reward_settings
+from fairseq_para.workflows.start import Start
 from fairseq_para.workflows.stock import Command, as_arguments, device_flags, plugin_flags
-from fairseq_para.workflows.training import train_command, train_once
+from fairseq_para.workflows.training import keep_weights_only, train_command, train_once
 
 _PLUGIN_FLAGS = plugin_flags(defaults.PARAPHRASING)
 # Flags after `--` that describe the first stage's optimisation. All others reach both stages.
@@ -36,6 +37,7 @@ class FitParaphraser:
     folder: ModelFolder
     oracle: ModelChoice
     similarity_model: str
+    start: Start
     reward_updates: int
     seed: int
     extra: Sequence[str]
@@ -47,7 +49,8 @@ class FitParaphraser:
                 raise InputError(f"{name_of(self.files[split])} has no pairs; write X<TAB>Y lines")
         self._refuse_bad_settings()
         with self.folder.claim(self._identity(given), settings=[]):
-            data = PairData.of({split: self._labelled(split, given[split]) for split in given})
+            labelled = {split: self._labelled(split, given[split]) for split in given}
+            data = PairData.of(labelled, is_pretrained=bool(self.start.family))
             for text in data.notes:
                 note(text)
             commands = [self._binarize(data), *self._train(len(data.splits["train"]))]
@@ -57,6 +60,8 @@ class FitParaphraser:
     def _refuse_bad_settings(self) -> None:
         """Now, and not after the long work."""
         self._supervised_settings(pairs=1)
+        if self.start.folder and self.start.folder.path.resolve() == self.folder.path.resolve():
+            raise InputError("--start and --out are the same folder; use a new --out")
         if self.reward_updates and not self.folder.read_record().get("trained"):
             # These import torch, which takes seconds.
             from fairseq_para.entailment.oracle import class_names, class_order
@@ -75,6 +80,7 @@ class FitParaphraser:
             "rewards": bool(self.reward_updates),
             "seed": self.seed,
             "flags": self._supervised_extra(),
+            **self.start.identity(),
         }
 
     def _labelled(self, split: str, pairs: list[Pair]) -> tuple[str, list[Pair]]:
@@ -97,7 +103,7 @@ class FitParaphraser:
             "--target-lang": "tgt",
             **{f"--{split}pref": text / split for split in data.splits},
             "--joined-dictionary": True,
-            "--nwordssrc": defaults.PARAPHRASE_VOCABULARY,
+            **self.start.dictionary_flags(),
             "--destdir": data_bin,
         }
         command = Command("preprocess", as_arguments(_PLUGIN_FLAGS | flags))
@@ -125,6 +131,9 @@ class FitParaphraser:
             train_once(commands[1], self.folder)
             for numbered in self.folder.path.glob("checkpoint_[0-9]*_[0-9]*.pt"):
                 numbered.unlink()
+        if self.start.family:
+            for stage in {first.path, self.folder.path}:
+                keep_weights_only(ModelFolder(stage))
         return commands
 
     def _kept(self, stage: str, settings: list[str], its_folder: ModelFolder) -> list[str]:
@@ -144,7 +153,7 @@ class FitParaphraser:
         return only_flags(self.extra, lambda flag: not flag.startswith("--erap-"))
 
     def _supervised_settings(self, pairs: int) -> list[str]:
-        return paraphraser_settings(pairs, self.seed, self._supervised_extra())
+        return paraphraser_settings(pairs, self.start, self.seed, self._supervised_extra())
 
     def _reward_settings(self, pairs: int) -> list[str]:
         flags: defaults.Flags = {
@@ -156,7 +165,7 @@ class FitParaphraser:
         }
         ours = as_arguments({flag: value for flag, value in flags.items() if value})
         theirs = only_flags(self.extra, lambda flag: not flag.startswith(_SUPERVISED_ONLY))
-        return reward_settings(pairs, self.seed, [*ours, *theirs])
+        return reward_settings(pairs, self.start, self.seed, [*ours, *theirs])
 
     def _report(self, data: PairData, commands: list[Command]) -> None:
         folder, log = self.folder, self.folder.logs / "generate.log"

@@ -21,11 +21,18 @@ class PairData:
     notes: list[str]
 
     @classmethod
-    def of(cls, files: dict[str, tuple[str, Iterable[Pair]]]) -> "PairData":
+    def of(
+        cls, files: dict[str, tuple[str, Iterable[Pair]]], is_pretrained: bool = False
+    ) -> "PairData":
         """`files` gives a name and labelled pairs for "train", and perhaps for "valid"."""
         splits, notes = {}, []
         for split, (name, pairs) in files.items():
-            splits[split], summary = _usable(name, [pair for pair in pairs if any(pair)])
+            pairs = [pair for pair in pairs if any(pair)]
+            if is_pretrained and (long := sum(map(_is_long, pairs))):
+                pairs = [pair for pair in pairs if not _is_long(pair)]
+                limit = f"{defaults.MAX_PRETRAINED_BYTES:,} bytes"
+                notes.append(f"{name}: skipped {long:,} with a side of over {limit}")
+            splits[split], summary = _usable(name, pairs)
             notes.append(summary)
         if "valid" not in splits:
             splits["train"], splits["valid"], how = _hold_out(splits["train"])
@@ -35,9 +42,13 @@ class PairData:
         notes.append(f"training on both directions, {shares_in_words(trained)}")
         if missing := [relation for relation in PARAPHRASE_RELATIONS if not trained[relation]]:
             notes.append(f"no pair is {' or '.join(missing)}, so only rewards can teach that")
-        if trained.total() < _FEW_PAIRS:
+        if trained.total() < _FEW_PAIRS and not is_pretrained:
             notes.append("warning: a model needs a few thousand pairs to write sound sentences")
         return cls(splits, notes)
+
+
+def _is_long(pair: Pair) -> bool:
+    return max(len(text.encode()) for text in pair[:2]) > defaults.MAX_PRETRAINED_BYTES
 
 
 def _usable(name: str, pairs: Sequence[Pair]) -> tuple[list[Pair], str]:

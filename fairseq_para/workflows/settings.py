@@ -6,6 +6,7 @@ from functools import partial
 from fairseq_para import defaults
 from fairseq_para.corpora.rows import Row
 from fairseq_para.errors import InputError
+from fairseq_para.workflows.start import Start
 from fairseq_para.workflows.stock import as_arguments, given_values
 
 _COUNTS = ("--batch-size", "--max-epoch", "--max-update", "--validate-interval")
@@ -20,12 +21,15 @@ def training_settings(rows: Sequence[Row], aux: str, seed: int, extra: Sequence[
     return _merged(partial(defaults.training_flags, rows, aux), seed, extra)
 
 
-def paraphraser_settings(pairs: int, seed: int, extra: Sequence[str]) -> list[str]:
-    return _merged(partial(defaults.paraphraser_flags, pairs), seed, extra)
+def paraphraser_settings(pairs: int, start: Start, seed: int, extra: Sequence[str]) -> list[str]:
+    def ours(given: Mapping[str, str]) -> defaults.Flags:
+        return defaults.paraphraser_flags(pairs, start.family, given) | start.flags()
+
+    return _merged(ours, seed, extra)
 
 
-def reward_settings(pairs: int, seed: int, extra: Sequence[str]) -> list[str]:
-    return _merged(partial(defaults.reward_flags, pairs), seed, extra)
+def reward_settings(pairs: int, start: Start, seed: int, extra: Sequence[str]) -> list[str]:
+    return _merged(partial(defaults.reward_flags, pairs, start.family), seed, extra)
 
 
 def _merged(

@@ -11,6 +11,7 @@ from fairseq_para.data.dictionary import word_dictionary
 from fairseq_para.data.folded_task import FoldedTask
 from fairseq_para.data.folding import Folding
 from fairseq_para.defaults import PARAPHRASING
+from fairseq_para.entailment.choices import ORACLE, ModelChoice
 from fairseq_para.entailment.pretrained import choose_device
 from fairseq_para.errors import InputError
 from fairseq_para.tasks.lexicon import Lexicon, read_checkpoint, task_of
@@ -30,7 +31,7 @@ class StoredModel:
             raise InputError(
                 f"{path} has no checkpoint_best.pt; give the --out of fit or fit-paraphraser"
             )
-        self._state = read_checkpoint(checkpoint)
+        self.checkpoint, self._state = checkpoint, read_checkpoint(checkpoint)
         self.task_state = self._state.get("task_state", {})
         self.lexicon = Lexicon.from_state(self.task_state, checkpoint)
         self.is_paraphraser = task_of(self.task_state) == PARAPHRASING
@@ -43,9 +44,16 @@ class StoredModel:
         """The oracle, oracle_labels or similarity_model of its rewards, or else of its folder."""
         return getattr(self._state["cfg"].criterion, f"erap_{name}", None) or self._run.get(name)
 
+    def oracle(self, name: str | None, labels: str | None, int8: bool) -> ModelChoice:
+        """The one that it was fitted with, unless another is named."""
+        if not name:
+            name = self.fitted_with("oracle") or ORACLE
+            labels = labels or self.fitted_with("oracle_labels")
+        return ModelChoice(name, "--oracle", labels, int8)
+
     def build(self, folding: Folding, device: str | None) -> Any:
         task = FoldedTask(folding, self.task_state.get("pretrained"))
         model = task.build_model(self._state["cfg"].model, True)
-        model.load_state_dict(self._state["model"])
+        model.load_state_dict(self._state.pop("model"))  # Or the weights would be held twice.
         model.make_generation_fast_()
         return model.to(choose_device(device))

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from fairseq_para.corpora.text import whole_or_not_at_all
 from fairseq_para.errors import InputError
 from fairseq_para.workflows.model_folder import ModelFolder
 from fairseq_para.workflows.progress import note, training_progress
@@ -13,6 +14,7 @@ from fairseq_para.workflows.stock import (
     given_values,
     plugin_flags,
 )
+from fairseq_para_shim import mend_checkpoint_loading
 
 
 def train_command(
@@ -41,3 +43,18 @@ def train_once(command: Command, folder: ModelFolder) -> None:
     if not folder.best_checkpoint.exists():
         raise InputError("training ended before any validation; check the flags after --")
     folder.update_record(trained=True)
+
+
+def keep_weights_only(folder: ModelFolder) -> None:
+    """Drops what only a resumed run needs: with a pretrained generator, four fifths of the size."""
+    if not folder.last_checkpoint.exists():
+        return
+    import torch  # Takes seconds.
+
+    mend_checkpoint_loading()
+    state = torch.load(folder.best_checkpoint, "cpu", weights_only=True)
+    state.pop("last_optimizer_state", None)
+    state["task_state"]["tuning"].pop("anchor", None)
+    with whole_or_not_at_all(folder.best_checkpoint) as partial:
+        torch.save(state, partial)
+    folder.last_checkpoint.unlink()

@@ -1,0 +1,135 @@
+"""The architecture `para_pretrained`: a Hugging Face encoder-decoder such as T5 or BART."""
+
+from argparse import ArgumentParser, Namespace
+from typing import Any
+
+from fairseq.data import Dictionary
+from fairseq.models import (
+    FairseqEncoder,
+    FairseqEncoderDecoderModel,
+    FairseqIncrementalDecoder,
+    register_model,
+    register_model_architecture,
+)
+from torch import Tensor
+
+from fairseq_para import defaults
+from fairseq_para.data.pieces import PieceFolding
+from fairseq_para.entailment.choices import ModelChoice
+from fairseq_para.errors import InputError
+from fairseq_para.models import presets
+from fairseq_para.models.decoders import NetOutput
+from fairseq_para.modules.pretrained_generator import PretrainedGenerator, Reading, new_cache
+
+_MAX_POSITIONS = 1020  # BART's 1,024, less its own symbols.
+
+
+def generator_choice(args: Namespace) -> ModelChoice:
+    return ModelChoice(args.pretrained_generator, "--pretrained-generator")
+
+
+class _Encoder(FairseqEncoder):
+    def __init__(self, dictionary: Dictionary, generator: PretrainedGenerator) -> None:
+        super().__init__(dictionary)
+        self.generator = generator
+
+    def forward(
+        self,
+        src_tokens: Tensor,
+        src_lengths: Tensor,
+        present: Tensor,
+        slot_pieces: Tensor,
+        copy_ids: Tensor,
+    ) -> Reading:
+        has_slot = copy_ids != self.dictionary.pad()
+        return self.generator.read(src_tokens, present, slot_pieces, has_slot)
+
+    def reorder_encoder_out(self, encoder_out: Reading, new_order: Tensor) -> Reading:
+        # Until a sentence ends, rows move only within their beam, which shares one source.
+        is_same = len(new_order) == len(encoder_out.states)
+        return encoder_out if is_same else encoder_out.select(new_order)
+
+    def max_positions(self) -> int:
+        return _MAX_POSITIONS - 10  # Room for the prompt.
+
+
+class _Decoder(FairseqIncrementalDecoder):
+    def __init__(self, dictionary: Dictionary, generator: PretrainedGenerator) -> None:
+        super().__init__(dictionary)
+        self._score = generator.score  # Not a submodule, or its weights would be saved twice.
+
+    def forward(
+        self,
+        prev_output_tokens: Tensor,
+        encoder_out: Reading,
+        incremental_state: dict[str, Any] | None = None,
+    ) -> NetOutput:
+        cache = None
+        if incremental_state is not None:
+            cache = incremental_state.setdefault("cache", new_cache())
+            incremental_state["rows"] = len(prev_output_tokens)
+        return self._score(prev_output_tokens, encoder_out, cache), {"attn": None}
+
+    def reorder_incremental_state(self, incremental_state: dict[str, Any], order: Tensor) -> None:
+        cache = incremental_state["cache"]
+        cache.self_attention_cache.reorder_cache(order)
+        if len(order) != incremental_state["rows"]:
+            cache.cross_attention_cache.reorder_cache(order)
+
+    def max_positions(self) -> int:
+        return _MAX_POSITIONS
+
+
+@register_model(defaults.PRETRAINED)
+class ParaPretrained(FairseqEncoderDecoderModel):
+    copies = True
+
+    def __init__(self, dictionary: Dictionary, generator: PretrainedGenerator) -> None:
+        super().__init__(_Encoder(dictionary, generator), _Decoder(dictionary, generator))
+        self.pretrained_files = generator.files
+
+    @staticmethod
+    def add_args(parser: ArgumentParser) -> None:
+        add = parser.add_argument
+        add("--pretrained-generator", metavar="MODEL", help="a T5 or BART, by name or folder")
+        add(
+            "--pretrained-pieces",
+            type=presets.count,
+            metavar="N",
+            help="write the tokenizer's first N pieces too, beside the input's and the targets'",
+        )
+        add("--dropout", type=presets.rate, metavar="P", help="default: the model's own")
+
+    @classmethod
+    def build_model(cls, args: Namespace, task: Any) -> "ParaPretrained":
+        folding = getattr(task, "folding", None)
+        if not isinstance(folding, PieceFolding):
+            raise InputError(
+                f"{defaults.PRETRAINED} needs --task {defaults.PARAPHRASING}, in decoding too"
+            )
+        ids = folding.written_ids(), folding.opening
+        if task.pretrained:
+            generator = PretrainedGenerator.rebuild(task.pretrained, *ids)
+        else:
+            generator = PretrainedGenerator.download(generator_choice(args), *ids)
+        if args.dropout is not None:
+            generator.set_dropout(args.dropout)
+        return cls(folding.target, generator).train()
+
+    def half(self) -> "ParaPretrained":
+        """T5 overflows in fp16, so the generator chooses its own precision."""
+        return self
+
+    def forward(self, prev_output_tokens: Tensor, **source: Tensor) -> NetOutput:
+        return self.decoder(prev_output_tokens, self.encoder(**source))
+
+    def make_generation_fast_(self, **kwargs: Any) -> None:
+        self.encoder.generator.is_for_inference = True
+        super().make_generation_fast_(**kwargs)
+
+
+@register_model_architecture(defaults.PRETRAINED, defaults.PRETRAINED)
+def _fill_in_flags(args: Namespace) -> None:
+    args.pretrained_generator = getattr(args, "pretrained_generator", defaults.GENERATOR)
+    args.pretrained_pieces = getattr(args, "pretrained_pieces", defaults.COMMONEST_PIECES)
+    args.dropout = getattr(args, "dropout", None)
