@@ -58,6 +58,9 @@ COMMONEST_PIECES = 2000
 MAX_PRETRAINED_BYTES = 1000  # So that any text fits the 1,024 positions of BART.
 PRETRAINED_REWARD_UPDATES = 60
 
+NEW_NLI_ROWS = 3  # A new premise, a new hypothesis, and both.
+NEW_WORDINGS = 2
+
 _PRETRAINING = "--encoder-pretraining-updates"
 
 Flags = dict[str, object]  # True stands for a flag without a value.

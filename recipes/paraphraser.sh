@@ -19,7 +19,7 @@ data=$1 out=$2 text=$2/text percent=${PERCENT:-100}
 shift 2
 
 into "$text/pairs.tsv" python "$preprocess/general_pairs.py" "$data" "$percent"
-[[ -f $text/labelled.tsv ]] || fairseq-para label "$text/pairs.tsv" --int8 --out "$text/labelled.tsv"
+[[ -f $text/labelled.tsv ]] || fairseq-para label "$text/pairs.tsv" --out "$text/labelled.tsv"
 into "$text/sick.tsv" fairseq-para pairs "$data/sick/SICK.txt" --sick train --sample $((6 * percent))
 into "$text/train.tsv" awk 'FNR % 70 || NR > FNR' "$text/labelled.tsv" "$text/sick.tsv"
 into "$text/valid.tsv" awk 'FNR % 70 == 0' "$text/labelled.tsv"

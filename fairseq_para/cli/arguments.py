@@ -87,6 +87,26 @@ def start_of(args: Namespace) -> Start:
     return Start.of(args.start)
 
 
+def add_paraphraser(parser: ArgumentParser) -> None:
+    text = "a folder of fit-paraphraser, or one checkpoint file"
+    parser.add_argument("model", type=Path, metavar="DIR", help=text)
+
+
+def add_search(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "--samples",
+        type=positive_integer,
+        default=defaults.RERANKING_SAMPLES,
+        metavar="N",
+        help="nucleus samples to choose among for each sentence (default: %(default)s)",
+    )
+    add("--fast", action="store_true", help="plain beam search, which no oracle checks")
+    add_nli_model(parser, "--oracle", "the one that the model was fitted with")
+    add_speed_choices(parser)
+    add_seed(parser)
+
+
 def add_paraphrase_files(parser: ArgumentParser) -> None:
     add = parser.add_argument
     text = "for each system, one output a line or all that fairseq-generate printed"

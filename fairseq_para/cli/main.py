@@ -9,6 +9,7 @@ from importlib.metadata import version
 from typing import NoReturn
 
 from fairseq_para.cli import (
+    augment,
     fit,
     fit_oracle,
     fit_paraphraser,
@@ -32,7 +33,7 @@ SUBCOMMANDS = {
     module.__name__.rpartition(".")[2].replace("_", "-"): module
     for module in (
         *(fit, predict, prepare, score, sweep, report),
-        *(fit_paraphraser, paraphrase, label, pairs, score_paraphrases),
+        *(fit_paraphraser, paraphrase, augment, label, pairs, score_paraphrases),
         *(fit_oracle, rating_sheet, score_ratings, flags),
     )
 }

@@ -2,16 +2,13 @@
 
 from argparse import ArgumentParser, Namespace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import fairseq_para
-from fairseq_para import defaults
 from fairseq_para.cli.arguments import (
     add_input,
-    add_nli_model,
-    add_seed,
-    add_speed_choices,
+    add_paraphraser,
+    add_search,
     positive_integer,
 )
 from fairseq_para.entailment.pairs import Pair
@@ -26,7 +23,7 @@ _LINES_AT_ONCE = 64
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("model", type=Path, metavar="DIR", help="a model folder, or one checkpoint file")
+    add_paraphraser(parser)
     add_input(parser, "one sentence a line")
     add(
         "--relation",
@@ -34,20 +31,10 @@ def add_arguments(parser: ArgumentParser) -> None:
         choices=PARAPHRASE_RELATIONS,
         help="say the same, less or more (default: each line's own, after its last tab)",
     )
-    add(
-        "--samples",
-        type=positive_integer,
-        default=defaults.RERANKING_SAMPLES,
-        metavar="N",
-        help="nucleus samples to rank for each line (default: %(default)s)",
-    )
     add("--nbest", type=positive_integer, metavar="N", help="print N with scores, as JSON Lines")
     add("--unconfirmed", action="store_true", help="also give samples that do not qualify")
-    add("--fast", action="store_true", help="plain beam search, which nothing checks")
-    add_nli_model(parser, "--oracle", "the one that the model was fitted with")
+    add_search(parser)
     add("--similarity-model", metavar="MODEL", help="the encoder of MoverScore (default: likewise)")
-    add_speed_choices(parser)
-    add_seed(parser)
 
 
 def run(args: Namespace) -> None:

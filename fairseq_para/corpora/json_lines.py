@@ -14,10 +14,10 @@ _REMEDY = "write one whole object a line, with no list around them"
 def read_json_lines(name: str, schema: Schema, lines: Iterable[str]) -> Iterator[Record]:
     for number, line in enumerate(lines, 1):
         if line.strip():
-            yield number, _fields(line, schema, f"{name}, line {number}")
+            yield number, json_fields(line, schema, f"{name}, line {number}")
 
 
-def _fields(line: str, schema: Schema, place: str) -> dict[str, str]:
+def json_fields(line: str, schema: Schema, place: str) -> dict[str, str]:
     try:
         # Numbers stay as they were written: 1.10 and 1.1 are different targets.
         record = json.loads(line, parse_int=str, parse_float=str, strict=False)

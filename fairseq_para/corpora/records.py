@@ -24,17 +24,24 @@ def stream_records(path: PathLike, schema: Schema) -> Iterator[Record]:
 def parse_records(
     path: PathLike, schema: Schema, head: Sequence[str], rest: Iterable[str] = ()
 ) -> Iterator[Record]:
-    name, first = name_of(path), first_text(head)
+    if is_json_lines(path, head):
+        return read_json_lines(name_of(path), schema, chain(head, rest))
+    return read_table(name_of(path), schema, head, rest)
+
+
+def is_json_lines(path: PathLike, head: Sequence[str]) -> bool:
     if len(head) == 1 and "\r" in head[0]:
         raise InputError(
-            f"{name}, line 1: a carriage return ends no line; save the file with LF or CRLF"
+            f"{name_of(path)}, line 1: a carriage return ends no line; "
+            "save the file with LF or CRLF"
         )
+    first = first_text(head)
+    return has_json_name(path) or ("\t" not in first and bool(re.match(r'\{\s*"', first)))
+
+
+def has_json_name(path: PathLike) -> bool:
     suffixes = {suffix.lower() for suffix in Path(path).suffixes[-2:]}
-    if suffixes & {".jsonl", ".ndjson", ".json"} or (
-        "\t" not in first and re.match(r'\{\s*"', first)
-    ):
-        return read_json_lines(name, schema, chain(head, rest))
-    return read_table(name, schema, head, rest)
+    return bool(suffixes & {".jsonl", ".ndjson", ".json"})
 
 
 def first_text(lines: Iterable[str]) -> str:

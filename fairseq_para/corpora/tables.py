@@ -21,29 +21,60 @@ class _Layout(NamedTuple):
     first_row: int = 0
     separator: str = "\t"
     quoted: bool = False
+    titles: Sequence[str] = ()  # The header's cells, as the file has them.
+
+
+class Table:
+    """The rows of `head` and then `rest`. The layout and the quoting are told from `head`."""
+
+    def __init__(self, name: str, schema: Schema, head: Sequence[str], rest: Iterable[str]) -> None:
+        self._name, self._schema = name, schema
+        self._layout = layout = _find_header(name, schema, head) or _Layout(schema.headerless)
+        if not layout.columns:
+            raise InputError(f"{name} has no header that names {schema.required_in_words()}")
+        self.columns, self.titles, self.separator = layout.columns, layout.titles, layout.separator
+        self.is_quoted = layout.quoted or _is_spreadsheet_quoting(head[layout.first_row :])
+        self._body = chain(head[layout.first_row :], rest)
+
+    def rows(self) -> Iterator[tuple[int, dict[str, str], list[str]]]:
+        """Each one's line number, the schema's fields in it, and all of its cells."""
+        schema, layout, width = self._schema, self._layout, len(self.columns)
+        needed = 1 + max(map(self.columns.index, schema.required))
+        for number, cells in self._cells():
+            if not "".join(cells).strip():
+                if schema.keeps_empty_lines and not layout.first_row:
+                    yield number, {}, cells
+                continue
+            if len(cells) < needed or "".join(cells[width:]).strip():
+                raise InputError(
+                    f"{self._name}, line {number}: {len(cells)} field(s) where {width} are "
+                    f"expected; {_remedy(schema, layout)}"
+                )
+            named = zip(self.columns, cells, strict=False)
+            yield number, {key: cell for key, cell in named if key in schema.fields}, cells[:width]
+
+    def _cells(self) -> Iterator[tuple[int, list[str]]]:
+        number = self._layout.first_row + 1
+        if not self.is_quoted:
+            yield from enumerate((line.split("\t") for line in self._body), number)
+            return
+        reader = _csv(self._body, self.separator, strict=True)
+        try:
+            for cells in reader:
+                yield number, cells
+                number = self._layout.first_row + reader.line_num + 1
+        except csv.Error as error:
+            raise InputError(
+                f"{self._name}, line {number}: {error}; "
+                "close each quote, and double those inside a field"
+            ) from error
 
 
 def read_table(
     name: str, schema: Schema, head: Sequence[str], rest: Iterable[str] = ()
 ) -> Iterator[Record]:
-    """The records of `head` and then `rest`. The layout and the quoting are told from `head`."""
-    layout = _find_header(name, schema, head) or _Layout(schema.headerless)
-    if not layout.columns:
-        raise InputError(f"{name} has no header that names {schema.required_in_words()}")
-    width = len(layout.columns)
-    needed = 1 + max(map(layout.columns.index, schema.required))
-    for number, cells in _cells(name, head, rest, layout):
-        if not "".join(cells).strip():
-            if schema.keeps_empty_lines and not layout.first_row:
-                yield number, {}
-            continue
-        if len(cells) < needed or "".join(cells[width:]).strip():
-            raise InputError(
-                f"{name}, line {number}: {len(cells)} field(s) where {width} are expected; "
-                + _remedy(schema, layout)
-            )
-        named = zip(layout.columns, cells, strict=False)
-        yield number, {column: cell for column, cell in named if column in schema.fields}
+    for number, fields, _ in Table(name, schema, head, rest).rows():
+        yield number, fields
 
 
 def write_table(table: Sequence[Sequence[str]]) -> list[str]:
@@ -71,10 +102,11 @@ def _find_header(name: str, schema: Schema, lines: Sequence[str]) -> _Layout | N
             ]
             if set(schema.required) <= set(columns):
                 quoted = separator != "\t" or '"' in line
+                titles = line.split(separator)
                 if quoted:
-                    cells = next(_csv([line], separator, strict=False))
-                    columns = [*map(schema.field_named, cells)]
-                layout = _Layout(columns, index + 1, separator, quoted)
+                    titles = next(_csv([line], separator, strict=False))
+                columns = [*map(schema.field_named, titles)]
+                layout = _Layout(columns, index + 1, separator, quoted, titles)
                 _check_header(f"{name}, line {index + 1}", schema, layout, lines[:index])
                 return layout
     names = _HEADER_WORDS.union(schema.fields)
@@ -99,26 +131,6 @@ def _check_header(place: str, schema: Schema, layout: _Layout, lines_above: Sequ
                 f"{place}: this looks like a header, but {line[:40]!r} above it looks like a row; "
                 "make the header the first line"
             )
-
-
-def _cells(
-    name: str, head: Sequence[str], rest: Iterable[str], layout: _Layout
-) -> Iterator[tuple[int, list[str]]]:
-    head = head[layout.first_row :]
-    body = chain(head, rest)
-    if not layout.quoted and not _is_spreadsheet_quoting(head):
-        yield from enumerate((line.split("\t") for line in body), layout.first_row + 1)
-        return
-    reader = _csv(body, layout.separator, strict=True)
-    number = layout.first_row + 1
-    try:
-        for cells in reader:
-            yield number, cells
-            number = layout.first_row + reader.line_num + 1
-    except csv.Error as error:
-        raise InputError(
-            f"{name}, line {number}: {error}; close each quote, and double those inside a field"
-        ) from error
 
 
 def _csv(lines: Iterable[str], separator: str, strict: bool) -> Any:

@@ -37,6 +37,7 @@ class Pieces:
         tokenizer = Tokenizer.from_str(self.tokenizer_file)
         tokenizer.no_padding()
         tokenizer.no_truncation()
+        tokenizer.normalizer = None  # T5's would turn 5² into 52.
         tokenizer.encode_special_tokens = True  # A user's "</s>" is text.
         return tokenizer
 

@@ -1,22 +1,22 @@
 """Reads NLI data: SNLI, MultiNLI, SICK, HANS, or any premise, hypothesis and label."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from fairseq_para.corpora.records import stream_records
 from fairseq_para.corpora.schema import Schema
 from fairseq_para.corpora.text import PathLike, clean, name_of
-from fairseq_para.entailment.relations import CLASSES
+from fairseq_para.entailment.relations import CLASSES, NON_ENTAILMENT
 from fairseq_para.errors import InputError
 
-NON_ENTAILMENT = "non-entailment"  # HANS does not tell neutral from contradiction.
 _LABELS = {name: name for name in (*CLASSES, NON_ENTAILMENT)}
 _LABELS |= {"not_entailment": NON_ENTAILMENT, "non_entailment": NON_ENTAILMENT}
 _LABELS |= {str(number): name for number, name in enumerate(CLASSES)}
 _NO_GOLD_LABEL = ("-", "-1", "")
 
 _REQUIRED = ("premise", "hypothesis", "label")
-_NLI = Schema(
+NLI = Schema(
     (*_REQUIRED, "semeval_set"),
     required=_REQUIRED,
     headerless=_REQUIRED,
@@ -48,21 +48,27 @@ class NliCorpus:
         return f"{self.name}: {len(self.examples):,} pairs{counts}"
 
 
+def parse_example(fields: Mapping[str, str], place: str) -> Example | None:
+    """None if it has no gold label, or an empty sentence."""
+    premise, hypothesis, label = (clean(fields[key], place) for key in _REQUIRED)
+    if label in _NO_GOLD_LABEL or not (premise and hypothesis):
+        return None
+    if label.lower() not in _LABELS:
+        names = ", ".join((*CLASSES, NON_ENTAILMENT))
+        raise InputError(f"{place}: the label {label[:40]!r} is not one of {names}")
+    return Example(premise, hypothesis, _LABELS[label.lower()])
+
+
 def read_nli(path: PathLike, sick_split: str = "train") -> NliCorpus:
     """SICK.txt holds three splits, of which only `sick_split` is read."""
     examples, skipped, other_splits = [], 0, 0
-    for number, fields in stream_records(path, _NLI):
-        place = f"{name_of(path)}, line {number}"
-        premise, hypothesis, label = (clean(fields[key], place) for key in _REQUIRED)
+    for number, fields in stream_records(path, NLI):
         if fields.get("semeval_set", sick_split).strip().lower() != sick_split:
             other_splits += 1
-        elif label in _NO_GOLD_LABEL or not (premise and hypothesis):
-            skipped += 1
-        elif label.lower() in _LABELS:
-            examples.append(Example(premise, hypothesis, _LABELS[label.lower()]))
+        elif example := parse_example(fields, f"{name_of(path)}, line {number}"):
+            examples.append(example)
         else:
-            names = ", ".join((*CLASSES, NON_ENTAILMENT))
-            raise InputError(f"{place}: the label {label[:40]!r} is not one of {names}")
+            skipped += 1
     if not examples:
         raise InputError(f"{name_of(path)} has no labelled pair")
     return NliCorpus(name_of(path), examples, skipped, other_splits)

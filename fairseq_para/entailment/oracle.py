@@ -73,8 +73,11 @@ class Oracle:
             self._cache.popitem(last=False)
         return answers
 
+    def classes(self, pairs: Sequence[Pair]) -> list[str]:
+        return [*map(likeliest, self.chances(pairs))]
+
     def relations(self, pairs: Sequence[Pair]) -> list[str]:
-        classes = [*map(likeliest, self.chances([*pairs, *map(Pair.turned, pairs)]))]
+        classes = self.classes([*pairs, *map(Pair.turned, pairs)])
         return [*map(relation_of, classes[: len(pairs)], classes[len(pairs) :])]
 
     def verdicts(self, pairs: Sequence[Pair]) -> list[Verdict]:

@@ -8,10 +8,11 @@ import torch
 from torch import Tensor
 
 from fairseq_para.entailment.choices import ModelChoice
-from fairseq_para.entailment.nli import NON_ENTAILMENT, Example
+from fairseq_para.entailment.nli import Example
 from fairseq_para.entailment.oracle import class_names, class_order
 from fairseq_para.entailment.pretrained import MAX_PIECES, choose_device, from_pretrained
-from fairseq_para.entailment.relations import CLASSES, ENTAILMENT
+from fairseq_para.entailment.projection import agrees
+from fairseq_para.entailment.relations import CLASSES
 
 BATCH_SIZE = 32
 _WARM_UP_SHARE = 0.1
@@ -19,12 +20,7 @@ _WARM_UP_SHARE = 0.1
 
 def allowed_classes(labels: Sequence[str], order: Sequence[str]) -> Tensor:
     """(examples, 3), true for each class that an example's label allows."""
-    return torch.tensor(
-        [
-            [name != ENTAILMENT if label == NON_ENTAILMENT else name == label for name in order]
-            for label in labels
-        ]
-    )
+    return torch.tensor([[agrees(label, name) for name in order] for label in labels])
 
 
 def label_loss(logits: Tensor, allowed: Tensor) -> Tensor:
@@ -54,7 +50,7 @@ class OracleTrainer:
         from transformers import get_linear_schedule_with_warmup
 
         updates = epochs * -(-len(examples) // BATCH_SIZE)
-        optimizer = torch.optim.AdamW(self.network.parameters(), rate)
+        optimizer = torch.optim.AdamW(self.network.parameters(), rate, fused=True)
         schedule = get_linear_schedule_with_warmup(
             optimizer, int(_WARM_UP_SHARE * updates), updates
         )

@@ -5,6 +5,7 @@ from fairseq_para.errors import InputError
 ENTAILMENT, NEUTRAL, CONTRADICTION = CLASSES = ("entailment", "neutral", "contradiction")
 EQUIVALENT, FORWARD, REVERSE = PARAPHRASE_RELATIONS = ("equivalent", "forward", "reverse")
 INVALID = "invalid"
+NON_ENTAILMENT = "non-entailment"  # HANS does not tell neutral from contradiction.
 
 # The classes of X → Y and of Y → X.
 DIRECTIONS = {

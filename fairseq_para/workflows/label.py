@@ -18,7 +18,7 @@ from fairseq_para.formats import stamp
 from fairseq_para.workflows.progress import note
 from fairseq_para.workflows.streaming import chunks, count_lines
 
-# A stopped run goes on from a whole chunk, since in int8 an answer depends on its batch.
+# A stopped run goes on from a whole chunk, since in low precision an answer depends on its batch.
 PAIRS_AT_ONCE = 512
 
 
@@ -115,4 +115,4 @@ class Labelling:
     def _oracle(self) -> Any:
         from fairseq_para.entailment.oracle import Oracle  # Imports torch, which takes seconds.
 
-        return Oracle(self._choice, self._device)
+        return Oracle(self._choice, self._device, exact=False)

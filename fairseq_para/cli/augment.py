@@ -1,0 +1,57 @@
+"""Add paraphrased rows to NLI or parallel data, keeping its labels true. It resumes."""
+
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+from fairseq_para import defaults
+from fairseq_para.cli.arguments import add_input, add_paraphraser, add_search, positive_integer
+from fairseq_para.entailment.projection import RULES, Change
+from fairseq_para.entailment.relations import PARAPHRASE_RELATIONS
+from fairseq_para.workflows.augment import Augment, ModelChoices, RowChoices
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add_paraphraser(parser)
+    add_input(parser, "TSV, CSV or JSON Lines: premise, hypothesis and label, or source and target")
+    add(
+        "--out",
+        type=_output_file,
+        required=True,
+        metavar="FILE",
+        help="each row, then its new ones",
+    )
+    add(
+        "--per-row",
+        type=positive_integer,
+        metavar="N",
+        help=f"most new rows for each (default: {defaults.NEW_NLI_ROWS} for NLI, "
+        f"else {defaults.NEW_WORDINGS})",
+    )
+    add("--rules", choices=RULES, help="which relations keep an NLI label (default: sound)")
+    add("--relations", type=_relations, metavar="A,B", help="use only these (default: all three)")
+    add("--side", choices=Change._fields, help="paraphrase only this (default: either and both)")
+    add("--cache", type=_output_file, metavar="FILE", help="keep paraphrases here, for later runs")
+    add_search(parser)
+
+
+def _output_file(text: str) -> Path:
+    if text == "-" or (Path(text).exists() and not Path(text).is_file()):
+        raise ArgumentTypeError(f"{text} is not an ordinary file")
+    return Path(text)
+
+
+def _relations(text: str) -> list[str]:
+    names = {name.strip() for name in text.lower().split(",")}
+    if not names <= {*PARAPHRASE_RELATIONS}:
+        raise ArgumentTypeError(f"choose among {','.join(PARAPHRASE_RELATIONS)}, not {text!r}")
+    return sorted(names)
+
+
+def run(args: Namespace) -> None:
+    def chosen(kind: Any) -> Any:
+        return kind(**{field.name: getattr(args, field.name) for field in fields(kind)})
+
+    print(Augment(args.file, args.out, args.cache, chosen(RowChoices), chosen(ModelChoices)).run())

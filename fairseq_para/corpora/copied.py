@@ -1,0 +1,47 @@
+"""What one target copies from its source, and whether a new wording still offers it."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+_GRAMMAR = "a an the of in on at to by for from with and or is are was be has have that what who"
+_GRAMMAR_WORDS = frozenset(_GRAMMAR.split())
+
+
+class Span(NamedTuple):
+    text: str
+    is_verbatim: bool  # Both sides have these very words, so a model can copy them.
+
+    def survives_in(self, wording: str) -> bool:
+        if self.is_verbatim:
+            return _holds(wording, self.text)
+        return _holds(_parts(wording), _parts(self.text))
+
+
+def copied_spans(source: str, target: str) -> tuple[Span, ...]:
+    """The longest runs of source words that the target holds, even as in `en.person.alice`."""
+    words, parts, spans, start = source.split(), _parts(target), [], 0
+    while start < len(words):
+        end = start
+        while end < len(words) and _is_copied(words[start : end + 1], parts):
+            end += 1
+        run = words[start:end]
+        while run and not _parts(run[-1]):
+            run.pop()
+        if not _GRAMMAR_WORDS.issuperset(word.lower() for word in run):
+            text = " ".join(run)
+            spans.append(Span(text, _holds(target, text) and text[-1] not in ".,;:?!"))
+        start = max(end, start + 1)
+    return tuple(dict.fromkeys(spans))
+
+
+def _is_copied(run: Sequence[str], target_parts: str) -> bool:
+    return bool(_parts(run[0])) and _holds(target_parts, _parts(" ".join(run)))
+
+
+def _parts(text: str) -> str:
+    return " ".join(re.findall(r"[^\W_]+", text.casefold()))
+
+
+def _holds(text: str, words: str) -> bool:
+    return f" {words} " in f" {text} "

@@ -1,0 +1,27 @@
+"""What `augment` kept and dropped, counted under names of the form "kind: detail"."""
+
+from collections import Counter
+
+ORIGIN = "augmented_from"
+NEW = "new rows"
+DUPLICATE = "a duplicate of another row"
+_DROPPED, _SKIPPED = "attempts dropped", "rows not paraphrased"
+
+
+def dropped(reason: str) -> str:
+    return f"{_DROPPED}: {reason}"
+
+
+def skipped(reason: str) -> str:
+    return f"{_SKIPPED}: {reason}"
+
+
+def summary(rows: int, counts: Counter[str]) -> str:
+    lines = [f"{rows:,} rows read"]
+    for kind in (NEW, _DROPPED, _SKIPPED):
+        named = ((*name.split(": ", 1), count) for name, count in counts.items() if count)
+        details = sorted((-count, detail) for its, detail, count in named if its == kind)
+        if details or kind == NEW:
+            lines.append(f"{-sum(count for count, _ in details):,} {kind}")
+            lines += [f"{-count:>9,}  {detail}" for count, detail in details]
+    return "\n".join(lines)
