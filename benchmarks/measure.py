@@ -10,6 +10,7 @@ import os
 import subprocess
 import sys
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
 SAMPLE_SECONDS = 0.1
@@ -24,15 +25,20 @@ def resident_bytes(process: int) -> int:
     return pages * os.sysconf("SC_PAGE_SIZE") + sum(resident_bytes(int(c)) for c in children)
 
 
-def main(*command: str) -> int:
+def measured(command: Sequence[str], stdout: int | None = None) -> tuple[int, float, int]:
+    """Its exit status, seconds and peak bytes."""
     start, peak = time.monotonic(), 0
-    with subprocess.Popen(command) as process:
+    with subprocess.Popen(command, stdout=stdout) as process:
         while process.poll() is None:
             peak = max(peak, resident_bytes(process.pid))
             time.sleep(SAMPLE_SECONDS)
-    cores = len(os.sched_getaffinity(0))
-    print(f"{time.monotonic() - start:.0f} s and {peak / 1e9:.2f} GB on {cores} cores")
-    return process.returncode
+    return process.returncode, time.monotonic() - start, peak
+
+
+def main(*command: str) -> int:
+    status, seconds, peak = measured(command)
+    print(f"{seconds:.0f} s and {peak / 1e9:.2f} GB on {len(os.sched_getaffinity(0))} cores")
+    return status
 
 
 if __name__ == "__main__":

@@ -99,9 +99,11 @@ def test_a_folder_remembers_its_oracle_without_rewards_too(agreeable, tmp_path):
 
 def test_a_beam_is_tried_where_no_sample_qualifies(paraphraser, agreeable, monkeypatch):
     model = fairseq_para.load(paraphraser, oracle=str(agreeable), similarity_model=str(agreeable))
-    decode = model._write
+    decode = model._writer.write
     monkeypatch.setattr(
-        model, "_write", lambda x, **search: [[]] if "sampling" in search else decode(x, **search)
+        model._writer,
+        "write",
+        lambda x, how, seed: [[]] if "sampling" in how else decode(x, how, seed),
     )
     assert model.paraphrase([SAME.source], "equivalent") == [SAME.target]
 

@@ -30,9 +30,6 @@ class Allowed(NamedTuple):
     premise: tuple[str, ...]
     hypothesis: tuple[str, ...]
 
-    def keeps(self, change: Change) -> bool:
-        return all(made in (UNCHANGED, *free) for made, free in zip(change, self, strict=True))
-
     def changes(self) -> Iterator[Change]:
         """In an order that makes the most of each paraphrase before it needs another."""
         premises, hypotheses = (UNCHANGED, *self.premise), (UNCHANGED, *self.hypothesis)

@@ -1,4 +1,4 @@
-"""Line and bar charts as inline SVG, so that a report needs no other file and no script."""
+"""Line, bar and scatter charts as SVG, so that a report needs no other file and no script."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -83,9 +83,33 @@ def bar_chart(title: str, kinds: Sequence[str], bars: Mapping[str, Sequence[floa
             parts.append(_label(round(right + 4, 1), top + 11, f"{value:.2f}", "start"))
             top += 14
         top += 10
-    width = round(zero + _BAR_UNIT + 40)
+    return _standalone(title, round(zero + _BAR_UNIT + 40), top, parts)
+
+
+def scatter_chart(x_label: str, y_label: str, points: Mapping[str, tuple[float, float]]) -> str:
+    """An SVG file of named points. Their y runs from 0 to 100."""
+    left = math.floor(min(x for x, _ in points.values()) - 0.5)
+    right = math.ceil(max(x for x, _ in points.values()) + 1.5)
+
+    def place(x: float, y: float) -> tuple[float, float]:
+        return round(44 + 500 * (x - left) / (right - left), 1), round(330 - 3 * y, 1)
+
+    parts = [_label(8, 16, y_label, "start"), _label(294, 366, x_label, "middle")]
+    for x in range(left, right + 1, 1 + (right - left) // 14):
+        parts.append(_label(place(x, 0)[0], 348, str(x), "middle"))
+    for y in range(0, 101, 20):
+        parts.append(f'<path stroke="#ddd" d="M44 {place(left, y)[1]}h500"/>')
+        parts.append(_label(38, place(left, y)[1] + 4, str(y), "end"))
+    for name, point in points.items():
+        across, down = place(*point)
+        parts.append(f'<circle cx="{across}" cy="{down}" r="4" fill="{_COLOURS[0]}"/>')
+        parts.append(_label(across + 7, down + 4, name, "start"))
+    return _standalone(f"{y_label} against {x_label}", 620, 376, parts)
+
+
+def _standalone(title: str, width: int, height: int, parts: Sequence[str]) -> str:
     return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {top}" width="{width}" '
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}" width="{width}" '
         f'role="img" aria-label="{escape(title)}" font-family="sans-serif" font-size="12" '
         f'color="#222"><rect width="100%" height="100%" fill="#fff"/>{"".join(parts)}</svg>'
     )

@@ -5,6 +5,7 @@ Both are rows of the model's own output layer, so they are the pretrained scores
 that are in neither left out.
 """
 
+import inspect
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -53,6 +54,9 @@ class PretrainedGenerator(nn.Module):
         self.register_buffer("written", torch.tensor(written), persistent=False)
         opening = [network.config.decoder_start_token_id, *opening]
         self.register_buffer("opening", torch.tensor(opening), persistent=False)
+        # Later versions of transformers have renamed it.
+        is_renamed = "cache" in inspect.signature(network.forward).parameters
+        self._cache_name = "cache" if is_renamed else "past_key_values"
         _make_it_give_states(network)
         for part in network.modules():
             if isinstance(part, nn.Embedding) and part.num_embeddings == len(rows):
@@ -112,8 +116,8 @@ class PretrainedGenerator(nn.Module):
                 encoder_outputs=(source.states,),
                 attention_mask=source.present,
                 decoder_input_ids=pieces,
-                past_key_values=cache,
                 use_cache=cache is not None,
+                **{self._cache_name: cache},
             ).logits[:, -previous.size(1) :]
             written = states @ source.written_vectors.T
             copied = states @ source.slot_vectors.transpose(1, 2)

@@ -1,0 +1,20 @@
+"""Prints the tables of `score-paraphrases --json`, and plots strict consistency against iBLEU.
+
+Usage: trade_off.py SCORES_JSON OUT_SVG
+"""
+
+import sys
+from pathlib import Path
+
+from fairseq_para.corpora.text import read_json, write_lines
+from fairseq_para.evaluation.charts import scatter_chart
+from fairseq_para.evaluation.paraphrase_tables import as_tables
+
+results = read_json(Path(sys.argv[1]))
+print(f"\n{as_tables(results)}")
+points = {
+    name: (scores["ibleu"], scores["strict_consistency"])
+    for name, scores in results["systems"].items()
+    if name != "References"
+}
+write_lines(Path(sys.argv[2]), [scatter_chart("iBLEU", "Strict consistency", points)])

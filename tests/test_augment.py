@@ -1,0 +1,262 @@
+"""`augment`, with the toy paraphraser and an oracle that finds every pair equivalent."""
+
+import csv
+import gzip
+import io
+import json
+
+import pytest
+from commands import inline, para, write
+from hypothesis import given
+from hypothesis import strategies as st
+from toy_pairs import toy_answers, toy_pairs
+
+from fairseq_para.corpora.copied import copied_spans
+from fairseq_para.corpora.documents import Opened
+from fairseq_para.corpora.files import read_corpus
+from fairseq_para.entailment.nli import NLI, read_nli
+from fairseq_para.entailment.oracle import Oracle
+from fairseq_para.workflows import augment as workflow
+from fairseq_para.workflows.augment_state import State, opened_state
+from fairseq_para.workflows.writer import Writer
+
+P, SAME_P, LESS_P, MORE_P = (
+    (answers := toy_answers("The small goat of Žyxwü is near a lake."))[0].source,
+    *(pair.target for pair in answers),
+)
+H = "The small dog of Bob is near a barn."
+SAME_H = H.replace("near", "by")
+HEADER = "premise\thypothesis\tlabel"
+
+
+@pytest.fixture
+def augment(paraphraser, agreeable, tmp_path):
+    def command(lines, *flags, name="in.tsv", out=None):
+        path, out = write(tmp_path / name, lines), tmp_path / (out or f"new-{name}")
+        result = inline("augment", paraphraser, path, "--out", out, "--oracle", agreeable, *flags)
+        result.path = out
+        if out.exists() and out.suffix != ".gz":
+            result.rows = [line.split("\t") for line in out.read_text().splitlines()]
+        return result
+
+    return command
+
+
+def many_rows(count):
+    sources = [pair.source for pair in toy_pairs(count, seed=7)[::3]]
+    return [HEADER, *(f"{source}\t{H}\tentailment" for source in sources)]
+
+
+def test_new_rows_keep_the_other_fields_and_record_their_origin(augment):
+    done = augment(
+        ["id\tSentence1\tsentence2\tgold_label", f'x"1\t{P}\t{H}\tENTAILMENT', f"2\t{H}\t{P}\t-"]
+    ).ok()
+    assert done.rows == [
+        [
+            "id",
+            "Sentence1",
+            "sentence2",
+            "gold_label",
+            "augmented_from",
+            "premise_relation",
+            "hypothesis_relation",
+        ],
+        ['x"1', P, H, "ENTAILMENT", "", "", ""],
+        *done.rows[2:5],
+        ["2", H, P, "-", "", "", ""],
+    ]
+    assert sorted(done.rows[2:5]) == [
+        ['x"1', SAME_P, SAME_H, "ENTAILMENT", "2", "equivalent", "equivalent"],
+        ['x"1', SAME_P, H, "ENTAILMENT", "2", "equivalent", "unchanged"],
+        ['x"1', P, SAME_H, "ENTAILMENT", "2", "unchanged", "equivalent"],
+    ]
+    assert "2 rows read\n3 new rows\n" in done.out
+    assert "1  no gold label" in done.out
+
+
+@pytest.mark.parametrize(
+    ("label", "rules", "premises"),
+    [
+        ("entailment", "sound", {SAME_P, MORE_P}),
+        ("neutral", "sound", {SAME_P, LESS_P}),
+        ("non-entailment", "sound", {SAME_P, LESS_P}),
+        ("non-entailment", "published", {SAME_P, MORE_P}),
+    ],
+)
+def test_the_label_decides_the_relations(augment, label, rules, premises):
+    done = augment([f"{P}\t{H}\t{label}"], "--fast", "--side", "premise", "--rules", rules).ok()
+    assert done.rows[0][:3] == HEADER.split("\t")
+    assert {tuple(row[:3]) for row in done.rows[2:]} == {(x, H, label) for x in premises}
+
+
+def test_an_unconfirmed_relation_gives_no_row(augment):
+    done = augment([HEADER, f"{P}\t{H}\tcontradiction"], "--relations", "reverse").ok()
+    assert len(done.rows) == 2
+    assert "3  the oracle did not confirm" in done.out
+
+
+def test_a_row_is_dropped_if_the_oracle_loses_sight_of_its_label(augment, monkeypatch):
+    def classes(self, pairs):
+        return ["neutral" if pair.source == SAME_P else "entailment" for pair in pairs]
+
+    monkeypatch.setattr(Oracle, "classes", classes)
+    done = augment([HEADER, f"{P}\t{H}\tentailment"], "--relations", "equivalent").ok()
+    assert [row[:2] for row in done.rows[2:]] == [[P, SAME_H]]
+    assert "2  the oracle finds the label in the old pair" in done.out
+
+
+def test_duplicates_are_dropped_even_of_a_later_row(augment):
+    rows = [HEADER, *[f"{P}\t{H}\tentailment"] * 2, f"{SAME_P.upper()}\t{H}\tneutral"]
+    done = augment(rows, "--relations", "equivalent", "--per-row", 3, "--samples", 1).ok()
+    assert [row[:2] for row in done.rows if row[3] in ("2", "3")] == [[P, SAME_H], [SAME_P, SAME_H]]
+    assert "a duplicate of another row" in done.out
+
+
+def test_json_lines_stay_json_lines(augment):
+    line = json.dumps({"premise": P, "hypothesis": H, "label": 0, "votes": [1, {"a": None}]})
+    done = augment(
+        [line],
+        "--side",
+        "premise",
+        "--relations",
+        "equivalent",
+        name="in.jsonl",
+        out="new.jsonl.gz",
+    ).ok()
+    old, new = gzip.decompress(done.path.read_bytes()).decode().splitlines()
+    origin = {
+        "augmented_from": 1,
+        "premise_relation": "equivalent",
+        "hypothesis_relation": "unchanged",
+    }
+    assert (old, json.loads(new)) == (line, json.loads(line) | {"premise": SAME_P} | origin)
+    assert "0, 1 and 2 are read as" in done.err
+
+
+@given(
+    cells=st.lists(st.text('ab,;"\t\n=é', max_size=6).map("x{}x".format), min_size=4, max_size=4),
+    separator=st.sampled_from(",;\t"),
+)
+def test_a_quoted_table_is_written_back_with_the_same_cells(tmp_path_factory, cells, separator):
+    table, text = [["Label", "note", "premise", "hypothesis"], cells], io.StringIO()
+    csv.writer(text, delimiter=separator, quoting=csv.QUOTE_ALL).writerows(table)
+    path = write(tmp_path_factory.getbasetemp() / "table", [text.getvalue()])
+    document = Opened(path).document(NLI, added=["from"])
+    (entry,) = document.entries()
+    lines = [*document.header(), document.line(entry, {"premise": 'a, "b"', "from": 2})]
+    assert [*csv.reader(io.StringIO("\n".join(lines)), delimiter=separator)] == [
+        [*table[0], "from"],
+        [*cells[:2], 'a, "b"', cells[3], "2"],
+    ]
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "nli/format-samples/heuristics_evaluation_set.txt",
+        "nli/format-samples/multinli_1.0_dev_matched.txt",
+        "nli/format-samples/multinli_1.0_dev_matched.jsonl",
+        "sick/SICK.txt",
+        "sick/SICK_trial.txt",
+    ],
+)
+def test_the_published_formats_come_back_whole(augment, real_data, name):
+    lines = (real_data / name).read_text().splitlines()[:5]
+    done = augment(lines, "--fast", name=name.rpartition("/")[2]).ok()
+    written = done.path.read_text().splitlines()
+    assert all(any(new.startswith(old) for new in written) for old in lines)
+    assert len(read_nli(done.path).examples) >= 3
+
+
+def test_parallel_rows_gain_wordings_that_fit_takes_for_a_group(augment):
+    done = augment(
+        [f"{P}\tat ( Žyxwü )", f"{H}\t( Bob near )"], "--per-row", 1, "--samples", 1
+    ).ok()
+    assert done.rows == [[P, "at ( Žyxwü )"], [SAME_P, "at ( Žyxwü )"], [H, "( Bob near )"]]
+    assert "1  the paraphrases lost a name" in done.out
+
+
+def test_a_file_with_groups_gets_one_for_each_row_without(augment):
+    rows = ["source,target,group", f"{P},f,", f"{H},g,dogs"]
+    done = augment(rows, "--per-row", 1, name="in.csv").ok()
+    groups = [(row.source, row.group) for row in read_corpus(done.path).rows]
+    assert groups == [(P, "line 2"), (SAME_P, "line 2"), (H, "dogs"), (SAME_H, "dogs")]
+
+
+@pytest.mark.parametrize(
+    ("source", "target", "kept", "lost"),
+    [
+        (
+            "who wrote Moby Dick",
+            "author ( Moby Dick )",
+            "Moby Dick is by whom",
+            "Moby Dick's writer",
+        ),
+        ("who wrote Moby Dick", "author ( Moby Dick )", "by whom is Moby Dick", "Dick , Moby"),
+        ("Is Alice in 2 teams?", "(count en.person.alice 2)", "Has Alice 2?", "Has Alice two?"),
+        ("Tom is a cook.", "Tom a ten kuchař.", "Tom cooks.", "He is a cook."),
+    ],
+)
+def test_what_the_target_copies_must_survive(source, target, kept, lost):
+    spans = copied_spans(source, target)
+    assert [all(span.survives_in(x) for span in spans) for x in (kept, lost)] == [True, False]
+
+
+def test_a_stopped_run_ends_as_an_unbroken_one(augment, monkeypatch):
+    monkeypatch.setattr(workflow, "ROWS_AT_ONCE", 2)
+    whole = augment(many_rows(5), out="whole.tsv").ok()
+    commit = State._commit
+
+    def fail_once_written(self, size):
+        if self.done == 4:
+            raise OSError("the disk is full")
+        commit(self, size)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(State, "_commit", fail_once_written)
+        stopped = augment(many_rows(5))
+    assert "disk is full" in stopped.refusal()
+    assert not stopped.path.exists()
+    assert "another seed" in augment(many_rows(5), "--seed", 2).refusal()
+    resumed = augment(many_rows(5)).ok()
+    assert "resuming after 2 rows" in resumed.err
+    assert (resumed.rows, resumed.out) == (whole.rows, whole.out)
+
+    again = augment(many_rows(5)).ok()
+    assert "is finished" in again.err
+    assert (again.rows, again.out) == (whole.rows, whole.out)
+    assert "another input" in augment(many_rows(4)).refusal()
+    again.path.unlink()
+    assert len(augment(many_rows(1)).ok().rows) == 5
+
+
+def test_a_cache_spares_the_model(augment, tmp_path, monkeypatch):
+    first = augment(many_rows(2), "--cache", tmp_path / "cache").ok()
+    monkeypatch.delattr(Writer, "write")
+    assert augment(many_rows(2), "--cache", tmp_path / "cache", out="b").ok().rows == first.rows
+
+
+def test_a_pipe_is_read(paraphraser, tmp_path):
+    para("augment", paraphraser, "--out", tmp_path / "out", "--fast", stdin=f"{P}\tf").ok()
+    assert (tmp_path / "out").read_text() == f"{P}\tf\n{SAME_P}\tf\n"
+
+
+def test_mistakes_leave_nothing_behind(augment, trained, tmp_path):
+    good = f"{P}\t{H}\tneutral"
+    for lines, flags, cause in [
+        ([HEADER, good, f"{P}\t{H}\tmaybe"], [], "in.tsv, line 3: the label 'maybe'"),
+        (["premise,hypothesis", "a,b"], [], "premise, hypothesis and label"),
+        ([P], [], "use `fairseq-para paraphrase`"),
+        ([], [], "has no rows"),
+        ([f"{P}\tf"], ["--side", "premise"], "need NLI"),
+        ([good], ["--relations", "more"], "choose among"),
+        ([good], ["--cache", tmp_path / "in.tsv"], "not a database"),
+    ]:
+        assert cause in augment(lines, *flags).refusal()
+        assert [path.name for path in tmp_path.iterdir()] == ["in.tsv"]
+    assert "augment did not write it" in augment([good], out="in.tsv").refusal()
+    assert "is a table" in augment([good], out="out.jsonl").refusal()
+    with opened_state(tmp_path / "busy", None):
+        assert "another augment" in augment([good], out="busy").refusal()
+    other = inline("augment", trained, tmp_path / "in.tsv", "--out", tmp_path / "out")
+    assert "no paraphraser" in other.refusal()
