@@ -1,4 +1,8 @@
 from commands import ROOT, TINY, run
+from toy_generators import tiny_t5
+
+from fairseq_para.entailment.pairs import read_pairs
+from fairseq_para.entailment.sick import recast
 
 
 def test_the_overnight_recipe_prints_its_table_and_skips_finished_steps(real_data, tmp_path):
@@ -11,3 +15,25 @@ def test_the_overnight_recipe_prints_its_table_and_skips_finished_steps(real_dat
     again = run(*command, "--max-update", 150, **options).ok()
     assert (again.out, again.err) == (first.out, "")
     assert "other flags" in run(*command, **options).err
+
+
+def test_the_clinical_recipe_names_its_data_and_compares_systems(real_data, tmp_path):
+    command = [ROOT / "recipes/emrqa.sh", real_data, "the out", *TINY, "--max-update", 60]
+    chosen = {"KINDS": "realistic", "SEEDS": "1", "SYSTEMS": "none default"}
+    printed = run(*command, cwd=tmp_path, env=chosen).ok().out
+    assert "stand-in, not emrQA" in printed
+    assert "| default |" in printed
+    assert "unknown part 'x'" in run(*command, cwd=tmp_path, env=chosen | {"SYSTEMS": "x"}).err
+
+
+def test_the_general_recipe_trains_on_no_test_pair_of_sick(real_data, tmp_path):
+    flags = ["--reward-updates", 0, "--", "--max-update", 1]
+    chosen = {"PERCENT": "2", "START": str(tiny_t5(tmp_path / "t5"))}
+    run(
+        ROOT / "recipes/paraphraser.sh", real_data, "the out", *flags, cwd=tmp_path, env=chosen
+    ).ok()
+    assert (tmp_path / "the out/model/checkpoint_best.pt").exists()
+    trained = {*read_pairs(tmp_path / "the out/text/train.tsv")}
+    assert {"equivalent", "forward"} <= {pair.relation for pair in trained}
+    sick = real_data / "sick/SICK.txt"
+    assert trained.isdisjoint({*recast(sick, "test")}.difference(recast(sick, "train")))

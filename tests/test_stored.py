@@ -1,13 +1,15 @@
 """What users stored with earlier releases still opens.
 
-`stored/format-1` is a folder that fit wrote for `stored/train.tsv`, less its logs, text, report and
-last checkpoint. Never write it again: add a folder for each new format.
+`stored/format-N` is a folder that fit wrote for `stored/train.tsv`, less its logs, text, report and
+last checkpoint. The others are those of fit-paraphraser, for the toy answers to one sentence. Never
+write one again: add a folder for each new format.
 """
 
 import shutil
 
 import pytest
-from commands import ROOT, para, stock
+from commands import OPTIMISE, PARAPHRASING, ROOT, para, stock
+from toy_pairs import toy_answers
 
 import fairseq_para
 from fairseq_para.corpora.text import read_json
@@ -15,7 +17,7 @@ from fairseq_para.corpora.text import read_json
 STORED = ROOT / "tests/stored"
 
 
-@pytest.fixture(params=["format-1"])
+@pytest.fixture(params=["format-1", "format-2"])
 def folder(request, tmp_path):
     return shutil.copytree(STORED / request.param, tmp_path / "model")
 
@@ -35,3 +37,20 @@ def test_the_same_fit_recognises_its_folder(folder):
     flags = read_json(folder / "model.json")["run"]["flags"]
     result = para("fit", "--train", STORED / "train.tsv", "--out", folder, "--", *flags).ok()
     assert "training is already finished" in result.err
+
+
+def test_training_goes_on_from_it_with_todays_flags(folder):
+    flags = ["--arch", "para_lstm", "--criterion", "paraphrase_multitask", *OPTIMISE, "--lr", 0]
+    flags += ["--spelling-buckets", 8192, "--target-names", "spans", "--max-update", 1]
+    flags += ["--finetune-from-model", folder / "checkpoint_best.pt", "--save-dir", folder / "on"]
+    assert stock("train", folder / "data-bin", *flags).ok().curve("valid_exact_match") == [100]
+
+
+@pytest.mark.parametrize("name", ["paraphraser-format-1", "generator-format-2"])
+def test_a_paraphraser_writes_what_it_learned(name):
+    pairs = toy_answers("The small goat of the barn is near a lake.")
+    sources, targets, relations = map(list, zip(*pairs, strict=True))
+    assert fairseq_para.load(STORED / name).paraphrase(sources, relations, fast=True) == targets
+    flags = ["--path", STORED / name / "checkpoint_best.pt", "--gen-subset", "train"]
+    result = stock("generate", STORED / name / "data-bin", *flags, plugin=PARAPHRASING).ok()
+    assert result.best() == result.best("T")

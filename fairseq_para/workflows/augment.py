@@ -124,7 +124,7 @@ class Augment:
         oracle: ModelChoice | None = None
         if not chosen.fast:
             oracle = stored.oracle(chosen.oracle, chosen.oracle_labels, chosen.int8)
-        settings = {
+        settings: dict[str, object] = {
             "model": _digest(stored.checkpoint),
             "oracle": oracle and [oracle.name, oracle.labels, oracle.int8],
             "samples": chosen.samples,

@@ -19,8 +19,8 @@ def skipped(reason: str) -> str:
 def summary(rows: int, counts: Counter[str]) -> str:
     lines = [f"{rows:,} rows read"]
     for kind in (NEW, _DROPPED, _SKIPPED):
-        named = ((*name.split(": ", 1), count) for name, count in counts.items() if count)
-        details = sorted((-count, detail) for its, detail, count in named if its == kind)
+        named = ((name.partition(": "), count) for name, count in counts.items() if count)
+        details = sorted((-count, detail) for (its, _, detail), count in named if its == kind)
         if details or kind == NEW:
             lines.append(f"{-sum(count for count, _ in details):,} {kind}")
             lines += [f"{-count:>9,}  {detail}" for count, detail in details]

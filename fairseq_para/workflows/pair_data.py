@@ -2,7 +2,7 @@
 
 import random
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from fairseq_para import defaults
@@ -22,7 +22,7 @@ class PairData:
 
     @classmethod
     def of(
-        cls, files: dict[str, tuple[str, Iterable[Pair]]], is_pretrained: bool = False
+        cls, files: Mapping[str, tuple[str, Iterable[Pair]]], is_pretrained: bool = False
     ) -> "PairData":
         """`files` gives a name and labelled pairs for "train", and perhaps for "valid"."""
         splits, notes = {}, []
