@@ -194,6 +194,8 @@ def test_a_file_with_groups_gets_one_for_each_row_without(augment):
         ),
         ("who wrote Moby Dick", "author ( Moby Dick )", "by whom is Moby Dick", "Dick , Moby"),
         ("Is Alice in 2 teams?", "(count en.person.alice 2)", "Has Alice 2?", "Has Alice two?"),
+        ("alice's height", "(f en.person.alice)", "how tall is alice", "her height"),
+        ("WHO jobs in c++ at 10am", "f(WHO,c++,10)", "c++ at 10 , WHO", "c at 10 , WHO"),
         ("Tom is a cook.", "Tom a ten kuchař.", "Tom cooks.", "He is a cook."),
     ],
 )
@@ -218,6 +220,9 @@ def test_a_stopped_run_ends_as_an_unbroken_one(augment, monkeypatch):
     assert "disk is full" in stopped.refusal()
     assert not stopped.path.exists()
     assert "another seed" in augment(many_rows(5), "--seed", 2).refusal()
+    stopped.path.write_bytes(stopped.path.with_suffix(".tsv.partial").read_bytes())
+    assert "not as augment left it" in augment(many_rows(5)).refusal()
+    stopped.path.unlink()
     resumed = augment(many_rows(5)).ok()
     assert "resuming after 2 rows" in resumed.err
     assert (resumed.rows, resumed.out) == (whole.rows, whole.out)
@@ -230,6 +235,17 @@ def test_a_stopped_run_ends_as_an_unbroken_one(augment, monkeypatch):
     assert len(augment(many_rows(1)).ok().rows) == 5
 
 
+def test_a_mistaken_oracle_does_not_block_the_right_one(augment, tmp_path):
+    assert "cannot load" in augment(many_rows(1), "--oracle", tmp_path).refusal()
+    assert len(augment(many_rows(1)).ok().rows) == 5
+
+
+def test_json_values_stay_as_they_were_written(augment):
+    rest = '"target": 1.10, "x": [1e400, {"y": "}"}]'
+    done = augment([f'{{ "Source" :"{P}",{rest} }}'], "--per-row", 1, name="in.jsonl").ok()
+    assert done.rows[1] == [f'{{"Source": "{SAME_P}", {rest}, "augmented_from": 1}}']
+
+
 def test_a_cache_spares_the_model(augment, tmp_path, monkeypatch):
     first = augment(many_rows(2), "--cache", tmp_path / "cache").ok()
     monkeypatch.delattr(Writer, "write")
@@ -237,7 +253,9 @@ def test_a_cache_spares_the_model(augment, tmp_path, monkeypatch):
 
 
 def test_a_pipe_is_read(paraphraser, tmp_path):
-    para("augment", paraphraser, "--out", tmp_path / "out", "--fast", stdin=f"{P}\tf").ok()
+    para(
+        "augment", paraphraser, "--out", tmp_path / "out", "--fast", "--per-row", 1, stdin=f"{P}\tf"
+    ).ok()
     assert (tmp_path / "out").read_text() == f"{P}\tf\n{SAME_P}\tf\n"
 
 

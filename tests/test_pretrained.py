@@ -22,6 +22,7 @@ from fairseq_para.entailment.precision import EXACT_VARIABLE
 from fairseq_para.entailment.pretrained import from_pretrained
 from fairseq_para.models.para_pretrained import ParaPretrained
 from fairseq_para.modules.pretrained_files import tokenizer_file
+from fairseq_para.tasks.lexicon import read_checkpoint
 
 SOURCE, TARGET = "The small dog of Quz is near a lake.", "The dog of Quz is by a lake."
 
@@ -120,6 +121,16 @@ def test_letters_that_the_tokenizer_lacks_can_be_told_apart(t5):
         ("who wrote Dune ?", "Who wrote Dune?", "Dune's by whom?", "Dune 's by whom ?"),
         ("who wrote Dune", "Who wrote Dune", "Name Dune's writer", "name Dune's writer"),
         ("i do n't , tom .", "I don't, tom", "Tom, I can't", "tom , i ca n't ."),
+        ("the pact met in Paris", "The pact met in Paris", "NATO met", "NATO met"),
+        ("statins cut LDL", "Statins cut LDL", "LDL is cut by Statins", "LDL is cut by statins"),
+        ("p53 binds DNA", "p53 binds DNA", "DNA is bound by p53", "DNA is bound by p53"),
+        (
+            "It fell . 5 % , or so .",
+            "It fell. 5 %, or so",
+            "It fell. 5 %, so",
+            "It fell . 5 % , so .",
+        ),
+        ("Go to the U.S.", "Go to the U.S.", "The U.S. is where to go", "The U.S. is where to go."),
         ("iPhones sell.", "iPhones sell", "They sell!", "They sell!"),
     ],
 )
@@ -145,6 +156,10 @@ def test_the_stock_commands_train_resume_tune_and_decode(generator, pair_bin, ag
     start = ["--finetune-from-model", tmp_path / "a/checkpoint_best.pt"]
     rewards = ["--criterion", "erap", "--erap-oracle", agreeable, "--erap-similarity-weight", 0]
     train("b", *start, *rewards, "--max-update", 2)
+    old, new = (read_checkpoint(tmp_path / x)["model"] for x in (start[1], "b/checkpoint_last.pt"))
+    queries = [name for name in old if name.endswith((".q.weight", ".q_proj.weight"))]
+    assert queries
+    assert not any(old[name].equal(new[name]) for name in queries)
     path = ["--path", tmp_path / "b/checkpoint_last.pt", "--max-len-b", 20]
     for flags in (["--fp16", "--cpu"], ["--score-reference"]):
         assert len(stock("generate", pair_bin, *path, *flags, plugin=PARAPHRASING).ok().best()) == 9

@@ -7,6 +7,7 @@ from fairseq_para import defaults
 from fairseq_para.cli.arguments import add_start, add_training_choices, start_of
 from fairseq_para.corpora.files import read_corpus
 from fairseq_para.entailment.pairs import read_paraphrase_pairs
+from fairseq_para.errors import InputError
 from fairseq_para.workflows.settings import (
     paraphraser_settings,
     reward_settings,
@@ -25,6 +26,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
+    if args.start and not args.stage:
+        raise InputError("--start needs --stage paraphraser or --stage rewards")
     if args.stage:
         pairs = read_paraphrase_pairs(args.train)
         settings = _STAGES[args.stage](len(pairs), start_of(args), args.seed, args.extra)

@@ -4,8 +4,11 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-_GRAMMAR = "a an the of in on at to by for from with and or is are was be has have that what who"
+_GRAMMAR = (
+    "a an the of in on at to by for from with and or is are was be has have that what who s t"
+)
 _GRAMMAR_WORDS = frozenset(_GRAMMAR.split())
+_PART = re.compile(r"(?<!\w)-\d+|\d+|[^\W\d_]+(?:\+\+|#)?")
 
 
 class Span(NamedTuple):
@@ -28,11 +31,18 @@ def copied_spans(source: str, target: str) -> tuple[Span, ...]:
         run = words[start:end]
         while run and not _parts(run[-1]):
             run.pop()
-        if not _GRAMMAR_WORDS.issuperset(word.lower() for word in run):
+        if not all(map(_is_grammar, run)):
             text = " ".join(run)
             spans.append(Span(text, _holds(target, text) and text[-1] not in ".,;:?!"))
+        if not run:  # Part of a word may be copied, as of "Alice's" or "10am".
+            found = (x for x in _PART.findall(words[start]) if _holds(parts, x.casefold()))
+            spans += [Span(part, False) for part in found if not _is_grammar(part)]
         start = max(end, start + 1)
     return tuple(dict.fromkeys(spans))
+
+
+def _is_grammar(word: str) -> bool:
+    return word.lower() in _GRAMMAR_WORDS and not (word.isupper() and len(word) > 1)
 
 
 def _is_copied(run: Sequence[str], target_parts: str) -> bool:
@@ -40,7 +50,7 @@ def _is_copied(run: Sequence[str], target_parts: str) -> bool:
 
 
 def _parts(text: str) -> str:
-    return " ".join(re.findall(r"[^\W_]+", text.casefold()))
+    return " ".join(_PART.findall(text.casefold()))
 
 
 def _holds(text: str, words: str) -> bool:

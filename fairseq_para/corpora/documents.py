@@ -12,7 +12,9 @@ from fairseq_para.corpora.json_lines import json_fields
 from fairseq_para.corpora.records import LINES_THAT_DECIDE, first_text, is_json_lines
 from fairseq_para.corpora.schema import Schema
 from fairseq_para.corpora.tables import HEADER_WITHIN_LINES, SEPARATORS, Table
-from fairseq_para.corpora.text import PathLike, is_encodable, name_of, read_lines
+from fairseq_para.corpora.text import PathLike, name_of, read_lines
+
+_NOT_BETWEEN = re.compile(r"[^\s,:]")
 
 Changes = Mapping[str, str | int]  # By the schema's name of a field, or the name of an added one.
 
@@ -62,11 +64,20 @@ class JsonDocument:
     def line(self, entry: Entry, changes: Changes) -> str:
         if not changes:
             return entry.whole
-        record = json.loads(entry.whole, strict=False)
-        keys = {self._schema.field_named(key): key for key in record}
-        record |= {keys.get(field, field): value for field, value in changes.items()}
-        line = json.dumps(record, ensure_ascii=False)
-        return line if is_encodable(line) else json.dumps(record)
+        members = dict(_members(entry.whole))
+        keys = {self._schema.field_named(json.loads(key, strict=False)): key for key in members}
+        for field, value in changes.items():
+            members[keys.get(field, f'"{field}"')] = json.dumps(value, ensure_ascii=False)
+        return "{" + ", ".join(f"{key}: {value}" for key, value in members.items()) + "}"
+
+
+def _members(line: str) -> Iterator[tuple[str, str]]:
+    """The keys and values of a valid object as they are written, so that 1.10 stays 1.10."""
+    decoder, texts, start = json.JSONDecoder(strict=False, parse_int=str), [], 1
+    while (found := _NOT_BETWEEN.search(line, start)) and found[0] != "}":
+        start = decoder.raw_decode(line, found.start())[1]
+        texts.append(line[found.start() : start])
+    return zip(texts[::2], texts[1::2], strict=True)
 
 
 class TableDocument:

@@ -135,9 +135,9 @@ class ErapCriterion(FairseqCriterion):
         """`beam` outputs for each source, and the sources repeated to match."""
         was_training = model.training
         flags = Namespace(**search, **defaults.PARAPHRASE_LENGTH)
-        # Under --amp, weights cast here would be cached without their gradients.
-        with torch.autocast(next(model.parameters()).device.type, enabled=False):
-            beams = WordGenerator([_unwrapped(model)], self.folding, flags).decode(sources)
+        beams = WordGenerator([_unwrapped(model)], self.folding, flags).decode(sources)
+        # Weights that were cast for the search would be used again, without their gradients.
+        torch.clear_autocast_cache()
         model.train(was_training)
         size = search["beam"]
         return (

@@ -11,7 +11,7 @@ import os
 import sqlite3
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -19,17 +19,19 @@ from fairseq_para.corpora.documents import Entry
 from fairseq_para.errors import InputError
 from fairseq_para.formats import check_stamp, stamp
 
-_TABLES = """
+_PARAPHRASES = "CREATE TABLE IF NOT EXISTS paraphrases (key PRIMARY KEY, found)"
+_TABLES = f"""
     PRAGMA main.locking_mode = EXCLUSIVE;
     PRAGMA temp_store = FILE;
     BEGIN EXCLUSIVE;
     CREATE TABLE IF NOT EXISTS record (only INTEGER PRIMARY KEY, contents);
     CREATE TABLE IF NOT EXISTS made (key PRIMARY KEY) WITHOUT ROWID;
+    {_PARAPHRASES};
     CREATE TEMP TABLE given (key PRIMARY KEY) WITHOUT ROWID;
     CREATE TEMP TABLE entries (entry);
     COMMIT;
 """
-_PATIENCE_MS = 600_000  # For another run that shares the cache.
+_PATIENCE_SECONDS = 600
 
 
 def key_of(*parts: object) -> bytes:
@@ -46,7 +48,8 @@ def opened_state(out: Path, cache: Path | None) -> Iterator["State"]:
         with closing(sqlite3.connect(path, timeout=0)) as database:
             database.executescript(_TABLES)
             try:
-                yield State(database, out, cache)
+                with _opened_cache(cache) if cache else nullcontext(database) as paraphrases:
+                    yield State(database, out, paraphrases)
             finally:
                 if not database.execute("SELECT 1 FROM record").fetchone():
                     path.unlink()  # The input was refused, so nothing was begun.
@@ -56,15 +59,18 @@ def opened_state(out: Path, cache: Path | None) -> Iterator["State"]:
         raise InputError(f"cannot use {path}{f' or {cache}' if cache else ''}: {error}") from error
 
 
+def _opened_cache(path: Path) -> "closing[sqlite3.Connection]":
+    """Each write is committed at once, so that several runs can share it."""
+    database = sqlite3.connect(path, timeout=_PATIENCE_SECONDS, isolation_level=None)
+    database.execute("PRAGMA synchronous = NORMAL")
+    database.execute(_PARAPHRASES)
+    return closing(database)
+
+
 class State:
-    def __init__(self, database: sqlite3.Connection, out: Path, cache: Path | None) -> None:
-        self._database, self._out = database, out
+    def __init__(self, database: sqlite3.Connection, out: Path, cache: sqlite3.Connection) -> None:
+        self._database, self._out, self._cache = database, out, cache
         self._partial = out.with_name(f"{out.name}.partial")
-        self._paraphrases = "cache.paraphrases" if cache else "main.paraphrases"
-        if cache:
-            database.execute(f"PRAGMA busy_timeout = {_PATIENCE_MS}")
-            database.execute("ATTACH ? AS cache", [str(cache)])
-        database.execute(f"CREATE TABLE IF NOT EXISTS {self._paraphrases} (key PRIMARY KEY, found)")
         self.total = self.done = 0
         self.counts: Counter[str] = Counter()
 
@@ -85,16 +91,16 @@ class State:
         work = next((path for path in (self._out, self._partial) if path.exists()), None)
         if work and not found:
             raise InputError(f"{work} exists and augment did not write it; use a new --out")
-        if work:
-            check_stamp(record := json.loads(found[0]), work)
+        if work and ((record := json.loads(found[0]))["done"] or work == self._out):
+            check_stamp(record, work)
             if changed := [key for key in run if record["run"].get(key) != run[key]]:
                 raise InputError(
                     f"{work} was written with another {' and '.join(changed)}; "
                     "remove it or use a new --out"
                 )
             size = work.stat().st_size
-            if work == self._out and size != record["bytes"]:
-                raise InputError(f"{work} has been changed; remove it or use a new --out")
+            if work == self._out and (size, self.total) != (record["bytes"], record["done"]):
+                raise InputError(f"{work} is not as augment left it; remove it or use a new --out")
             if size >= record["bytes"] > 0:
                 self.done, self.counts = record["done"], Counter(record["counts"])
                 if work == self._partial:
@@ -118,13 +124,11 @@ class State:
         self._database.execute("INSERT INTO made VALUES (?)", [key])
 
     def cached(self, key: bytes) -> Any:
-        query = f"SELECT found FROM {self._paraphrases} WHERE key = ?"
-        found = self._database.execute(query, [key]).fetchone()
+        found = self._cache.execute("SELECT found FROM paraphrases WHERE key = ?", [key]).fetchone()
         return found and json.loads(found[0])
 
     def cache(self, key: bytes, found: Any) -> None:
-        query = f"INSERT OR REPLACE INTO {self._paraphrases} VALUES (?, ?)"
-        self._database.execute(query, [key, json.dumps(found)])
+        self._cache.execute("REPLACE INTO paraphrases VALUES (?, ?)", [key, json.dumps(found)])
 
     def write(self, lines: Iterable[str], rows: int) -> None:
         """The lines that the next `rows` of the input gave."""
@@ -140,9 +144,7 @@ class State:
     def finish(self) -> None:
         if not self._out.exists():
             self._partial.replace(self._out)
-        self._database.executescript(
-            "DELETE FROM made; DROP TABLE IF EXISTS main.paraphrases; VACUUM main"
-        )
+        self._database.executescript("DELETE FROM made; DELETE FROM paraphrases; VACUUM main")
 
     def _commit(self, size: int) -> None:
         record = stamp(run=self._run, done=self.done, bytes=size, counts=self.counts)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from fairseq_para import defaults
 from fairseq_para.corpora.copied import Span
 from fairseq_para.corpora.tokens import letters
 from fairseq_para.entailment.choices import ModelChoice
@@ -64,11 +65,13 @@ class Rewording:
         return self.writer.sources([x.text for x in requests], [x.relation for x in requests])
 
     def _trust(self, answers: dict[Request, Found]) -> None:
-        texts = self.writer.likeliest(self._sources([*answers]))
-        for (request, found), text in zip(answers.items(), texts, strict=True):
-            if text:
-                failure = _failure(request, text)
-                found.texts, found.failure = [] if failure else [text], failure or UNCHANGED
+        beams = self.writer.write(self._sources([*answers]), {"beam": defaults.BEAM}, self.seed)
+        for (request, found), drafts in zip(answers.items(), beams, strict=True):
+            for pair, _ in drafts[: request.wanted]:
+                if failure := _failure(request, pair.target):
+                    found.failure = failure
+                else:
+                    found.texts.append(pair.target)
 
     def _search(self, answers: dict[Request, Found]) -> None:
         tried: dict[Request, set[str]] = {request: set() for request in answers}

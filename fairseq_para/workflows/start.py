@@ -25,9 +25,10 @@ class Start:
             raise InputError(f"{name} is a file; give --start the folder that holds the model")
         folder = ModelFolder(Path(name))
         if record := folder.read_record():
-            if not ("supervised" in record and record.get("trained")):
+            whole = _whole(folder).read_record()
+            if not ("supervised" in whole and record.get("trained")):
                 raise InputError(f"{name} is not a finished folder of fit-paraphraser")
-            return cls(name, record["run"].get("family", ""), folder)
+            return cls(name, whole["run"].get("family", ""), folder)
         from fairseq_para.entailment.pretrained import generator_family  # Imports torch.
 
         return cls(name, generator_family(ModelChoice(name, "--start")))
@@ -44,5 +45,10 @@ class Start:
     def dictionary_flags(self) -> defaults.Flags:
         """An LSTM's weights are tied to its words. A pretrained generator reads any text."""
         if self.folder and not self.family:
-            return {"--srcdict": self.folder.data_bin / "dict.src.txt"}
+            return {"--srcdict": _whole(self.folder).data_bin / "dict.src.txt"}
         return {"--nwordssrc": defaults.PARAPHRASE_VOCABULARY}
+
+
+def _whole(folder: ModelFolder) -> ModelFolder:
+    """The folder itself, or the one whose first stage it is."""
+    return folder if "run" in folder.read_record() else ModelFolder(folder.path.parent)
