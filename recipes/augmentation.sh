@@ -7,8 +7,8 @@
 # files of preprocess/emrqa.py too. It prints a table for each part. Finished steps are skipped.
 # Variables, with their defaults:
 #   PARTS="labels classifier parser"  SEEDS="1 2 3"
-#   CHECKED=300   rows of each corpus whose new labels the judge checks
-#   ROWS=1000     rows of SICK's training set, and of its test set, that are paraphrased
+#   CHECKED=200   rows of each corpus whose new labels the judge checks
+#   ROWS=600      rows of SICK's training set, and of its test set, that are paraphrased
 set -euo pipefail
 here=$(dirname "$0") preprocess=$(dirname "$0")/../preprocess
 # shellcheck source=preprocess/common.sh
@@ -34,7 +34,7 @@ if [[ $parts == *labels* || $parts == *classifier* ]]; then
 fi
 
 if [[ $parts == *labels* ]]; then
-  unseen=(--sample "${CHECKED:-300}" --without "$out/text/train.tsv")
+  unseen=(--sample "${CHECKED:-200}" --without "$out/text/train.tsv")
   rows SICK "$data/sick/SICK.txt" --split test "${unseen[@]}"
   rows MultiNLI "$data/nli/taxinli10k.tsv.gz" "${unseen[@]}"
   for corpus in SICK MultiNLI; do
@@ -48,7 +48,7 @@ fi
 if [[ $parts == *classifier* ]]; then
   [[ -f $sick/aware/report.html ]] || PARTS=sick "$here/paraphraser_scores.sh" "$data" "$out" >&2
   for split in train trial test; do rows "$split" "$data/sick/SICK.txt" --split "$split" --two-class; done
-  for split in train test; do rows "some-$split" "$at/$split.tsv" --sample "${ROWS:-1000}"; done
+  for split in train test; do rows "some-$split" "$at/$split.tsv" --sample "${ROWS:-600}"; done
   augment unaware-test "$sick/unaware" some-test "${as_equivalent[@]}"
   augment Fine-tuned-U "$sick/unaware" some-train "${as_equivalent[@]}"
   for model in "Fine-tuned-A aware/supervised" "ERAP-A aware"; do

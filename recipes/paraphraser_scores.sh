@@ -34,7 +34,8 @@ if [[ $parts == *sick* ]]; then
   at=$out/sick
   "$preprocess/sick.sh" "$data/sick/SICK.txt" "$at"
   [[ -f $at/aware/report.html ]] || fairseq-para fit-paraphraser --start "$out/model" \
-    --train "$at/train.tsv" --valid "$at/valid.tsv" --out "$at/aware" -- --max-epoch 3 "$@"
+    --train "$at/train.tsv" --valid "$at/valid.tsv" --out "$at/aware" --reward-updates 30 \
+    -- --max-epoch 3 "$@"
   tuned=$at/aware/supervised
   into "$at/test/Fine-tuned.txt" fairseq-para paraphrase "$tuned" "$at/test.tsv" --fast
   sample() { into "$at/sample/$1.txt" fairseq-para paraphrase "$2" "$at/sample.tsv" "$3"; }
