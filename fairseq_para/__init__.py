@@ -17,6 +17,9 @@ if TYPE_CHECKING:
 
 __all__ = ["InputError", "load"]
 
+# This module of fairseq's advertises a package while it is imported.
+logging.getLogger("fairseq.tasks.text_to_speech").setLevel(logging.WARNING)
+
 
 def load(
     path: str | os.PathLike[str],
@@ -31,8 +34,6 @@ def load(
 
     The other options are for a paraphraser, and mean what the flags of `paraphrase` do.
     """
-    # This module of fairseq's advertises a package while it is imported.
-    logging.getLogger("fairseq.tasks.text_to_speech").setLevel(logging.WARNING)
     # Importing fairseq takes seconds, which the light commands must not pay.
     from fairseq_para.workflows.paraphraser import Paraphraser
     from fairseq_para.workflows.predictor import Predictor

@@ -14,8 +14,10 @@ from toy_pairs import toy_answers, toy_pairs
 from fairseq_para.corpora.copied import copied_spans
 from fairseq_para.corpora.documents import Opened
 from fairseq_para.corpora.files import read_corpus
+from fairseq_para.entailment.cautions import changes_request, loses_degree
 from fairseq_para.entailment.nli import NLI, read_nli
 from fairseq_para.entailment.oracle import Oracle
+from fairseq_para.entailment.pairs import Pair
 from fairseq_para.workflows import augment as workflow
 from fairseq_para.workflows.augment_state import State, opened_state
 from fairseq_para.workflows.writer import Writer
@@ -87,6 +89,26 @@ def test_the_label_decides_the_relations(augment, label, rules, premises):
     done = augment([f"{P}\t{H}\t{label}"], "--fast", "--side", "premise", "--rules", rules).ok()
     assert done.rows[0][:3] == HEADER.split("\t")
     assert {tuple(row[:3]) for row in done.rows[2:]} == {(x, H, label) for x in premises}
+
+
+def test_a_negated_sentence_gains_and_loses_no_detail(augment):
+    rows = [HEADER, "Nobody is near a lake.\tEvery dog is by a barn.\tentailment"]
+    done = augment(rows, "--relations", "forward,reverse").ok()
+    assert "1  none of the chosen relations is safe" in done.out
+
+
+@pytest.mark.parametrize(
+    ("source", "good", "bad"),
+    [
+        ("who wrote Dune", "by whom was Dune written", "what wrote Dune"),
+        ("is it raining today", "does it rain today", "it is raining today"),
+        ("call Dr. Chen", "phone Dr. Chen", "Dr. Chen will call"),
+        ("show the cheapest inns", "show the least costly inns", "show the cheap inns"),
+    ],
+)
+def test_a_request_must_stay_the_same_request(source, good, bad):
+    pairs = [Pair(source, output) for output in (good, bad)]
+    assert [changes_request(pair) or loses_degree(pair) for pair in pairs] == [False, True]
 
 
 def test_an_unconfirmed_relation_gives_no_row(augment):

@@ -119,7 +119,7 @@ def test_letters_that_the_tokenizer_lacks_can_be_told_apart(t5):
     [
         ("Ann left.", "Ann left", "Ann went, sadly", "Ann went, sadly."),
         ("who wrote Dune ?", "Who wrote Dune?", "Dune's by whom?", "Dune 's by whom ?"),
-        ("who wrote Dune", "Who wrote Dune", "Name Dune's writer", "name Dune's writer"),
+        ("who wrote Dune", "Who wrote Dune?", "Who is Dune by?", "who is Dune by"),
         ("i do n't , tom .", "I don't, tom", "Tom, I can't", "tom , i ca n't ."),
         ("the pact met in Paris", "The pact met in Paris", "NATO met", "NATO met"),
         ("statins cut LDL", "Statins cut LDL", "LDL is cut by Statins", "LDL is cut by statins"),

@@ -12,19 +12,33 @@ from fairseq_para.corpora.tokens import FULL_STOP
 _SPACED_MARK = re.compile(r" ([,;:?!.]+|['’](?:s|m|d|re|ve|ll)|n['’]t)(?= |$)")
 _ATTACHED_MARK = re.compile(r"(?<=[^\s,;:?!.])([,;:?!]+|\.$)(?= |$)")
 _ATTACHED_ENDING = re.compile(r"(?<=\w)(['’](?:s|m|d|re|ve|ll)|n['’]t)\b")
+_QUESTION = re.compile(
+    r"(?:(?:in|on|at|for|to|by|of|with|from) (?=wh))?(?:wh(?:o|om|ose|at|ich|en|ere|y)|how|is|are|was|were|does|did"
+    r"|has|can|could|should|would|(?:do|have|will)(?= (?:i|you|we|they|the|any|there)\b))\b",
+    re.I,
+)
 _FINAL_ABBREVIATION = re.compile(r"\b(?:[A-Za-z]\.){2,5}$")
+
+
+def opens_question(text: str) -> bool:
+    return bool(_QUESTION.match(text))
 
 
 def plain(text: str) -> str:
     """With an opening capital, marks that touch their words, and no final full stop."""
+    is_unmarked_question = opens_question(text) and text[-1].isalnum()
     if _is_tokenised(text):
         text = _SPACED_MARK.sub(r"\1", text)
     if not _FINAL_ABBREVIATION.search(text):
         text = FULL_STOP.sub("", text)
+    if is_unmarked_question:
+        text += "?"
     return text[0].upper() + text[1:] if _lacks_capital(text) else text
 
 
 def styled(text: str, like: str) -> str:
+    if like[-1:].isalnum():
+        text = text.rstrip("?! ")
     if not text:
         return ""
     if like.islower():

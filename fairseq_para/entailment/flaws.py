@@ -15,7 +15,7 @@ from fairseq_para.entailment.relations import FORWARD, REVERSE
 
 _MARK = re.compile(r"[^\w\s'’-]")
 _WORD = re.compile(r"(?:(?<!\w)-)?\d+(?:[.,:]\d+)*|[^\W\d_]+(?:['’]t\b)?")
-_NEGATION = re.compile(
+NEGATION = re.compile(
     r"\b(?:no|not|never|none|nobody|nothing|nowhere|neither|cannot|without)\b|n['’]t\b", re.I
 )
 _SMALL_NUMBERS = "two three four five six seven eight nine ten eleven twelve thirteen fourteen "
@@ -103,7 +103,7 @@ def _changes_marks(pair: Pair) -> bool:
 
 
 def _changes_negation(pair: Pair) -> bool:
-    return bool(_NEGATION.search(pair.source)) != bool(_NEGATION.search(pair.target))
+    return bool(NEGATION.search(pair.source)) != bool(NEGATION.search(pair.target))
 
 
 def _changes_numbers(pair: Pair) -> bool:

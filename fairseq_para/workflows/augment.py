@@ -101,6 +101,7 @@ class Augment:
                 [rows.side] if rows.side else Change._fields,
                 rows.per_row or defaults.NEW_NLI_ROWS,
                 self.models.seed,
+                is_cautious=not self.models.fast,
             )
         if file.head and not has_header and (file.is_json or "\t" not in "".join(file.head[:20])):
             raise InputError(

@@ -17,7 +17,7 @@ def skipped(reason: str) -> str:
 
 
 def summary(rows: int, counts: Counter[str]) -> str:
-    lines = [f"{rows:,} rows read"]
+    lines = [f"{rows:,} row{'s' * (rows != 1)} read"]
     for kind in (NEW, _DROPPED, _SKIPPED):
         named = ((name.partition(": "), count) for name, count in counts.items() if count)
         details = sorted((-count, detail) for (its, _, detail), count in named if its == kind)

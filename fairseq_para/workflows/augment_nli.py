@@ -9,15 +9,17 @@ from typing import NamedTuple
 
 from fairseq_para.corpora.documents import Changes, Entry
 from fairseq_para.corpora.tokens import letters
+from fairseq_para.entailment.cautions import reverses_detail
 from fairseq_para.entailment.nli import NLI, Example, parse_example
 from fairseq_para.entailment.pairs import Pair
 from fairseq_para.entailment.projection import RULES, UNCHANGED, Allowed, Change, agrees
+from fairseq_para.entailment.relations import EQUIVALENT
 from fairseq_para.workflows.augment_counts import DUPLICATE, NEW, ORIGIN, dropped, skipped
 from fairseq_para.workflows.augment_state import key_of
 from fairseq_para.workflows.rewording import Found, Request, Rewording
 
 _NO_LABEL = "no gold label, or an empty sentence"
-_NO_RULE = "the rules keep its label under none of the chosen relations"
+_NO_RULE = "none of the chosen relations is safe for its label and its sentences"
 _DOUBTED = "the oracle finds the label in the old pair but not in the new"
 
 
@@ -39,6 +41,7 @@ class NliRows:
     sides: Sequence[str]
     per_row: int
     seed: int
+    is_cautious: bool
 
     schema = NLI
     added = (ORIGIN, "premise_relation", "hypothesis_relation")
@@ -85,6 +88,11 @@ class NliRows:
             counts[skipped(_NO_LABEL)] += 1
             return
         allowed = RULES[self.rules][example.label].within(self.relations, self.sides)
+        if self.is_cautious:
+            allowed = Allowed._make(
+                tuple(x for x in free if x == EQUIVALENT or not reverses_detail(text))
+                for free, text in zip(allowed, example, strict=False)
+            )
         if not any(allowed):
             counts[skipped(_NO_RULE)] += 1
         chance = random.Random(key_of(self.seed, example))

@@ -8,9 +8,11 @@ from typing import Any, NamedTuple
 from fairseq_para import defaults
 from fairseq_para.corpora.copied import Span
 from fairseq_para.corpora.tokens import letters
+from fairseq_para.entailment.cautions import changes_request, loses_degree
 from fairseq_para.entailment.choices import ModelChoice
 from fairseq_para.entailment.flaws import flaw_of, is_unchanged
 from fairseq_para.entailment.pairs import Pair
+from fairseq_para.entailment.relations import FORWARD
 from fairseq_para.workflows.augment_state import State, key_of
 
 UNREADABLE = "the sentence is too long for the model, or mostly unknown to it"
@@ -97,13 +99,18 @@ def _worth_asking(request: Request, drafts: Any, found: Found, tried: set[str]) 
     """Notes in `found` the failure that came nearest to success."""
     order, pairs = [UNREADABLE, UNCHANGED, FLAWED, LOST_NAME, UNCONFIRMED], list[Pair]()
     for pair, _ in sorted(drafts, key=lambda draft: -draft.log_prob):
-        failure = _failure(request, pair.target) or (FLAWED if flaw_of(pair) else None)
+        failure = _failure(request, pair.target) or (FLAWED if _is_flawed(pair) else None)
         found.failure = max(found.failure, failure or UNCHANGED, key=order.index)
         is_new = letters(pair.target) not in tried
         if not failure and is_new and len(pairs) < _MOST_ASKED * request.wanted:
             tried.add(letters(pair.target))
             pairs.append(pair)
     return pairs
+
+
+def _is_flawed(pair: Pair) -> bool:
+    says_less = pair.relation != FORWARD and loses_degree(pair)
+    return bool(flaw_of(pair)) or changes_request(pair) or says_less
 
 
 def _failure(request: Request, text: str) -> str | None:

@@ -29,7 +29,7 @@ class StoredModel:
         self.text = ModelText.of_run(beside.read_record().get("run", {}), beside.subwords)
         if not checkpoint.exists():
             raise InputError(
-                f"{path} has no checkpoint_best.pt; give the --out of fit or fit-paraphraser"
+                f"{path} has no checkpoint_best.pt; give the folder that holds the trained model"
             )
         self.checkpoint, self._state = checkpoint, read_checkpoint(checkpoint)
         self.task_state = self._state.get("task_state", {})
