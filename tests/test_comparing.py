@@ -45,6 +45,7 @@ def swept(tmp_path_factory):
 def test_a_sweep_tests_only_its_winner(swept):
     folder, _, result = swept
     assert "| lr0.01 | 100 | best |" in result.out
+    assert "On the test rows: exact match 100.0" in result.out
     assert [path.parent.name for path in folder.glob("one/*/test.hyp")] == ["best"]
     scores = json.loads((folder / "one/best/metrics.json").read_text())
     assert scores["exact_match_by_domain"] == {"cards": 100, "phone": 100}
@@ -72,6 +73,15 @@ def test_the_search_goes_in_stages(tmp_path):
     best = Scripted(tmp_path, [], [], jobs=1).run([1, 2, 3], [[1, 0.1], [0], [0]], None)
     assert tried == ["lr1", "lr2", "lr3", "lr2_gen1", "lr2_gen0.1", "lr1_gen0.1", "lr3_gen0.1"]
     assert best == Trial(3, (0.1, 0, 0))
+
+
+def test_a_baseline_can_win_the_search(tmp_path):
+    class Scripted(Sweep):
+        def _try(self, trial):
+            (tmp_path / trial.name).mkdir()
+            return -trial.weights[0]
+
+    assert Scripted(tmp_path, [], [], jobs=1).run([1], [[1], [0], [0]], None) == Trial(1)
 
 
 def test_a_model_of_several_domains_must_be_told_one(swept):

@@ -6,9 +6,11 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 
 from fairseq_para import defaults
 from fairseq_para.cli.arguments import add_fit_choices, positive_integer
+from fairseq_para.corpora.text import read_json
 from fairseq_para.errors import InputError
 from fairseq_para.evaluation.tables import markdown
 from fairseq_para.workflows.fit_data import FitData
+from fairseq_para.workflows.model_folder import ModelFolder
 from fairseq_para.workflows.progress import note
 from fairseq_para.workflows.stock import as_arguments
 from fairseq_para.workflows.sweep import Sweep
@@ -55,4 +57,11 @@ def run(args: Namespace) -> None:
         for trial, score in sweep.scores.items()
     ]
     print(markdown([["Trial", f"Validation {sweep.metric}", ""], *rows]))
-    note(f"{args.out / 'best'} is fit --aux none -- {shlex.join([*args.extra, *best.flags()])}")
+    kept = ModelFolder(args.out / "best")
+    if args.test:
+        scores = read_json(kept.metrics)
+        print(
+            f"\nOn the test rows: exact match {scores['exact_match']:.1f}, BLEU {scores['bleu']:.1f}"
+        )
+    flags = shlex.join([*args.extra, *best.flags()])
+    note(f"{kept.path} is {best.name}, with these flags of fairseq-train: {flags}")

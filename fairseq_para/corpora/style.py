@@ -13,7 +13,8 @@ _SPACED_MARK = re.compile(r" ([,;:?!.]+|['’](?:s|m|d|re|ve|ll)|n['’]t)(?= |$
 _ATTACHED_MARK = re.compile(r"(?<=[^\s,;:?!.])([,;:?!]+|\.$)(?= |$)")
 _ATTACHED_ENDING = re.compile(r"(?<=\w)(['’](?:s|m|d|re|ve|ll)|n['’]t)\b")
 _QUESTION = re.compile(
-    r"(?:(?:in|on|at|for|to|by|of|with|from) (?=wh))?(?:wh(?:o|om|ose|at|ich|en|ere|y)|how|is|are|was|were|does|did"
+    r"(?:(?:in|on|at|for|to|by|of|with|from) (?=wh))?"
+    r"(?:wh(?:o|om|ose|at|ich|en|ere|y)|how|is|are|was|were|does|did"
     r"|has|can|could|should|would|(?:do|have|will)(?= (?:i|you|we|they|the|any|there)\b))\b",
     re.I,
 )

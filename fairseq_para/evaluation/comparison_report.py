@@ -12,7 +12,9 @@ from fairseq_para.evaluation.page import page
 _MAX_LABEL = 40
 _READING = (
     "With several runs, the interval is Student's over them; with one, it is a bootstrap over its "
-    "test rows. Gains are paired over the rows of all runs, and keep each wording's rows together."
+    "test rows. Gains are paired over the rows of all runs, and keep each wording's rows together. "
+    "A gain with p above 0.05 is marked as noise. The cosine gap is the mean cosine of test "
+    "paraphrases' encodings, less that of other pairs."
 )
 
 

@@ -64,12 +64,14 @@ class Sweep:
                 best = self._stage(
                     "the learning rate again", [Trial(r, best.weights) for r in rates]
                 )
+            # The losses may earn nothing, and then a baseline wins.
+            best = max([best, *self.scores], key=lambda trial: self._sign * self.scores[trial])
             self._keep(best, test)
         return best
 
     def _stage(self, title: str, trials: Sequence[Trial]) -> Trial:
         new = [trial for trial in dict.fromkeys(trials) if trial not in self.scores]
-        note(f"searching {title}: {len(new)} trials, {self.jobs} at once")
+        note(f"searching {title}: {len(new)} to try, up to {self.jobs} at once")
         pool = ThreadPoolExecutor(self.jobs)
         try:
             for trial, score in zip(new, pool.map(self._try, new), strict=True):
