@@ -60,8 +60,6 @@ def run(args: Namespace) -> None:
     kept = ModelFolder(args.out / "best")
     if args.test:
         scores = read_json(kept.metrics)
-        print(
-            f"\nOn the test rows: exact match {scores['exact_match']:.1f}, BLEU {scores['bleu']:.1f}"
-        )
+        print("\nOn the test rows: exact match {exact_match:.1f}, BLEU {bleu:.1f}".format(**scores))
     flags = shlex.join([*args.extra, *best.flags()])
     note(f"{kept.path} is {best.name}, with these flags of fairseq-train: {flags}")

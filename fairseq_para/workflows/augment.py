@@ -103,7 +103,9 @@ class Augment:
                 self.models.seed,
                 is_cautious=not self.models.fast,
             )
-        if file.head and not has_header and (file.is_json or "\t" not in "".join(file.head[:20])):
+        # What is no object, or has tabs, gets a more exact message from its reader.
+        first = first_text(file.head)
+        if first and not has_header and (first[0] == "{" if file.is_json else "\t" not in first):
             raise InputError(
                 f"{file.name}, line 1: name the fields premise, hypothesis and label, or source "
                 "and target; to reword plain lines, use `fairseq-para paraphrase`"
