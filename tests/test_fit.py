@@ -13,6 +13,8 @@ from toy import UNSEEN, toy_rows
 
 import fairseq_para
 from fairseq_para.corpora.rows import Row
+from fairseq_para.formats import FORMAT_VERSION
+from fairseq_para.workflows.fit import Fit, FitChoices
 from fairseq_para.workflows.fit_data import FitData
 from fairseq_para.workflows.settings import training_settings
 from fairseq_para.workflows.stock import given_values
@@ -116,7 +118,7 @@ def test_a_finished_fit_is_not_trained_again_nor_mixed_with_another(arguments, f
 
 def test_a_folder_from_a_later_version_is_refused(fitted, tmp_path):
     folder = shutil.copytree(fitted[0], tmp_path / "later")
-    (folder / "model.json").write_text('{"format_version": 2}')
+    (folder / "model.json").write_text(json.dumps({"format_version": FORMAT_VERSION + 1}))
     with pytest.raises(fairseq_para.InputError, match="upgrade"):
         fairseq_para.load(folder)
 
@@ -148,7 +150,7 @@ def test_a_flag_that_fairseq_rejects_is_reported_in_one_line(arguments, tmp_path
 
 def test_notes_warn_of_data_that_cannot_work(tmp_path):
     file = write(tmp_path / "rows", [f"call n{i}?\tcall(n{i})" for i in range(40)])
-    notes = " ".join(FitData.read(file, None, None).notes)
+    notes = " ".join(Fit(FitData.read(file, None, None), tmp_path, FitChoices(None, 1, [])).notes)
     assert "no training row has a paraphrase" in notes
     assert "100% of validation targets" in notes
 

@@ -9,6 +9,7 @@ from fairseq_para import defaults
 from fairseq_para.cli.arguments import add_input, add_paraphraser, add_search, positive_integer
 from fairseq_para.entailment.projection import RULES, Change
 from fairseq_para.entailment.relations import PARAPHRASE_RELATIONS
+from fairseq_para.memory import bound_kernel_caches
 from fairseq_para.workflows.augment import Augment, ModelChoices, RowChoices
 
 
@@ -51,6 +52,8 @@ def _relations(text: str) -> list[str]:
 
 
 def run(args: Namespace) -> None:
+    bound_kernel_caches()
+
     def chosen(kind: Any) -> Any:
         return kind(**{field.name: getattr(args, field.name) for field in fields(kind)})
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from fairseq_para.cli.arguments import add_input, add_nli_model, add_speed_choices
 from fairseq_para.entailment.choices import ORACLE, ModelChoice
 from fairseq_para.entailment.pairs import READERS, shares_in_words
+from fairseq_para.memory import bound_kernel_caches
 from fairseq_para.workflows.label import Labelling
 from fairseq_para.workflows.progress import note
 
@@ -20,6 +21,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
+    bound_kernel_caches()
     oracle = ModelChoice(args.oracle or ORACLE, "--oracle", args.oracle_labels, args.int8)
     labelling = Labelling(args.file, READERS[args.format], oracle, args.device)
     if args.out:

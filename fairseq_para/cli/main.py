@@ -27,7 +27,6 @@ from fairseq_para.cli import (
     sweep,
 )
 from fairseq_para.errors import USER_ERROR_STATUS, CommandFailed, InputError
-from fairseq_para.memory import reuse_freed_memory
 
 SUBCOMMANDS = {
     module.__name__.rpartition(".")[2].replace("_", "-"): module
@@ -68,7 +67,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
         parser.error(f"unrecognized arguments: {' '.join(unknown)}{hint}")
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(encoding="utf-8")
-    reuse_freed_memory()
     return exit_status(lambda: args.run(args))
 
 

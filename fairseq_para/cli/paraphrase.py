@@ -14,6 +14,7 @@ from fairseq_para.cli.arguments import (
 from fairseq_para.entailment.pairs import Pair
 from fairseq_para.entailment.relations import PARAPHRASE_RELATIONS
 from fairseq_para.errors import InputError
+from fairseq_para.memory import bound_kernel_caches
 from fairseq_para.workflows.progress import note
 from fairseq_para.workflows.requests import as_json_line, read_requests
 from fairseq_para.workflows.streaming import chunks, count_lines
@@ -38,6 +39,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
+    bound_kernel_caches()
     if args.fast and args.nbest:
         raise InputError("--nbest needs the scores that --fast leaves out; choose one")
     read = partial(read_requests, relation=args.relation)

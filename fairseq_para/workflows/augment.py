@@ -15,6 +15,7 @@ from fairseq_para.entailment.nli import NLI
 from fairseq_para.entailment.projection import Change
 from fairseq_para.entailment.relations import PARAPHRASE_RELATIONS
 from fairseq_para.errors import InputError
+from fairseq_para.memory import release_freed_memory
 from fairseq_para.workflows.augment_counts import summary
 from fairseq_para.workflows.augment_nli import NliRows
 from fairseq_para.workflows.augment_parallel import ParallelRows
@@ -87,6 +88,7 @@ class Augment:
                         lines += [document.line(entry, changes) for changes in (old, *new)]
                     state.write(lines, len(chunk))
                     advance(len(chunk))
+                    release_freed_memory()
             state.finish()
         return summary(state.total, state.counts)
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from fairseq_para.corpora.text import STANDARD_INPUT
+from fairseq_para.memory import release_freed_memory
 from fairseq_para.workflows.progress import counting
 
 Item = TypeVar("Item")
@@ -29,3 +30,4 @@ def chunks(
         while chunk := list(islice(items, size)):
             yield chunk
             advance(len(chunk))
+            release_freed_memory()
