@@ -151,7 +151,7 @@ def paraphraser_flags(pairs: int, family: str, given: Mapping[str, str]) -> Flag
 def _pretrained_flags(given: Mapping[str, str]) -> Flags:
     return {
         "--arch": PRETRAINED,
-        **_choice(given, "--optimizer", FUSED_ADAM, {"--adam-betas": "0.9,0.98"}),
+        **_adam(given, {}),
         "--clip-norm": 1,
         **_LOADING,
         "--max-tokens": 4096,
@@ -169,7 +169,7 @@ def reward_flags(pairs: int, family: str, given: Mapping[str, str]) -> Flags:
     interval, never = math.ceil(updates / (2 if family else REWARD_VALIDATIONS)), 10**9
     model: Flags = {
         **_choice(given, "--arch", "para_lstm", _scale_for(pairs).model),
-        **_choice(given, "--optimizer", "adam", {"--adam-betas": "0.9,0.98"}),
+        **_adam(given, {}),
         "--lr": 1e-3,
         "--clip-norm": 5,
         **_LOADING,
@@ -217,11 +217,10 @@ def _likelihood_flags(
     if "--max-epoch" in given:
         interval = 1  # fairseq validates after its last update, but not after its last epoch.
     interval = int(given.get("--validate-interval", interval))
-    adam: Flags = {"--adam-betas": "0.9,0.98", "--weight-decay": 0.05}
     return {
         **_choice(given, "--arch", "para_lstm", scale.model | model),
         **_choice(given, "--criterion", "paraphrase_multitask", criterion),
-        **_choice(given, "--optimizer", "adam", adam),
+        **_adam(given, {"--weight-decay": 0.05}),
         "--lr": scale.learning_rate,
         **_decay(given, updates),
         "--clip-norm": 5,
@@ -240,6 +239,11 @@ def _scale_for(rows: int) -> _Scale:
 def _choice(given: Mapping[str, str], flag: str, name: str, its_flags: Flags) -> Flags:
     """A component's flags go with it, if the user chooses another."""
     return {flag: name, **its_flags} if given.get(flag, name) == name else {}
+
+
+def _adam(given: Mapping[str, str], flags: Flags) -> Flags:
+    name = "adam" if given.get("--optimizer") == "adam" else FUSED_ADAM
+    return _choice(given, "--optimizer", name, {"--adam-betas": "0.9,0.98"} | flags)
 
 
 def _decay(given: Mapping[str, str], updates: int) -> Flags:

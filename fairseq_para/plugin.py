@@ -1,5 +1,6 @@
 """What `--user-dir fairseq_para` loads: importing this registers every name with fairseq."""
 
+import gc
 import re
 import sys
 from types import TracebackType
@@ -47,3 +48,4 @@ mend_checkpoint_loading()
 if "fairseq_cli" in sys.modules:
     _report_mistakes_in_one_line()
     reuse_freed_memory()
+    gc.freeze()  # Spares each collection, and the exit, a walk over all that was imported.

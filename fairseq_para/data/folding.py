@@ -63,12 +63,16 @@ class Folding:
 
     def fold(self, sources: Sequence[Words], targets: Sequence[Words] | None) -> dict[str, Any]:
         """A batch as fairseq's criterions and generators take it."""
+        short = None if targets is None else [*map(self.shorten, sources, targets)]
+        return self.fold_short(sources, short)
+
+    def fold_short(self, sources: Sequence[Words], short: Sequence[Words] | None) -> dict[str, Any]:
+        """The same, from targets that `shorten` gave."""
         net_input = self._encoder_input(sources)
         if self.copies:
             net_input["copy_ids"] = self._copy_ids(sources, self.target)
         batch: dict[str, Any] = {"net_input": net_input, "nsentences": len(sources)}
-        if targets is not None:
-            short = [self._shorten(*row) for row in zip(sources, targets, strict=True)]
+        if short is not None:
             batch |= self._outputs(sources, short, self.target)
             net_input["prev_output_tokens"] = batch.pop("prev_output_tokens")
         return batch
@@ -96,7 +100,7 @@ class Folding:
         slots = len(self.target)
         return expand([source[i - slots] if i >= slots else self.target[i] for i in tokens])
 
-    def _shorten(self, source: Words, target: Words) -> Words:
+    def shorten(self, source: Words, target: Words) -> Words:
         return self.frames(source, target) if self.frames else self._join_phrases(target)
 
     def _encoder_input(self, sources: Sequence[Words]) -> dict[str, Any]:

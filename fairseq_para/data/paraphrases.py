@@ -5,6 +5,7 @@ from collections.abc import Container, Hashable, Iterable, Iterator
 import numpy as np
 
 from fairseq_para.corpora.names import Masked, fill, frame_of, mask
+from fairseq_para.data.row_cache import RowCache
 from fairseq_para.data.sentences import Sentences
 
 NO_ROW = -1
@@ -50,6 +51,7 @@ class Renaming:
 
     def __init__(self, sources: Sentences, targets: Sentences, own: Container[str]) -> None:
         self._sources, self._targets, self._own = sources, targets, own
+        self._masked = RowCache(self._mask)
         self.wordings = np.zeros(len(sources), dtype=np.int64)
         self.frames = number_keys(self._frames_while_numbering_wordings())
 
@@ -63,7 +65,7 @@ class Renaming:
             has_words = any(isinstance(part, str) for part in frame)
             yield repr(frame) if source and has_words and lost not in frame else None
 
-    def _masked(self, row: int) -> Masked:
+    def _mask(self, row: int) -> Masked:
         return mask(self._sources[row], self._targets[row], self._own)
 
     def source(self, row: int, named_as: int) -> list[str]:

@@ -53,8 +53,8 @@ class ProseFolding(Folding):
     def knows(self, source: Prose) -> bool:
         return 2 * sum(token in self.source for token in source) >= len(source)
 
-    def fold(self, sources: Sequence[Any], targets: Sequence[Words] | None) -> dict[str, Any]:
-        return super().fold(sources, targets) | {
+    def fold_short(self, sources: Sequence[Any], short: Sequence[Words] | None) -> dict[str, Any]:
+        return super().fold_short(sources, short) | {
             "texts": [source.text for source in sources],
             "relations": [source.relation for source in sources],
         }
@@ -107,5 +107,5 @@ class ProseSentences(Sentences):
         super().__init__(spelled, stored.dictionary)
         self._folding = folding
 
-    def __getitem__(self, row: int) -> Prose:
+    def _read(self, row: int) -> Prose:
         return self.dictionary.read_prose(self.spelled[row], self._folding)

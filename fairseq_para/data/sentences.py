@@ -8,6 +8,7 @@ from fairseq.data import data_utils
 from torch import Tensor
 
 from fairseq_para.data.dictionary import SpellingDictionary
+from fairseq_para.data.row_cache import RowCache
 from fairseq_para.errors import InputError
 
 
@@ -15,6 +16,7 @@ class Sentences:
     def __init__(self, spelled: Sequence[Tensor], dictionary: SpellingDictionary) -> None:
         self.spelled = spelled
         self.dictionary = dictionary
+        self._words = RowCache(self._read)
 
     @classmethod
     def open(cls, prefix: Path, dictionary: SpellingDictionary) -> "Sentences | None":
@@ -29,6 +31,9 @@ class Sentences:
         return len(self.spelled)
 
     def __getitem__(self, row: int) -> list[str]:
+        return self._words(row)
+
+    def _read(self, row: int) -> list[str]:
         return self.dictionary.read(self.spelled[row])
 
     def __iter__(self) -> Iterator[list[str]]:

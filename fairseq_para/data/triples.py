@@ -8,8 +8,9 @@ import numpy as np
 import torch
 from fairseq.data import FairseqDataset, data_utils
 
-from fairseq_para.data.folding import Folding
+from fairseq_para.data.folding import Folding, Words
 from fairseq_para.data.paraphrases import Paraphrases
+from fairseq_para.data.row_cache import RowCache
 from fairseq_para.data.sentences import Sentences
 
 logger = logging.getLogger(__name__)
@@ -35,6 +36,7 @@ class TripleDataset(FairseqDataset):
         if targets is not None:
             self.target_sizes = _sizes(targets, f"{name} targets")
         self.sizes = np.maximum(self.source_sizes, self.target_sizes)
+        self._short_target = RowCache(self._shorten)
         self.set_epoch(1)
 
     def __len__(self) -> int:
@@ -48,14 +50,18 @@ class TripleDataset(FairseqDataset):
             return {}
         # fairseq's own LSTM needs the longest source first.
         rows = sorted(rows, key=lambda row: -self.source_sizes[row])
-        batch = self._spelled_batch(rows)
+        # Nothing prints a training batch, so it is spared the spelled text and its copy to a GPU.
+        batch = self._spelled_batch(rows) if self.training_seed is None else {"id": rows}
         if self.targets is not None:
             sources = [self.sources[row] for row in rows]
-            folded = self.folding.fold(sources, [self.targets[row] for row in rows])
+            folded = self.folding.fold_short(sources, [*map(self._short_target, rows)])
             if self.paraphrases is not None:
                 folded |= self._fold_paraphrases(self.paraphrases, rows, sources)
             batch["folded"] = folded
         return batch
+
+    def _shorten(self, row: int) -> Words:
+        return self.folding.shorten(self.sources[row], self.targets[row] if self.targets else ())
 
     def _fold_paraphrases(
         self, paraphrases: Paraphrases, rows: list[int], sources: list[list[str]]

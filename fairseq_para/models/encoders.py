@@ -12,6 +12,7 @@ from fairseq_para.errors import InputError
 from fairseq_para.models.presets import BERT_PACE
 from fairseq_para.modules.embedding import INITIAL_SCALE, WordDropout, word_embedding
 from fairseq_para.modules.encoder import BiLSTM, Encoding, GatedAverage, Shortcut, mean_over_words
+from fairseq_para.modules.layers import Dropout, Linear
 from fairseq_para.modules.pair_losses import mean_the_same
 from fairseq_para.modules.pretrained_encoder import PretrainedEncoder, download, rebuild
 from fairseq_para.modules.spelling import Spelling
@@ -53,8 +54,8 @@ class RecurrentEncoder(Encoder):
         self.shortcut = Shortcut(input_size, width) if args.layer_norm else None
         self.spelling = Spelling(args.spelling_buckets, size) if args.spelling_buckets else None
         self.average = GatedAverage(input_size, width) if args.encoder_type == "gran" else None
-        self.dropout_in = nn.Dropout(args.encoder_dropout_in)
-        self.dropout_out = nn.Dropout(args.encoder_dropout_out)
+        self.dropout_in = Dropout(args.encoder_dropout_in)
+        self.dropout_out = Dropout(args.encoder_dropout_out)
         self.reads_texts |= self.spelling is not None
 
     def forward(
@@ -92,9 +93,9 @@ class BertEncoder(Encoder):
     def __init__(self, args: Namespace, dictionary: Dictionary, bert: PretrainedEncoder) -> None:
         super().__init__(args, dictionary, bert)
         width = 2 * args.encoder_hidden_size
-        self.projection = nn.Sequential(nn.Linear(bert.width, width), nn.LayerNorm(width))
-        self.detector = nn.Linear(bert.width, 1)
-        self.dropout_out = nn.Dropout(args.encoder_dropout_out)
+        self.projection = nn.Sequential(Linear(bert.width, width), nn.LayerNorm(width))
+        self.detector = Linear(bert.width, 1)
+        self.dropout_out = Dropout(args.encoder_dropout_out)
 
     def forward(
         self,

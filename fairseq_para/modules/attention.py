@@ -11,6 +11,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
+from fairseq_para.modules.layers import Linear
+
 
 class Attended(NamedTuple):
     output: Tensor  # (batch, steps, output)
@@ -25,8 +27,8 @@ class LuongAttention(nn.Module):
         self.norm = nn.LayerNorm(query_size) if normalised else nn.Identity()
         self.activation = nn.GELU() if normalised else nn.Tanh()
         self.scale = state_size**-0.5 if normalised else 1.0
-        self.query = nn.Linear(query_size, state_size, bias=False)
-        self.output = nn.Linear(state_size + query_size, output_size)
+        self.query = Linear(query_size, state_size, bias=False)
+        self.output = Linear(state_size + query_size, output_size)
 
     def forward(self, queries: Tensor, states: Tensor, padding: Tensor) -> Attended:
         """`queries` is (batch, steps, query); `states` and `padding` are those of `Encoding`."""

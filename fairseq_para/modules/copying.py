@@ -14,6 +14,8 @@ and word probabilities have the same width, vocabulary + source. All sums are fp
 import torch
 from torch import Tensor, nn
 
+from fairseq_para.modules.layers import Linear
+
 
 def word_log_probs(actions: Tensor, copy_ids: Tensor | None) -> Tensor:
     """Action log-probabilities (batch, steps, width) -> those of every word and slot."""
@@ -44,8 +46,8 @@ class CopyNet(nn.Module):
 
     def __init__(self, state_size: int, query_size: int, embed_size: int) -> None:
         super().__init__()
-        self.key = nn.Linear(state_size, query_size)
-        self.read = nn.Linear(state_size, embed_size, bias=False)
+        self.key = Linear(state_size, query_size)
+        self.read = Linear(state_size, embed_size, bias=False)
 
     def scores(self, queries: Tensor, states: Tensor) -> Tensor:
         """tanh(W·state)ᵀ·query, as (batch, steps, source)."""

@@ -10,6 +10,7 @@ from fairseq_para.modules.attention import Attended, LuongAttention
 from fairseq_para.modules.copying import CopyNet
 from fairseq_para.modules.embedding import word_embedding
 from fairseq_para.modules.encoder import Encoding
+from fairseq_para.modules.layers import Dropout, Linear
 
 COPY_MECHANISMS = ("copynet", "attention", "none")
 
@@ -48,7 +49,7 @@ class CopyDecoder(nn.Module):
         super().__init__()
         self.shape, self.pad, self.unk = shape, pad, unk
         self.embedding = word_embedding(words, shape.embed_size, pad)
-        self.bridge = nn.Linear(shape.source_size, shape.layers * shape.hidden_size)
+        self.bridge = Linear(shape.source_size, shape.layers * shape.hidden_size)
         self.lstm = nn.LSTM(
             shape.embed_size + (shape.output_size if shape.input_feeding else 0),
             shape.hidden_size,
@@ -64,9 +65,9 @@ class CopyDecoder(nn.Module):
             if shape.copy == "copynet"
             else None
         )
-        self.vocabulary = nn.Linear(shape.output_size, words)
-        self.dropout_in = nn.Dropout(shape.dropout_in)
-        self.dropout_out = nn.Dropout(shape.dropout_out)
+        self.vocabulary = Linear(shape.output_size, words)
+        self.dropout_in = Dropout(shape.dropout_in)
+        self.dropout_out = Dropout(shape.dropout_out)
 
     def forward(
         self, previous: Tensor, source: Encoding, state: DecoderState | None = None

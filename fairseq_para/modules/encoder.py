@@ -5,6 +5,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
+from fairseq_para.modules.layers import Dropout, Linear
+
 
 class Encoding(NamedTuple):
     states: Tensor  # (batch, source, width)
@@ -30,7 +32,7 @@ class BiLSTM(nn.Module):
         sizes = [input_size] + [2 * hidden_size] * (layers - 1)
         self.forwards = nn.ModuleList(nn.LSTM(n, hidden_size, batch_first=True) for n in sizes)
         self.backwards = nn.ModuleList(nn.LSTM(n, hidden_size, batch_first=True) for n in sizes)
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = Dropout(dropout)
 
     def forward(self, inputs: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
         """(batch, source, input) and (batch,) -> word states and the summary of `Encoding`."""
@@ -54,7 +56,7 @@ class Shortcut(nn.Module):
 
     def __init__(self, embed_size: int, state_size: int) -> None:
         super().__init__()
-        self.projection = nn.Linear(embed_size, state_size, bias=False)
+        self.projection = Linear(embed_size, state_size, bias=False)
         self.norm = nn.LayerNorm(state_size)
 
     def forward(self, states: Tensor, embeddings: Tensor) -> Tensor:
@@ -69,8 +71,8 @@ class GatedAverage(nn.Module):
 
     def __init__(self, embed_size: int, state_size: int) -> None:
         super().__init__()
-        self.projection = nn.Linear(embed_size, state_size, bias=False)
-        self.gate = nn.Linear(embed_size + state_size, state_size)
+        self.projection = Linear(embed_size, state_size, bias=False)
+        self.gate = Linear(embed_size + state_size, state_size)
 
     def forward(self, states: Tensor, embeddings: Tensor, padding: Tensor) -> Tensor:
         gates = self.gate(torch.cat([embeddings, states], dim=-1)).sigmoid()

@@ -6,7 +6,7 @@ ParaDetect  Lt + β·Ld           Ld: 1 − cos(emb_x, emb_p), a mean over pairs
 both        Lt + α·(Lg + β·Ld)
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -27,14 +27,53 @@ def sequence_loss(
     `scores` and `copy_ids` are as in `copying`. Smoothing is spread over the writing actions
     alone, so that it does not depend on the source's length.
     """
-    actions = scores.float().log_softmax(-1)
-    is_padding = targets == pad
-    nll = -target_log_probs(actions, copy_ids, targets).masked_fill(is_padding, 0).sum()
-    if not smoothing:
-        return SequenceLoss(nll, nll)
-    written = actions if copy_ids is None else actions[..., : -copy_ids.size(1)]
-    uniform = -written.mean(-1).masked_fill(is_padding, 0).sum()
-    return SequenceLoss((1 - smoothing) * nll + smoothing * uniform, nll)
+    return SequenceLoss(*_SequenceLoss.apply(scores.float(), copy_ids, targets, pad, smoothing))
+
+
+class _SequenceLoss(torch.autograd.Function):
+    """The gradient is written out, since autograd would pass over the whole vocabulary six times.
+
+    For the likelihood it is P(action) − P(action | the target word), and for the smoothing
+    P(action) − 1 / words, the last for writing actions alone.
+    """
+
+    @staticmethod
+    def forward(
+        context: Any,
+        scores: Tensor,
+        copy_ids: Tensor | None,
+        targets: Tensor,
+        pad: int,
+        smoothing: float,
+    ) -> tuple[Tensor, Tensor]:
+        actions, is_padding = scores.log_softmax(-1), targets == pad
+        words = actions.size(-1) - (0 if copy_ids is None else copy_ids.size(1))
+        found = target_log_probs(actions, copy_ids, targets).masked_fill(is_padding, 0)
+        context.save_for_backward(actions, copy_ids, targets, found, is_padding)
+        context.words, context.smoothing = words, smoothing
+        nll = -found.sum()
+        if not smoothing:
+            return nll.clone(), nll
+        uniform = -actions[..., :words].mean(-1).masked_fill(is_padding, 0).sum()
+        return (1 - smoothing) * nll + smoothing * uniform, nll
+
+    @staticmethod
+    def backward(context: Any, of_smoothed: Tensor, of_nll: Tensor) -> tuple[Tensor | None, ...]:
+        actions, copy_ids, targets, found, is_padding = context.saved_tensors
+        words, counts = context.words, ~is_padding[..., None]
+        targets, found = targets[..., None], found[..., None]
+        uniform = counts * of_smoothed * context.smoothing
+        likelihood = counts * (of_smoothed + of_nll) - uniform
+        # torch's softmax is far quicker than its exp where scores are minus infinity.
+        gradient = actions.softmax(-1).mul_(likelihood + uniform)
+        gradient[..., :words].sub_(uniform / words)
+        written = (actions.gather(-1, targets) - found).exp() * (targets < words)
+        gradient.scatter_add_(-1, targets, -likelihood * written)
+        if copy_ids is not None:
+            is_other = copy_ids[:, None] != targets
+            copied = (actions[..., words:] - found).masked_fill(is_other, 0).exp() * ~is_other
+            gradient[..., words:].sub_(likelihood * copied)
+        return gradient, None, None, None, None
 
 
 def cosine_distance(first: Tensor, second: Tensor) -> Tensor:
