@@ -25,10 +25,12 @@ def resident_bytes(process: int) -> int:
     return pages * os.sysconf("SC_PAGE_SIZE") + sum(resident_bytes(int(c)) for c in children)
 
 
-def measured(command: Sequence[str], stdout: int | None = None) -> tuple[int, float, int]:
+def measured(
+    command: Sequence[str], stdout: int | None = None, stderr: int | None = None
+) -> tuple[int, float, int]:
     """Its exit status, seconds and peak bytes."""
     start, peak = time.monotonic(), 0
-    with subprocess.Popen(command, stdout=stdout) as process:
+    with subprocess.Popen(command, stdout=stdout, stderr=stderr) as process:
         while process.poll() is None:
             peak = max(peak, resident_bytes(process.pid))
             time.sleep(SAMPLE_SECONDS)

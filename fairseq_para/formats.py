@@ -1,6 +1,7 @@
 """The version stamped on everything that users store: data-bins, checkpoints and model folders."""
 
-from collections.abc import Mapping
+import hashlib
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from fairseq_para.errors import InputError
@@ -10,6 +11,14 @@ FORMAT_VERSION = 2
 
 def stamp(**contents: Any) -> dict[str, Any]:
     return {"format_version": FORMAT_VERSION, **contents}
+
+
+def digest(items: Iterable[object]) -> str:
+    """How a stored record tells whether its data has changed."""
+    hashed = hashlib.sha256()
+    for item in items:
+        hashed.update(f"{item}\n".encode())
+    return hashed.hexdigest()
 
 
 def check_stamp(contents: Mapping[str, Any], name: object) -> None:

@@ -12,6 +12,7 @@ import fairseq_para.models.para_lstm
 import fairseq_para.models.para_pretrained
 import fairseq_para.tasks.entailment_paraphrase
 import fairseq_para.tasks.paraphrase_multitask  # noqa: F401
+from fairseq_para.checkpoints import guard_fairseqs_checkpoints
 from fairseq_para.errors import USER_ERROR_STATUS, InputError
 from fairseq_para.memory import reuse_freed_memory
 from fairseq_para_shim import mend_checkpoint_loading
@@ -47,5 +48,6 @@ def _report_mistakes_in_one_line() -> None:
 mend_checkpoint_loading()
 if "fairseq_cli" in sys.modules:
     _report_mistakes_in_one_line()
+    guard_fairseqs_checkpoints()
     reuse_freed_memory()
     gc.freeze()  # Spares each collection, and the exit, a walk over all that was imported.

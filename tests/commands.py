@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import fairseq_cli.train  # noqa: F401
-import torch._dynamo  # noqa: F401  The first optimizer would import it, in every fork.
+import torch._dynamo  # noqa: F401  fairseq's own optimizers would import it, in every fork.
 
 from fairseq_para.cli.main import main
 from fairseq_para.workflows.logs import learning_curves

@@ -12,6 +12,7 @@ from fairseq_para.data.data_bin import DataBin
 from fairseq_para.data.dictionary import SpellingDictionary, word_dictionary
 from fairseq_para.data.paraphrases import NO_ROW, Groups
 from fairseq_para.errors import InputError
+from fairseq_para.formats import FORMAT_VERSION
 
 TRICKY = ["known", "<unk>", "</s>", "<pad>", "<s>", "<byte", "20>", "Žyxwü-9"]
 words = st.sampled_from(TRICKY) | st.text(st.characters(codec="utf-8", exclude_characters="\ufeff"))
@@ -40,7 +41,7 @@ def test_the_stock_binarizer_is_stopped_before_it_splits_a_line(tmp_path):
 
 def test_a_data_bin_from_a_later_version_is_refused(tmp_path):
     data_bin = binarize(tmp_path, train=[("a", "b")])
-    (data_bin / "fairseq-para.json").write_text('{"format_version": 2}')
+    (data_bin / "fairseq-para.json").write_text(f'{{"format_version": {FORMAT_VERSION + 1}}}')
     with pytest.raises(InputError, match="upgrade"):
         DataBin(str(data_bin), None, None)
 

@@ -10,11 +10,11 @@ from commands import JOINT, PLUGIN, TRAIN, TWO_WORKERS, run, stock, write
 from toy import UNSEEN
 
 import fairseq_para
+from fairseq_para.checkpoints import read_checkpoint
 from fairseq_para.corpora.vectors import read_vectors
 from fairseq_para.errors import InputError
 from fairseq_para.modules.pretrained_encoder import PretrainedEncoder, download, rebuild
-from fairseq_para.modules.spelling import Spelling, gram_buckets
-from fairseq_para.tasks.lexicon import read_checkpoint
+from fairseq_para.modules.spelling import Spelling, gram_hashes, grams_of, stack_grams
 
 GLOVE = ["call 1 0 0", "ring 0 2 0", "call me 9 9 9", "unused 0 0 3"]
 WANTED = {"call": [1, 0, 0], "Ring": [0, 2, 0]}
@@ -66,14 +66,22 @@ def test_word2vec_puts_words_with_like_neighbours_together(data_bin, tmp_path):
 
 
 def test_spelling_ignores_case_and_shares_letters():
-    assert gram_buckets("Ab", 1000) == gram_buckets("ab", 1000)
+    assert gram_hashes("Ab") == gram_hashes("ab")
     torch.manual_seed(0)
     hidden = torch.tensor([[False, False, False, True, False]])
-    (vectors,) = Spelling(4096, 64)(["medication medications history hidden"], hidden)
+    (vectors,) = Spelling(4096, 64)(grams_of(["medication medications history hidden"]), hidden)
     assert torch.cosine_similarity(vectors[0], vectors[1:3]).tolist() == pytest.approx(
         [0.8, 0], abs=0.25
     )
     assert not vectors[3:].any()
+
+
+def test_two_batches_of_grams_stack_as_one():
+    spelling, hidden = Spelling(64, 4), torch.zeros(3, 4, dtype=torch.bool)
+    stacked = stack_grams(grams_of(["a b", "c"]), grams_of(["b d a"]))
+    torch.testing.assert_close(
+        spelling(stacked, hidden), spelling(grams_of(["a b", "c", "b d a"]), hidden)
+    )
 
 
 def test_a_word_is_the_mean_of_its_pieces_and_a_frozen_encoder_runs_once(nli):

@@ -9,17 +9,19 @@ LAYERS = [
     "errors",
     "formats",
     "memory",
+    "config",
     "corpora",
+    "layers",
     "entailment",
     "defaults",
     "evaluation",
     "modules",
     "rewards",
 ]
-LAYERS += ["data", "decoding"]
+LAYERS += ["checkpoints", "data", "decoding"]
 LAYERS += ["fused_adam", "models", "criterions", "tasks", "plugin", "workflows", "cli"]
-BANNED = dict.fromkeys(LAYERS[:7], ("torch", "fairseq"))
-BANNED |= dict.fromkeys(["entailment", "modules", "rewards"], ("fairseq",))
+BANNED = dict.fromkeys(LAYERS[:9], ("torch", "fairseq"))
+BANNED |= dict.fromkeys(["layers", "entailment", "modules", "rewards"], ("fairseq",))
 
 
 def imported_names(path):

@@ -61,7 +61,7 @@ def test_a_transformer_learns_the_relations_and_takes_rewards(pair_bin, agreeabl
     sizes = {"layers": 1, "embed-dim": 32, "ffn-embed-dim": 32, "attention-heads": 2}
     model = [f"--{x}-{key}={size}" for key, size in sizes.items() for x in ("encoder", "decoder")]
     model += ["--arch", "transformer", "--share-all-embeddings", "--dropout", 0, *OPTIMISE]
-    length = ["--max-epoch", 20, "--validate-interval", 20, "--save-interval", 20]
+    length = ["--max-epoch", 30, "--validate-interval", 30, "--save-interval", 30, "--lr", 0.004]
     command("train", pair_bin, *model, *length, "--save-dir", tmp_path).ok()
     rewards = ["--criterion", "erap", "--erap-oracle", agreeable, "--erap-similarity-weight", 0]
     rewards += ["--finetune-from-model", tmp_path / "checkpoint_best.pt", "--lr", 1e-5]

@@ -13,6 +13,7 @@ from toy_pairs import toy_answers, toy_pairs, write_pairs
 from transformers import AutoModelForSeq2SeqLM
 
 import fairseq_para
+from fairseq_para.checkpoints import read_checkpoint
 from fairseq_para.corpora.style import plain, styled
 from fairseq_para.data.folded_task import FoldedTask
 from fairseq_para.data.pieces import PieceFolding, Pieces
@@ -22,7 +23,6 @@ from fairseq_para.entailment.precision import EXACT_VARIABLE
 from fairseq_para.entailment.pretrained import from_pretrained
 from fairseq_para.models.para_pretrained import ParaPretrained
 from fairseq_para.modules.pretrained_files import tokenizer_file
-from fairseq_para.tasks.lexicon import read_checkpoint
 
 SOURCE, TARGET = "The small dog of Quz is near a lake.", "The dog of Quz is by a lake."
 

@@ -8,12 +8,13 @@ from fairseq_para.cli.arguments import add_start, add_training_choices, start_of
 from fairseq_para.corpora.files import read_corpus
 from fairseq_para.entailment.pairs import read_paraphrase_pairs
 from fairseq_para.errors import InputError
+from fairseq_para.workflows.devices import device_flags, worker_flags
 from fairseq_para.workflows.settings import (
     paraphraser_settings,
     reward_settings,
     training_settings,
 )
-from fairseq_para.workflows.stock import as_arguments, device_flags
+from fairseq_para.workflows.stock import as_arguments
 
 _STAGES = {"paraphraser": paraphraser_settings, "rewards": reward_settings}
 
@@ -34,4 +35,4 @@ def run(args: Namespace) -> None:
     else:
         rows, aux = read_corpus(args.train).rows, args.aux or defaults.DEFAULT_AUX
         settings = training_settings(rows, aux, args.seed, args.extra)
-    print(shlex.join([*as_arguments(device_flags(settings)), *settings]))
+    print(shlex.join([*as_arguments(device_flags(settings) | worker_flags(settings)), *settings]))

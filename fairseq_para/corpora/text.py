@@ -1,13 +1,14 @@
 """The one place where text files are opened and written."""
 
 import codecs
+import fcntl
 import gzip
 import io
 import json
 import os
 import sys
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Any
@@ -131,9 +132,51 @@ def whole_or_not_at_all(path: Path) -> Iterator[Path]:
     partial = path.with_name(f".{path.name}.partial")
     try:
         yield partial
+        to_disk(partial)  # Or a power cut could leave the new name on an empty file.
         partial.replace(path)
+    except OSError as error:
+        raise _naming(error, path) from None
     finally:
         partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def appending(path: Path) -> Iterator[Callable[[bytes], None]]:
+    """Yields a function that writes at once, and whose errors name the file."""
+    with open(path, "ab", buffering=0) as file:
+
+        def write(contents: bytes) -> None:
+            try:
+                while contents:
+                    contents = contents[file.write(contents) :]
+            except OSError as error:
+                raise _naming(error, path) from None
+
+        yield write
+
+
+def to_disk(path: Path) -> None:
+    with open(path, "rb") as file:
+        os.fsync(file.fileno())
+
+
+def _naming(error: OSError, path: PathLike) -> OSError:
+    """A full disk's error does not say which file was being written."""
+    if error.filename or not error.strerror:
+        return error
+    return OSError(f"cannot write {path}: {error.strerror}")
+
+
+@contextmanager
+def locked(path: Path, refusal: str) -> Iterator[None]:
+    """Holds the file, which is made if need be, against every other process."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with open(path, "ab") as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError as error:
+            raise InputError(f"{refusal}; wait for it") from error
+        yield
 
 
 def write_json(path: Path, contents: dict[str, Any]) -> None:

@@ -3,7 +3,7 @@
 import math
 from argparse import Namespace
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Optional
 
 import torch
@@ -14,6 +14,7 @@ from fairseq.logging import metrics
 from torch import Tensor
 
 from fairseq_para import defaults
+from fairseq_para.config import flag
 from fairseq_para.data.prose import Prose, ProseFolding
 from fairseq_para.decoding.generator import WordGenerator
 from fairseq_para.entailment import choices
@@ -33,24 +34,20 @@ _FIGURES = ["loss", "reward", *_SCORERS, "adversary_accuracy", "confirmed", "fla
 _FIGURES += ["length", "entropy", "divergence"]
 
 
-def _flag(default: Any, text: str) -> Any:
-    return field(default=default, metadata={"help": text})
-
-
 # fairseq's configuration cannot read `str | None`.
 # ruff: noqa: UP045
 @dataclass
 class ErapConfig(FairseqDataclass):
-    erap_samples: int = _flag(4, "samples for each input, which are each other's baseline")
-    erap_consistency_weight: float = _flag(_WEIGHTS.consistency, "weight of the oracle")
-    erap_similarity_weight: float = _flag(_WEIGHTS.similarity, "weight of MoverScore")
-    erap_diversity_weight: float = _flag(_WEIGHTS.diversity, "weight of inverse BLEU")
-    erap_adversary_weight: float = _flag(_WEIGHTS.adversary, "weight of the adversary")
-    erap_anchor_weight: float = _flag(0.02, "weight of the divergence from the starting model")
-    erap_oracle: str = _flag(choices.ORACLE, "a three-way NLI model, by name or folder")
-    erap_oracle_labels: Optional[str] = _flag(None, "its classes in order, with commas")
-    erap_similarity_model: str = _flag(choices.SIMILARITY_MODEL, "the encoder of MoverScore")
-    erap_int8: bool = _flag(False, "run both on a CPU in int8: twice as fast, and less exact")
+    erap_samples: int = flag(4, "samples for each input, which are each other's baseline")
+    erap_consistency_weight: float = flag(_WEIGHTS.consistency, "weight of the oracle")
+    erap_similarity_weight: float = flag(_WEIGHTS.similarity, "weight of MoverScore")
+    erap_diversity_weight: float = flag(_WEIGHTS.diversity, "weight of inverse BLEU")
+    erap_adversary_weight: float = flag(_WEIGHTS.adversary, "weight of the adversary")
+    erap_anchor_weight: float = flag(0.02, "weight of the divergence from the starting model")
+    erap_oracle: str = flag(choices.ORACLE, "a three-way NLI model, by name or folder")
+    erap_oracle_labels: Optional[str] = flag(None, "its classes in order, with commas")
+    erap_similarity_model: str = flag(choices.SIMILARITY_MODEL, "the encoder of MoverScore")
+    erap_int8: bool = flag(False, "run both on a CPU in int8: twice as fast, and less exact")
 
 
 @register_criterion("erap", dataclass=ErapConfig)
@@ -124,6 +121,9 @@ class ErapCriterion(FairseqCriterion):
         sources = [*map(self.folding.prose, sample["texts"], sample["relations"])]
         sources, outputs = self._write(model, sources, beam=1)
         _, scores = self._score(model, sources, outputs)
+        # A run may stop here. An answer depends a little on its batch, so none may be kept.
+        if self._scorers and self._scorers.oracle:
+            self._scorers.oracle.forget()
         # The adversary keeps changing, so with it two checkpoints could not be compared.
         steady = self.weights._replace(adversary=0)
         figures = _figures(scores, outputs, steady if any(steady) else self.weights)

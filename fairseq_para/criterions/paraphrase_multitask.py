@@ -1,7 +1,7 @@
 """The criterion `paraphrase_multitask`: the equations of `modules.losses`, each term logged."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import torch
@@ -11,6 +11,7 @@ from fairseq.dataclass import FairseqDataclass
 from fairseq.logging import metrics
 from torch import Tensor
 
+from fairseq_para.config import flag
 from fairseq_para.errors import InputError
 from fairseq_para.modules.losses import SequenceLoss, cosine_distance, joint_loss, sequence_loss
 from fairseq_para.modules.pair_losses import batch_pairs, contrastive_loss
@@ -27,18 +28,12 @@ _TERMS = {
 
 @dataclass
 class ParaphraseMultitaskCriterionConfig(FairseqDataclass):
-    para_gen_weight: float = field(default=0.0, metadata={"help": "alpha, the weight of ParaGen"})
-    para_detect_weight: float = field(
-        default=0.0, metadata={"help": "beta, the weight of ParaDetect"}
-    )
-    para_contrast_weight: float = field(
-        default=0.0, metadata={"help": "gamma, the weight of the contrastive ParaDetect"}
-    )
-    para_contrast_temperature: float = field(default=0.1, metadata={"help": "its temperature"})
-    encoder_pretraining_updates: int = field(
-        default=0, metadata={"help": "first train the encoder alone on the paraphrases this long"}
-    )
-    label_smoothing: float = field(default=0.0, metadata={"help": "smoothing of both decoders"})
+    para_gen_weight: float = flag(0.0, "alpha, the weight of ParaGen")
+    para_detect_weight: float = flag(0.0, "beta, the weight of ParaDetect")
+    para_contrast_weight: float = flag(0.0, "gamma, the weight of the contrastive ParaDetect")
+    para_contrast_temperature: float = flag(0.1, "its temperature")
+    encoder_pretraining_updates: int = flag(0, "first train the encoder alone this long")
+    label_smoothing: float = flag(0.0, "smoothing of both decoders")
 
 
 @register_criterion("paraphrase_multitask", dataclass=ParaphraseMultitaskCriterionConfig)

@@ -38,5 +38,6 @@ class FoldedTask(FairseqTask):
         self.folding.copies = copies
         encoder = getattr(model, "encoder", None)
         self.folding.gives_texts |= getattr(encoder, "reads_texts", False)
+        self.folding.gives_grams |= getattr(encoder, "spelling", None) is not None
         self.folding.keeps_stored_names |= getattr(encoder, "reads_stored_names", False)
         return model

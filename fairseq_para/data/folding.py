@@ -16,6 +16,7 @@ from torch import Tensor
 from fairseq_para.corpora.frames import FrameShortener, expand
 from fairseq_para.corpora.phrases import Shortener
 from fairseq_para.data.dictionary import to_text
+from fairseq_para.modules.spelling import grams_of
 
 Words = Sequence[str]
 
@@ -59,7 +60,7 @@ class Folding:
         self._join_phrases = Shortener(() if own_words else phrases)
         # What the models need, which `FoldedTask` settles as it builds them.
         self.copies: bool | None = None
-        self.gives_texts = self.keeps_stored_names = False
+        self.gives_texts = self.gives_grams = self.keeps_stored_names = False
 
     def fold(self, sources: Sequence[Words], targets: Sequence[Words] | None) -> dict[str, Any]:
         """A batch as fairseq's criterions and generators take it."""
@@ -106,8 +107,12 @@ class Folding:
     def _encoder_input(self, sources: Sequence[Words]) -> dict[str, Any]:
         rows = [[*map(self.source.index, source), self._end_of(source)] for source in sources]
         lengths = torch.tensor([len(row) for row in rows])
-        texts = {"texts": [*map(to_text, sources)]} if self.gives_texts else {}
-        return {"src_tokens": pad_rows(rows, self.pad), "src_lengths": lengths, **texts}
+        batch: dict[str, Any] = {"src_tokens": pad_rows(rows, self.pad), "src_lengths": lengths}
+        if self.gives_texts:
+            batch["texts"] = [*map(to_text, sources)]
+        if self.gives_grams:
+            batch["grams"] = grams_of([*map(to_text, sources)])
+        return batch
 
     def _end_of(self, source: Words) -> int:
         return self.eos

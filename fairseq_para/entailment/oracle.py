@@ -73,6 +73,9 @@ class Oracle:
             self._cache.popitem(last=False)
         return answers
 
+    def forget(self) -> None:
+        self._cache.clear()
+
     def classes(self, pairs: Sequence[Pair]) -> list[str]:
         return [*map(likeliest, self.chances(pairs))]
 

@@ -11,6 +11,7 @@ import torch
 from fairseq_para.entailment.choices import ModelChoice
 from fairseq_para.entailment.precision import has_fast_bfloat16
 from fairseq_para.errors import InputError
+from fairseq_para.layers import speed_up_linear_layers
 
 MAX_PIECES = 512
 _BATCH_PIECES = {"cpu": 1024, "cuda": 16_384}
@@ -86,6 +87,8 @@ class FrozenModel:
             _quantise(self.network)
         elif not exact and has_fast_bfloat16(self.device):
             self.network.bfloat16()
+        else:
+            speed_up_linear_layers(self.network)
 
     def run(self, *texts: Sequence[str]) -> Iterator[tuple[list[int], Any, Any]]:
         """For each batch of these sentences or pairs: its rows, its inputs and its outputs."""

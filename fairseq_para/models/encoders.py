@@ -9,13 +9,13 @@ from fairseq.models import FairseqEncoder
 from torch import Tensor, nn
 
 from fairseq_para.errors import InputError
+from fairseq_para.layers import Dropout, Linear
 from fairseq_para.models.presets import BERT_PACE
 from fairseq_para.modules.embedding import INITIAL_SCALE, WordDropout, word_embedding
 from fairseq_para.modules.encoder import BiLSTM, Encoding, GatedAverage, Shortcut, mean_over_words
-from fairseq_para.modules.layers import Dropout, Linear
 from fairseq_para.modules.pair_losses import mean_the_same
 from fairseq_para.modules.pretrained_encoder import PretrainedEncoder, download, rebuild
-from fairseq_para.modules.spelling import Spelling
+from fairseq_para.modules.spelling import Grams, Spelling
 
 
 class Encoder(FairseqEncoder):
@@ -56,7 +56,6 @@ class RecurrentEncoder(Encoder):
         self.average = GatedAverage(input_size, width) if args.encoder_type == "gran" else None
         self.dropout_in = Dropout(args.encoder_dropout_in)
         self.dropout_out = Dropout(args.encoder_dropout_out)
-        self.reads_texts |= self.spelling is not None
 
     def forward(
         self,
@@ -64,11 +63,12 @@ class RecurrentEncoder(Encoder):
         src_lengths: Tensor,
         copy_ids: Tensor | None = None,
         texts: Sequence[str] | None = None,
+        grams: Grams | None = None,
     ) -> Encoding:
         hidden, padding = self.word_dropout(src_tokens), src_tokens == self.dictionary.pad()
         inputs = self.embedding(src_tokens.masked_fill(hidden.word, self.dictionary.unk()))
         if self.spelling is not None:
-            inputs = inputs + self.spelling(texts, hidden.spelling)
+            inputs = inputs + self.spelling(grams, hidden.spelling)
         inputs = self.dropout_in(inputs)
         if self.pretrained is not None:
             inputs = torch.cat([inputs, self._features(self.pretrained(texts))], dim=-1)
@@ -103,6 +103,7 @@ class BertEncoder(Encoder):
         src_lengths: Tensor,
         copy_ids: Tensor | None = None,
         texts: Sequence[str] | None = None,
+        grams: Grams | None = None,
     ) -> Encoding:
         states, padding = (
             self.projection(self.pretrained(texts)),

@@ -16,6 +16,7 @@ from fairseq_para.models.encoders import BertEncoder, Encoder, build_encoder
 from fairseq_para.modules.decoder import CopyDecoder
 from fairseq_para.modules.encoder import Encoding
 from fairseq_para.modules.pair_losses import batch_pairs, margin_loss
+from fairseq_para.modules.spelling import Grams, stack_grams
 
 _PARAPHRASE_DECODER = "paraphrase_decoder."
 
@@ -58,6 +59,7 @@ class ParaLSTM(FairseqEncoderDecoderModel):
         prev_output_tokens: Tensor,
         copy_ids: Tensor | None = None,
         texts: list[str] | None = None,
+        grams: Grams | None = None,
         paraphrases: dict[str, Any] | None = None,
         embed_paraphrases: bool = False,
         pretraining: Tensor | None = None,
@@ -68,15 +70,15 @@ class ParaLSTM(FairseqEncoderDecoderModel):
         "paraphrase_scores" if there is a paraphrase decoder, and "embeddings" of x and p if asked.
         With `pretraining`, the rows' meanings, only the encoder runs and its own loss comes back.
         """
+        x = {"src_tokens": src_tokens, "src_lengths": src_lengths, "texts": texts, "grams": grams}
         if pretraining is not None and paraphrases is not None:
-            batch = src_tokens, src_lengths, texts, paraphrases
-            return self._pretraining_loss(*batch, meanings=pretraining), {}
+            return self._pretraining_loss(x, paraphrases, meanings=pretraining), {}
         extra: dict[str, Any] = {}
         if paraphrases is not None and embed_paraphrases:
-            source, embedded = self._encode_together(src_tokens, src_lengths, texts, paraphrases)
+            source, embedded = self._encode_together(x, paraphrases)
             extra["embeddings"] = source.summary, embedded
         else:
-            source = self.encoder(src_tokens, src_lengths, texts=texts)
+            source = self.encoder(**x)
         if paraphrases is not None and self.paraphrase_decoder is not None:
             paired = source.select(paraphrases["rows"])._replace(copy_ids=paraphrases["copy_ids"])
             decoded = self.paraphrase_decoder(paraphrases["prev_output_tokens"], paired)
@@ -87,38 +89,30 @@ class ParaLSTM(FairseqEncoderDecoderModel):
     def set_num_updates(self, num_updates: int) -> None:
         self.updates = num_updates
 
-    def _pretraining_loss(
-        self,
-        tokens: Tensor,
-        lengths: Tensor,
-        texts: Any,
-        paraphrases: dict[str, Any],
-        meanings: Tensor,
-    ) -> Tensor:
+    def _pretraining_loss(self, x: dict[str, Any], p: dict[str, Any], meanings: Tensor) -> Tensor:
         """A sum over the pairs: paraphrase detection for BERT, and else GRAN's margin loss."""
-        rows = paraphrases["rows"]
+        rows = p["rows"]
         if isinstance(self.encoder, BertEncoder):
-            paired = [texts[row] for row in rows.tolist()]
-            return self.encoder.detection_loss(paired, paraphrases["texts"], meanings[rows])
-        source, embedded = self._encode_together(tokens, lengths, texts, paraphrases)
+            paired = [x["texts"][row] for row in rows.tolist()]
+            return self.encoder.detection_loss(paired, p["texts"], meanings[rows])
+        source, embedded = self._encode_together(x, p)
         return margin_loss(batch_pairs(source.summary, embedded, rows, meanings))
 
-    def _encode_together(
-        self, tokens: Tensor, lengths: Tensor, texts: list[str] | None, paraphrases: dict[str, Any]
-    ) -> tuple[Encoding, Tensor]:
+    def _encode_together(self, x: dict[str, Any], p: dict[str, Any]) -> tuple[Encoding, Tensor]:
         """The encoding of x and the summary of p, from one call of the encoder."""
-        rows, width = tokens.shape
-        widest = max(width, paraphrases["src_tokens"].size(1))
+        rows, width = x["src_tokens"].shape
+        widest = max(width, p["src_tokens"].size(1))
         pad = partial(torch.nn.functional.pad, value=self.encoder.dictionary.pad())
-        stacked = [pad(x, (0, widest - x.size(1))) for x in (tokens, paraphrases["src_tokens"])]
+        tokens = x["src_tokens"], p["src_tokens"]
         both = self.encoder(
-            torch.cat(stacked),
-            torch.cat([lengths, paraphrases["src_lengths"]]),
-            texts=texts and texts + paraphrases["texts"],
+            torch.cat([pad(side, (0, widest - side.size(1))) for side in tokens]),
+            torch.cat([x["src_lengths"], p["src_lengths"]]),
+            texts=x["texts"] and x["texts"] + p["texts"],
+            grams=x["grams"] and stack_grams(x["grams"], p["grams"]),
         )
-        x = slice(rows), slice(width)
+        own = slice(rows), slice(width)
         source = Encoding(
-            both.states[x], both.summary[:rows], both.padding[x], both.dropped[x], None
+            both.states[own], both.summary[:rows], both.padding[own], both.dropped[own], None
         )
         return source, both.summary[rows:]
 

@@ -14,6 +14,7 @@ from torch import Tensor, nn
 from fairseq_para.entailment.choices import ModelChoice
 from fairseq_para.entailment.pretrained import MAX_PIECES, from_pretrained
 from fairseq_para.errors import InputError
+from fairseq_para.layers import speed_up_linear_layers
 from fairseq_para.modules import pretrained_files
 
 FLAG = "--pretrained-encoder"
@@ -47,6 +48,7 @@ class PretrainedEncoder(nn.Module):
 
         super().__init__()
         self.network, self.files, self.pace = network, dict(files), pace
+        speed_up_linear_layers(network)
         self.width = network.config.hidden_size
         self._tokenizer = Tokenizer.from_str(files["tokenizer"])
         self._tokenizer.no_padding()
@@ -77,7 +79,7 @@ class PretrainedEncoder(nn.Module):
             return self._word_states(texts)
         states = {text: self._cache.get(text) for text in texts}
         if new := [text for text, found in states.items() if found is None]:
-            for text, padded in zip(new, self._word_states(new).half().cpu(), strict=True):
+            for text, padded in zip(new, self._word_states(new).half(), strict=True):
                 states[text] = found = padded[: len(text.split()) + 1].clone()
                 if self._cache_room >= found.numel():
                     self._cache[text] = found

@@ -8,6 +8,7 @@ from typing import Any, Optional
 from fairseq.tasks import register_task
 from torch import Tensor
 
+from fairseq_para.config import flag
 from fairseq_para.criterions.erap import ErapCriterion
 from fairseq_para.data.dictionary import to_symbol, to_text
 from fairseq_para.data.pieces import PieceFolding, Pieces
@@ -25,7 +26,7 @@ from fairseq_para.models.para_pretrained import generator_choice
 from fairseq_para.modules.pretrained_files import tokenizer_file
 from fairseq_para.rewards.similarity import document_counts
 from fairseq_para.tasks.lexicon import Lexicon
-from fairseq_para.tasks.spelled import SpelledConfig, SpelledTask, criterion_name, flag
+from fairseq_para.tasks.spelled import SpelledConfig, SpelledTask, criterion_name
 
 
 # fairseq's configuration cannot read `str | None`.

@@ -1,16 +1,13 @@
 """What a model's ids mean. Each checkpoint carries it, and so needs no other file."""
 
 import os
-import pickle
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from fairseq import checkpoint_utils
 from fairseq.data import Dictionary
 
 from fairseq_para.data.folding import Folding
 from fairseq_para.defaults import MULTITASK
-from fairseq_para.errors import InputError
 from fairseq_para.formats import check_stamp, stamp
 
 
@@ -38,23 +35,6 @@ class Lexicon:
 
 def task_of(state: dict[str, Any]) -> str:
     return state.get("task", MULTITASK)
-
-
-def read_checkpoint(path: str | os.PathLike[str]) -> dict[str, Any]:
-    try:
-        return checkpoint_utils.load_checkpoint_to_cpu(str(path))
-    except (
-        pickle.UnpicklingError,
-        RuntimeError,
-        EOFError,
-        KeyError,
-        IndexError,
-        TypeError,
-        OSError,
-    ) as error:
-        raise InputError(
-            f"{path} is not a whole fairseq checkpoint, or holds code, which is never loaded"
-        ) from error
 
 
 def starting_checkpoint(args: Any) -> str | None:

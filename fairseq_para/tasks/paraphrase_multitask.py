@@ -11,6 +11,7 @@ from fairseq.dataclass import ChoiceEnum
 from fairseq.tasks import register_task
 from torch import Tensor
 
+from fairseq_para.config import flag
 from fairseq_para.corpora.frames import learn_segments
 from fairseq_para.corpora.names import WordRoles, word_roles
 from fairseq_para.corpora.phrases import learn_phrases
@@ -23,7 +24,7 @@ from fairseq_para.decoding.generator import WordGenerator
 from fairseq_para.defaults import MULTITASK, max_output_words
 from fairseq_para.errors import InputError
 from fairseq_para.tasks.lexicon import Lexicon
-from fairseq_para.tasks.spelled import SpelledConfig, SpelledTask, flag
+from fairseq_para.tasks.spelled import SpelledConfig, SpelledTask
 
 logger = logging.getLogger(__name__)
 

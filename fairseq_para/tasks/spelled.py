@@ -1,10 +1,12 @@
 """What both tasks share: fairseq's commands see spelled text, and models see it folded."""
 
 import json
+import logging
 import re
+import sys
 from argparse import Namespace
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any, Optional
 
 import torch
@@ -14,6 +16,8 @@ from fairseq.tasks import FairseqTask
 from omegaconf import II
 from torch import Tensor
 
+from fairseq_para.checkpoints import read_checkpoint
+from fairseq_para.config import flag
 from fairseq_para.corpora.text import MAX_WORDS
 from fairseq_para.data.data_bin import DataBin
 from fairseq_para.data.dictionary import SpellingDictionary
@@ -24,13 +28,11 @@ from fairseq_para.decoding.generator import WordGenerator
 from fairseq_para.errors import InputError
 from fairseq_para.models import presets
 from fairseq_para.models.vectors import starting_vectors
-from fairseq_para.tasks.lexicon import Lexicon, read_checkpoint, starting_checkpoint, task_of
+from fairseq_para.tasks.lexicon import Lexicon, starting_checkpoint, task_of
+
+logger = logging.getLogger(__name__)
 
 _SIZE = re.compile(r"(en|de)coder_(\w+_(dim|size)|layers|attention_heads)")
-
-
-def flag(default: Any, text: str, **metadata: Any) -> Any:
-    return field(default=default, metadata={"help": text, **metadata})
 
 
 # fairseq's configuration cannot read `str | None`.
@@ -161,6 +163,7 @@ class SpelledTask(FairseqTask):
                 stored = read_checkpoint(checkpoint)
                 self._restore(stored.get("task_state", {}), checkpoint, cfg)
                 _take_shape(cfg, stored["cfg"].model, checkpoint)
+                _stop_if_finished(cfg, stored, checkpoint)
             else:
                 return self._build_new_model(cfg)
         return FoldedTask(self.folding, self._pretrained).build_model(cfg, from_checkpoint)
@@ -270,6 +273,15 @@ def _take_shape(args: Any, stored: Any, checkpoint: str) -> None:
         setattr(args, name, fixed)
     for name in filter(_SIZE.fullmatch, vars(args)):
         setattr(args, name, getattr(stored, name, getattr(args, name)))
+
+
+def _stop_if_finished(args: Any, stored: dict[str, Any], checkpoint: str) -> None:
+    """fairseq looks at --max-update only after an update, so each rerun would add one."""
+    resumes = checkpoint != args.finetune_from_model and not args.reset_optimizer
+    updates = stored["optimizer_history"][-1]["num_updates"]
+    if resumes and 0 < args.max_update <= updates:
+        logger.info(f"{checkpoint} has had all {updates:,} updates; raise --max-update for more")
+        sys.exit(0)
 
 
 def _refuse_half_precision_that_needs_a_gpu(args: Any) -> None:

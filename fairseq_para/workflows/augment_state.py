@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from fairseq_para.corpora.documents import Entry
+from fairseq_para.corpora.text import appending, to_disk
 from fairseq_para.errors import InputError
 from fairseq_para.formats import check_stamp, stamp
 
@@ -133,13 +134,12 @@ class State:
     def write(self, lines: Iterable[str], rows: int) -> None:
         """The lines that the next `rows` of the input gave."""
         contents = "".join(line + "\n" for line in lines).encode()
-        with open(self._partial, "ab") as file:
-            is_zipped = self._out.suffix.lower() == ".gz"
-            file.write(gzip.compress(contents, mtime=0) if is_zipped else contents)
-            file.flush()
-            os.fsync(file.fileno())
-            self.done += rows
-            self._commit(file.tell())
+        is_zipped = self._out.suffix.lower() == ".gz"
+        with appending(self._partial) as write:
+            write(gzip.compress(contents, mtime=0) if is_zipped else contents)
+        to_disk(self._partial)
+        self.done += rows
+        self._commit(self._partial.stat().st_size)
 
     def finish(self) -> None:
         if not self._out.exists():

@@ -5,8 +5,8 @@ from pathlib import Path
 from fairseq_para import defaults
 from fairseq_para.corpora.rows import Row
 from fairseq_para.workflows.model_folder import ModelFolder
-from fairseq_para.workflows.stock import Command, as_arguments, device_flags, plugin_flags
-from fairseq_para.workflows.training import train_command
+from fairseq_para.workflows.stock import Command, as_arguments, plugin_flags
+from fairseq_para.workflows.training import generate_command, train_command
 
 PLUGIN_FLAGS = plugin_flags(defaults.MULTITASK)
 
@@ -43,15 +43,8 @@ class FitCommands:
 
     def generate(self, split: str) -> Command:
         longest = max(len(row.target.split()) for row in self.splits["train"])
-        flags = {
-            "--path": self.folder.best_checkpoint,
-            "--gen-subset": split,
-            "--batch-size": defaults.DECODING_BATCH,
-            "--max-len-b": defaults.max_output_words(longest),
-            "--num-workers": 0,
-        }
-        arguments = as_arguments(PLUGIN_FLAGS | device_flags(self.settings) | flags)
-        return Command("generate", [str(self.folder.data_bin), *arguments])
+        limit: defaults.Flags = {"--max-len-b": defaults.max_output_words(longest)}
+        return generate_command(defaults.MULTITASK, self.folder, self.settings, split, limit)
 
 
 def _one_side(suffix: str, prefix: Path, folder: Path) -> defaults.Flags:

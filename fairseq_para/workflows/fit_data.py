@@ -1,6 +1,5 @@
 """The rows of one fit: read, checked, and with validation rows held out if none were given."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +15,7 @@ from fairseq_para.corpora.splits import (
     without_leaks,
 )
 from fairseq_para.errors import InputError
+from fairseq_para.formats import digest
 
 _MIN_ROWS_TO_HOLD_OUT = 20
 _UNWRITABLE_SHARE = 0.1
@@ -48,11 +48,7 @@ class FitData:
         return sorted({row.domain for rows in self.splits.values() for row in rows} - {""})
 
     def digest(self, *splits: str) -> str:
-        digest = hashlib.sha256()
-        for split in splits:
-            for line in table_lines(self.splits.get(split, [])):
-                digest.update(line.encode() + b"\n")
-        return digest.hexdigest()
+        return digest(line for split in splits for line in table_lines(self.splits.get(split, [])))
 
 
 def _check_domains(corpora: dict[str, Corpus]) -> None:

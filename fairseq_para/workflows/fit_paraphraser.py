@@ -1,6 +1,5 @@
 """From a user's pairs to a paraphraser: label, train, then tune by rewards. It resumes."""
 
-import hashlib
 import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ from fairseq_para.entailment.choices import ModelChoice
 from fairseq_para.entailment.pairs import Pair, read_pairs
 from fairseq_para.errors import InputError
 from fairseq_para.evaluation.paraphraser_report import MAX_EXAMPLES, paraphraser_report
+from fairseq_para.formats import digest
 from fairseq_para.workflows import logs
 from fairseq_para.workflows.label import Labelling
 from fairseq_para.workflows.model_folder import ModelFolder
@@ -19,8 +19,13 @@ from fairseq_para.workflows.pair_data import PairData
 from fairseq_para.workflows.progress import note
 from fairseq_para.workflows.settings import only_flags, paraphraser_settings, reward_settings
 from fairseq_para.workflows.start import Start
-from fairseq_para.workflows.stock import Command, as_arguments, device_flags, plugin_flags
-from fairseq_para.workflows.training import keep_weights_only, train_command, train_once
+from fairseq_para.workflows.stock import Command, as_arguments, plugin_flags
+from fairseq_para.workflows.training import (
+    generate_command,
+    keep_weights_only,
+    train_command,
+    train_once,
+)
 
 _PLUGIN_FLAGS = plugin_flags(defaults.PARAPHRASING)
 # Flags after `--` that describe the first stage's optimisation. All others reach both stages.
@@ -72,7 +77,7 @@ class FitParaphraser:
     def _identity(self, given: dict[str, list[Pair]]) -> dict[str, object]:
         """All but the settings of the rewards, which may change until those have begun."""
         return {
-            "data": {split: _digest(pairs) for split, pairs in given.items()},
+            "data": {split: digest(pairs) for split, pairs in given.items()},
             "oracle": self.oracle.name,
             "oracle_labels": self.oracle.labels,
             "similarity_model": self.similarity_model,
@@ -87,7 +92,7 @@ class FitParaphraser:
         name = name_of(self.files[split])
         if missing := sum(pair.is_whole() and not pair.relation for pair in pairs):
             note(f"{name}: {missing:,} pairs have no relation, so {self.oracle.name} labels them")
-            out = self.folder.labelled / f"{split}-{_digest([*pairs, self.oracle])[:12]}.tsv"
+            out = self.folder.labelled / f"{split}-{digest([*pairs, self.oracle])[:12]}.tsv"
             device = "cpu" if "--cpu" in self.extra else None
             labelling = Labelling(
                 self.files[split], lambda _: iter(pairs), self.oracle, device, True
@@ -139,7 +144,7 @@ class FitParaphraser:
     def _kept(self, stage: str, settings: list[str], its_folder: ModelFolder) -> list[str]:
         """The settings that a stage began with, which a later version's may differ from."""
         asked = [self.reward_updates, *self.extra] if stage == "rewards" else []
-        if not (its_folder.best_checkpoint.exists() or its_folder.last_checkpoint.exists()):
+        if not its_folder.has_begun():
             self.folder.update_record(**{stage: {"asked": asked, "settings": settings}})
         begun = self.folder.read_record()[stage]
         if begun["asked"] != asked:
@@ -169,14 +174,7 @@ class FitParaphraser:
 
     def _report(self, data: PairData, commands: list[Command]) -> None:
         folder, log = self.folder, self.folder.logs / "generate.log"
-        flags: defaults.Flags = {
-            "--path": folder.best_checkpoint,
-            "--gen-subset": "valid",
-            "--batch-size": defaults.DECODING_BATCH,
-            "--num-workers": 0,
-        }
-        arguments = as_arguments(_PLUGIN_FLAGS | device_flags(self.extra) | flags)
-        generate = Command("generate", [str(folder.data_bin), *arguments])
+        generate = generate_command(defaults.PARAPHRASING, folder, self.extra, "valid", {})
         log.unlink(missing_ok=True)
         generate.run(log)
         outputs = zip(data.splits["valid"], logs.generated_outputs(read_lines(log)), strict=True)
@@ -192,10 +190,3 @@ class FitParaphraser:
             commands=[*map(str, [*commands, generate])],
         )
         write_lines(folder.report, [html])
-
-
-def _digest(items: Sequence[object]) -> str:
-    digest = hashlib.sha256()
-    for item in items:
-        digest.update(f"{item}\n".encode())
-    return digest.hexdigest()

@@ -1,6 +1,5 @@
 """Labels pairs with the oracle, in bounded memory, and resumably if they go to a file."""
 
-import fcntl
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
@@ -9,7 +8,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any
 
-from fairseq_para.corpora.text import name_of, read_json, write_json
+from fairseq_para.corpora.text import appending, locked, name_of, read_json, write_json
 from fairseq_para.entailment.choices import ModelChoice
 from fairseq_para.entailment.pairs import Pair
 from fairseq_para.entailment.relations import INVALID
@@ -48,18 +47,14 @@ class Labelling:
                 self._skip_finished(file, pairs, out, is_whole=True)
             note(f"{out} is already labelled")
             return
-        with open(partial, "a+b") as file:
-            try:
-                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError as error:
-                raise InputError(f"another label is writing {out}; wait for it") from error
-            file.seek(0)
-            left = self._skip_finished(file, pairs, partial, is_whole=False)
+        with locked(partial, f"another label is writing {out}"):
+            with open(partial, "r+b") as file:
+                left = self._skip_finished(file, pairs, partial, is_whole=False)
             if done := self.counts.total():
                 note(f"resuming after {done:,} lines")
-            for chunk in self._label(left, total, done):
-                file.write("".join(pair.line() + "\n" for pair in chunk).encode())
-                file.flush()
+            with appending(partial) as write:
+                for chunk in self._label(left, total, done):
+                    write("".join(pair.line() + "\n" for pair in chunk).encode())
             partial.replace(out)
 
     def _claim(self, out: Path, partial: Path) -> None:

@@ -1,6 +1,5 @@
 """The folder that `fit` or `fit-paraphraser` fills, and its record of which steps are finished."""
 
-import fcntl
 import shutil
 import zipfile
 from collections.abc import Iterator
@@ -8,20 +7,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from fairseq_para.corpora.text import read_json, write_json
+from fairseq_para.corpora.text import locked, read_json, whole_or_not_at_all, write_json
 from fairseq_para.errors import InputError
 from fairseq_para.formats import check_stamp, stamp
-
-
-@contextmanager
-def locked(folder: Path, job: str) -> Iterator[None]:
-    folder.mkdir(parents=True, exist_ok=True)
-    with open(folder / ".lock", "w") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError as error:
-            raise InputError(f"another {job} is running in {folder}; wait for it") from error
-        yield
 
 
 class ModelFolder:
@@ -58,7 +46,7 @@ class ModelFolder:
 
         Yields the `settings` that the run began with, which a later version's may differ from.
         """
-        with locked(self.path, "fit"):
+        with locked(self.path / ".lock", f"another fit is running in {self.path}"):
             self._begin(run, settings)
             yield self.read_record()["settings"]
 
@@ -85,12 +73,14 @@ class ModelFolder:
         self.logs.mkdir(exist_ok=True)
 
     def has_checkpoints(self) -> bool:
-        folders = self, ModelFolder(self.supervised)
-        return any(x.best_checkpoint.exists() or x.last_checkpoint.exists() for x in folders)
+        return self.has_begun() or ModelFolder(self.supervised).has_begun()
+
+    def has_begun(self) -> bool:
+        return self.best_checkpoint.exists() or self.last_checkpoint.exists()
 
     def mend_last_checkpoint(self) -> None:
-        """fairseq writes the best checkpoint whole, but a kill can cut short its copy."""
-        if zipfile.is_zipfile(self.best_checkpoint) and not zipfile.is_zipfile(
-            self.last_checkpoint
-        ):
-            shutil.copyfile(self.best_checkpoint, self.last_checkpoint)
+        """The best checkpoint stands in for a last one that is missing or cut short."""
+        best, last = self.best_checkpoint, self.last_checkpoint
+        if zipfile.is_zipfile(best) and not zipfile.is_zipfile(last):
+            with whole_or_not_at_all(last) as partial:
+                shutil.copyfile(best, partial)

@@ -2,20 +2,23 @@
 
 import ctypes
 import os
+import re
 import shlex
-import shutil
 import signal
 import subprocess
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from fairseq_para.corpora.text import appending
 from fairseq_para.defaults import Flags
 from fairseq_para.errors import USER_ERROR_STATUS, CommandFailed, InputError
 from fairseq_para.workflows.progress import note
 
+_REFUSAL = re.compile(r"(\S+: )?error: ")
 _PR_SET_PDEATHSIG = 1
 # Found now, since loading a library between fork and exec can deadlock a parent with threads.
 _PRCTL: Any = ctypes.CDLL(None).prctl if sys.platform == "linux" else None
@@ -36,54 +39,51 @@ def given_values(arguments: Sequence[str]) -> dict[str, str]:
     return {word: words[i + 1] for i, word in enumerate(words) if word.startswith("--")}
 
 
-def device_flags(arguments: Sequence[str]) -> Flags:
-    """--fp16 where torch sees a GPU, unless a user's `arguments` choose a device or precision."""
-    if "--cpu" in arguments:
-        return {"--cpu": True}
-    if {"--amp", "--bf16"}.intersection(arguments):
-        return {}
-    # Asking torch takes seconds, so first look for the driver.
-    probe = [sys.executable, "-c", "import sys, torch; sys.exit(not torch.cuda.is_available())"]
-    has_gpu = shutil.which("nvidia-smi") and not subprocess.run(probe, check=False).returncode
-    return {"--fp16": True} if has_gpu else {}
-
-
 @dataclass(frozen=True)
 class Command:
     name: str  # "train" for fairseq-train
     arguments: Sequence[str]
+    launcher: Sequence[str] = ()
 
     def __str__(self) -> str:
-        return shlex.join([f"fairseq-{self.name}", *self.arguments])
+        return shlex.join([*self.launcher, f"fairseq-{self.name}", *self.arguments])
 
     def run(self, log: Path, on_line: Callable[[str], None] = lambda line: None) -> None:
         """Print the command, then run it and append all that it writes to `log`."""
         note(f"$ {self}")
-        last_line = ""
-        with open(log, "a", encoding="utf-8", buffering=1) as file, self._start() as process:
+        last_line = refusal = ""
+        with appending(log) as write, self._start() as process:
             try:
                 for line in process.stdout or ():
-                    file.write(line)
+                    write(line.encode())
                     on_line(line.rstrip("\n"))
                     last_line = line.strip() or last_line
+                    refusal = last_line if _REFUSAL.match(line) else refusal
             except BaseException:
-                process.kill()
+                process.send_signal(self._end_signal())
                 raise
+        # A launcher ends with a status and a report of its own.
+        if self.launcher and process.returncode and refusal:
+            check_status(f"fairseq-{self.name}", USER_ERROR_STATUS, refusal, log)
         check_status(f"fairseq-{self.name}", process.returncode, last_line, log)
 
     def _start(self) -> "subprocess.Popen[str]":
         # By module, since the environment's scripts need not be on the PATH.
         start = f"from fairseq_cli.{self.name} import cli_main; cli_main()"
         return subprocess.Popen(
-            [sys.executable, "-u", "-c", start, *self.arguments],
+            [*self.launcher, sys.executable, "-u", "-c", start, *self.arguments],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             encoding="utf-8",
             errors="replace",
             env=os.environ | {"PYTHONIOENCODING": "utf-8", "LOGLEVEL": "INFO"},
-            preexec_fn=END_WITH_PARENT,
+            preexec_fn=ending_with_parent(self._end_signal()),
         )
+
+    def _end_signal(self) -> int:
+        """A launcher needs the time to end its workers."""
+        return signal.SIGTERM if self.launcher else signal.SIGKILL
 
 
 def check_status(name: str, status: int, last_line: str, log: Path) -> None:
@@ -95,9 +95,6 @@ def check_status(name: str, status: int, last_line: str, log: Path) -> None:
         )
 
 
-def _end_with_parent() -> None:
+def ending_with_parent(end: int = signal.SIGKILL) -> Callable[[], object] | None:
     """A trainer that outlived a killed `fit` would write over the checkpoints of the next."""
-    _PRCTL(_PR_SET_PDEATHSIG, signal.SIGKILL)
-
-
-END_WITH_PARENT = _end_with_parent if _PRCTL else None
+    return partial(_PRCTL, _PR_SET_PDEATHSIG, end) if _PRCTL else None

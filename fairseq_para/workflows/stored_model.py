@@ -7,6 +7,7 @@ from typing import Any
 from fairseq.data import Dictionary
 
 import fairseq_para.plugin  # noqa: F401
+from fairseq_para.checkpoints import read_checkpoint
 from fairseq_para.data.dictionary import word_dictionary
 from fairseq_para.data.folded_task import FoldedTask
 from fairseq_para.data.folding import Folding
@@ -14,7 +15,7 @@ from fairseq_para.defaults import PARAPHRASING
 from fairseq_para.entailment.choices import ORACLE, ModelChoice
 from fairseq_para.entailment.pretrained import choose_device
 from fairseq_para.errors import InputError
-from fairseq_para.tasks.lexicon import Lexicon, read_checkpoint, task_of
+from fairseq_para.tasks.lexicon import Lexicon, task_of
 from fairseq_para.workflows.model_folder import ModelFolder
 from fairseq_para.workflows.model_text import ModelText
 

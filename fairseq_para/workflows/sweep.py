@@ -15,13 +15,18 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fairseq_para import defaults
-from fairseq_para.corpora.text import read_lines, write_json
+from fairseq_para.corpora.text import locked, read_lines, write_json
 from fairseq_para.errors import CommandFailed, InputError
 from fairseq_para.formats import stamp
 from fairseq_para.workflows import logs
-from fairseq_para.workflows.model_folder import ModelFolder, locked
+from fairseq_para.workflows.model_folder import ModelFolder
 from fairseq_para.workflows.progress import note
-from fairseq_para.workflows.stock import END_WITH_PARENT, as_arguments, check_status, given_values
+from fairseq_para.workflows.stock import (
+    as_arguments,
+    check_status,
+    ending_with_parent,
+    given_values,
+)
 
 
 class Trial(NamedTuple):
@@ -57,7 +62,7 @@ class Sweep:
             raise InputError(f"the sweep chooses {min(searched)}; give its values before the --")
         if (self.out / "best").exists() and not (self.out / "sweep.json").exists():
             raise InputError(f"{self.out / 'best'} is in the way; use a new --out")
-        with locked(self.out, "sweep"):
+        with locked(self.out / ".lock", f"another sweep is running in {self.out}"):
             best = self._stage("the baseline's learning rate", [*map(Trial, rates)])
             if any(map(any, weights)):
                 best = self._stage("the weights", [Trial(best.rate, w) for w in product(*weights)])
@@ -121,6 +126,6 @@ class Sweep:
                 stdout=file,
                 stderr=subprocess.STDOUT,
                 env=threads | dict(os.environ),
-                preexec_fn=END_WITH_PARENT,
+                preexec_fn=ending_with_parent(),
             ).returncode
         check_status(trial.name, status, ["", *read_lines(log)][-1], log)

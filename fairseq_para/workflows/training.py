@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from fairseq_para.corpora.text import whole_or_not_at_all
+from fairseq_para.defaults import DECODING_BATCH, Flags
 from fairseq_para.errors import InputError
+from fairseq_para.workflows.devices import device_flags, launcher, worker_flags
 from fairseq_para.workflows.model_folder import ModelFolder
 from fairseq_para.workflows.progress import note, training_progress
 from fairseq_para.workflows.stock import (
     Command,
     as_arguments,
-    device_flags,
     given_values,
     plugin_flags,
 )
@@ -24,10 +25,23 @@ def train_command(
         "--save-dir": folder.path,
         "--log-format": "json",
         "--log-interval": log_interval,
-        "--distributed-world-size": 1,
+        **(worker_flags(settings) if launcher() else {"--distributed-world-size": 1}),
     }
     arguments = as_arguments(plugin_flags(task) | device_flags(settings) | flags)
-    return Command("train", [str(data_bin), *arguments, *settings])
+    return Command("train", [str(data_bin), *arguments, *settings], launcher())
+
+
+def generate_command(
+    task: str, folder: ModelFolder, settings: Sequence[str], split: str, more: Flags
+) -> Command:
+    flags = {
+        "--path": folder.best_checkpoint,
+        "--gen-subset": split,
+        "--batch-size": DECODING_BATCH,
+        "--num-workers": 0,
+    }
+    arguments = as_arguments(plugin_flags(task) | device_flags(settings) | flags | more)
+    return Command("generate", [str(folder.data_bin), *arguments])
 
 
 def train_once(command: Command, folder: ModelFolder) -> None:

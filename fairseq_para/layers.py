@@ -61,6 +61,12 @@ class Linear(nn.Linear):
         return super().forward(inputs)
 
 
+def speed_up_linear_layers(network: nn.Module) -> None:
+    for part in network.modules():
+        if type(part) is nn.Linear:
+            part.__class__ = Linear
+
+
 class Dropout(nn.Dropout):
     """Drawing the mask is most of the cost, so each random 64-bit number serves four units."""
 
