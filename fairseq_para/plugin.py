@@ -1,6 +1,7 @@
 """What `--user-dir fairseq_para` loads: importing this registers every name with fairseq."""
 
 import gc
+import io
 import re
 import sys
 from types import TracebackType
@@ -38,7 +39,9 @@ def _report_mistakes_in_one_line() -> None:
         kind: type[BaseException], error: BaseException, trace: TracebackType | None
     ) -> None:
         if message := _as_mistake(error):
-            print(f"error: {message}", file=sys.stderr)
+            # In a worker, torch collects what this prints, and loses it when the process exits.
+            is_collected = isinstance(sys.stderr, io.StringIO)
+            print(f"error: {message}", file=sys.__stderr__ if is_collected else sys.stderr)
             sys.exit(USER_ERROR_STATUS)
         show_traceback(kind, error, trace)
 

@@ -17,3 +17,46 @@ into() {
   "$@" >"$file.partial" || return
   mv "$file.partial" "$file"
 }
+
+# made_from WORK SETTINGS INPUT...: refuses to go on with WORK, a file or folder, if it was begun
+# with other settings, or if a file of an input has changed since. An input may be a folder.
+made_from() {
+  local work=$1 settings=$2 record now changed
+  shift 2
+  record=$(dirname "$work")/.$(basename "$work").inputs
+  now=$(echo "settings: $settings" && checksums "$@") || exit 2
+  if [[ -e $work && -f $record ]] && changed=$(grep -m 1 -vxFf <(echo "$now") "$record"); then
+    fail "$work was made from other data or settings ($changed); use a new OUT, or remove $record"
+  fi
+  mkdir -p "$(dirname "$work")"
+  echo "$now" >"$record.partial" && mv "$record.partial" "$record"
+}
+
+# Flags without the folders of their paths, which differ from one working folder to the next.
+names_of() { echo "${@##*/}"; }
+
+checksums() {
+  local input
+  for input; do
+    [[ -e $input ]] || fail "$input does not exist"
+    if [[ -d $input ]]; then
+      (cd "$input" && find -L . -name '.?*' -prune -o -type f -exec cksum {} +)
+    else
+      cksum <"$input"
+    fi
+  done
+}
+
+# fairseq-train, on one device or under the launcher that fit would use.
+launch_training() {
+  local launcher=()
+  if [[ ${FAIRSEQ_PARA_LAUNCHER:-} ]]; then
+    eval "launcher=($FAIRSEQ_PARA_LAUNCHER)"
+    "${launcher[@]}" --no-python fairseq-train "$@"
+  else
+    fairseq-train "$@" --distributed-world-size 1
+  fi
+}
+
+# Runs that a launcher spreads over all devices take turns.
+if [[ ${FAIRSEQ_PARA_LAUNCHER:-} ]]; then export JOBS=${JOBS:-1}; fi

@@ -35,9 +35,10 @@ fi
 for domain; do
   echo "$domain"
   text=$out/$domain/text data_bin=$out/$domain/data-bin
-  [[ -d $data_bin ]] && continue
   train=$(published_file "$domain" train)
   test=$(published_file "$domain" test)
+  made_from "$text" "" "$train" "$test"
+  [[ -d $data_bin ]] && continue
   fairseq-para prepare "$train" --test "$test" --out "$text" >&2
   [[ ${TEXT_ONLY:-} ]] && continue
 

@@ -11,8 +11,11 @@ source "$(dirname "$0")/common.sh"
 (($# >= 2)) || fail "usage: $0 TEXT DATA_BIN [FAIRSEQ_PREPROCESS_FLAGS...]"
 text=$1 data_bin=$2 partial=$2.partial
 shift 2
-[[ -d $data_bin ]] && exit
 [[ -f $text/train.tsv ]] || fail "$text has no train.tsv"
+inputs=()
+for name in train valid test; do [[ ! -f $text/$name.tsv ]] || inputs+=("$text/$name.tsv"); done
+made_from "$data_bin" "$(names_of "$@")" "${inputs[@]}"
+[[ -d $data_bin ]] && exit
 
 rm -rf "$partial"
 mkdir -p "$partial/text"

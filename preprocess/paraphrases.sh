@@ -19,6 +19,7 @@ source "$here/common.sh"
 sick=$1/sick/SICK.txt sets=$1/paraphrase out=$2 percent=${PERCENT:-100}
 [[ -f $sick && -d $sets ]] || fail "$1 lacks sick/SICK.txt or paraphrase/; see the top of $0"
 
+made_from "$out/captions.tsv" "PERCENT=$percent" "$sick" "$sets"
 aligned() { paste "$2" "$3" | fairseq-para pairs --sample "$1"; }
 into "$out/captions.tsv" python "$here/caption_pairs.py" "$sick" $((120 * percent)) \
   "$sets"/captions/train.?.en.gz
@@ -32,7 +33,7 @@ for name in captions tatoeba paranmt parabank; do
 done
 
 # Every 50th pair is held out before it is turned round, so that no mirror image leaks. Past
-# 20,000 pairs the default model would be wider than the one that goes on to learn SICK.
+# 20,000 pairs the default model would be twice as wide, and too slow for a CPU.
 part() {
   awk "NR % 50 $1 0" "$out"/{captions,tatoeba,paranmt,parabank}.labelled >"$out/part"
   fairseq-para pairs "$out/part" --both-ways --balance --sample 20000

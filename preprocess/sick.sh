@@ -11,6 +11,7 @@ set -euo pipefail
 source "$(dirname "$0")/common.sh"
 (($# == 2)) || fail "usage: $0 SICK_FILE OUT"
 
+made_from "$2/train.tsv" "SAMPLE=${SAMPLE:-600}" "$1"
 into "$2/train.tsv" fairseq-para pairs "$1" --sick train
 into "$2/valid.tsv" fairseq-para pairs "$1" --sick trial
 into "$2/test.tsv" fairseq-para pairs "$1" --sick test

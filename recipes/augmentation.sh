@@ -23,7 +23,10 @@ augment() {
   into "$at/$1.log" fairseq-para augment "$2" "$at/$3.tsv" --out "$at/$1.tsv" \
     --cache "$at/${2##*/}.cache" "${@:4}"
 }
-rows() { into "$at/$1.tsv" python "$here/nli_rows.py" "${@:2}"; }
+rows() {
+  made_from "$at/$1.tsv" "$(names_of "${@:3}")" "$2"
+  into "$at/$1.tsv" python "$here/nli_rows.py" "${@:2}"
+}
 as_equivalent=(--fast --rules published --relations equivalent)
 
 if [[ $parts == *labels* || $parts == *classifier* ]]; then
@@ -64,6 +67,7 @@ fi
 if [[ $parts == *parser* ]]; then
   split=$at/parser/realistic-1
   python "$preprocess/emrqa.py" "$data" "$at/parser" realistic-1 >&2
+  made_from "$at/one-wording.tsv" "" "$split"/{train,valid,test}.tsv
   into "$at/one-wording.tsv" python "$here/one_wording.py" "$split/train.tsv"
   augment reworded "$out/model" one-wording
   runs=()

@@ -54,7 +54,7 @@ train() {
   eval "flags=($settings)"
   mkdir -p "$run"
   echo "training $run" >&2
-  fairseq-train "$out/bin/$bin" "${plugin[@]}" "${flags[@]}" --distributed-world-size 1 \
+  launch_training "$out/bin/$bin" "${plugin[@]}" "${flags[@]}" \
     --save-dir "$run" --log-format json --log-interval 20 >>"$run/log" 2>&1 ||
     fail "$(tail -n 1 "$run/log"); see $run/log"
 }
@@ -115,6 +115,7 @@ if [[ ${ONE_SYSTEM:-} ]]; then
 fi
 
 "$preprocess/sick.sh" "$data/sick/SICK.txt" "$out/sick"
+made_from "$out/steps" "PERCENT=${PERCENT:-100}" "$data/paraphrase"
 mkdir -p "$out/steps"
 into "$out/steps/flags" echo "$*"
 [[ $(<"$out/steps/flags") == "$*" ]] || fail "$out was started with other flags; use a new OUT"

@@ -12,6 +12,7 @@ source "$(dirname "$0")/../preprocess/common.sh"
 (($# >= 2)) || fail "usage: $0 DATA OUT [FIT_ORACLE_FLAGS...]"
 data=$1 out=$2 train=() valid=()
 shift 2
+made_from "$out" "$(names_of "$@")" "$data"
 [[ -f $out/config.json ]] && echo "$out is already finished" >&2 && exit
 
 shopt -s nullglob nocasematch

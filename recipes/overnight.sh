@@ -7,12 +7,11 @@
 #   DOMAINS="calendar housing"  SYSTEMS="none both"  SEEDS="1 2 3"  JOBS=2
 # JOBS is the number of runs at once, each on one thread.
 set -euo pipefail
-
-if (($# < 2)); then
-  echo "error: usage: $0 DATA OUT [FAIRSEQ_TRAIN_FLAGS...]" >&2
-  exit 2
-fi
-here=$(dirname "$0") data=$1 out=$2
+here=$(dirname "$0")
+# shellcheck source=preprocess/common.sh
+source "$here/../preprocess/common.sh"
+(($# >= 2)) || fail "usage: $0 DATA OUT [FAIRSEQ_TRAIN_FLAGS...]"
+data=$1 out=$2
 shift 2
 read -ra chosen_domains <<<"${DOMAINS:-}"
 read -ra systems <<<"${SYSTEMS:-none gen detect both}"
@@ -45,7 +44,7 @@ run_one() {
   trap 'tail -n 1 "$run/log" >&2; exit 255' ERR
   if [[ ! -f $run/trained ]]; then
     echo "training $run" >&2
-    fairseq-train "$data_bin" "${plugin[@]}" "${flags[@]}" --distributed-world-size 1 \
+    launch_training "$data_bin" "${plugin[@]}" "${flags[@]}" \
       --save-dir "$run" --log-format json >>"$run/log" 2>&1
     touch "$run/trained"
   fi
@@ -56,7 +55,7 @@ run_one() {
     mv "$run/$split.partial" "$run/$split.out"
   done
 }
-export -f run_one
+export -f run_one launch_training
 
 # Splits each domain and runs fairseq-preprocess on it.
 found=$("$here/../preprocess/overnight.sh" "$data" "$out" "${chosen_domains[@]}")

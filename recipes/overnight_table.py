@@ -9,6 +9,7 @@ from statistics import mean
 
 from fairseq_para.corpora.files import read_corpus
 from fairseq_para.corpora.text import read_lines
+from fairseq_para.evaluation.paraphrase_tables import table
 from fairseq_para.workflows.logs import generated_outputs
 
 SYSTEMS = {"none": "Baseline", "gen": "ParaGen", "detect": "ParaDetect", "both": "Both"}
@@ -20,20 +21,16 @@ def exact_match(run: Path, split: str) -> float:
     return 100 * mean(output == row.target for output, row in zip(outputs, rows, strict=True))
 
 
-def print_row(*cells: str | float) -> None:
-    print("|", " | ".join(c if isinstance(c, str) else f"{c:.1f}" for c in cells), "|")
-
-
 def main(out: str, *domains: str) -> None:
-    print_row("System", "Seed", *domains, "Test mean", "Validation mean")
-    print_row(*["---"] * (len(domains) + 4))
+    rows = []
     for system, title in SYSTEMS.items():
         for first in sorted(Path(out, domains[0]).glob(f"{system}-*")):
             runs = [Path(out, domain, first.name) for domain in domains]
             if all((run / "test.out").exists() for run in runs):
                 test = [exact_match(run, "test") for run in runs]
                 valid = mean(exact_match(run, "valid") for run in runs)
-                print_row(title, first.name.partition("-")[2], *test, mean(test), valid)
+                rows.append([title, first.name.partition("-")[2], *test, mean(test), valid])
+    print(table(["System", "Seed", *domains, "Test mean", "Validation mean"], rows))
 
 
 if __name__ == "__main__":

@@ -18,6 +18,7 @@ source "$preprocess/common.sh"
 data=$1 out=$2 text=$2/text percent=${PERCENT:-100}
 shift 2
 
+made_from "$text/pairs.tsv" "PERCENT=$percent" "$data"/{nli,paraphrase/tatoeba,en-cs/tatoeba,sick}
 into "$text/pairs.tsv" python "$preprocess/general_pairs.py" "$data" "$percent"
 [[ -f $text/labelled.tsv ]] || fairseq-para label "$text/pairs.tsv" --out "$text/labelled.tsv"
 into "$text/sick.tsv" fairseq-para pairs "$data/sick/SICK.txt" --sick train --sample $((6 * percent))

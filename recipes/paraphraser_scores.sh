@@ -24,6 +24,7 @@ requests() {
 
 if [[ $parts == *unseen* ]]; then
   at=$out/unseen
+  made_from "$at" "SENTENCES=${SENTENCES:-300}" "$data/paraphrase/paranmt/reference.txt"
   into "$at/requests.tsv" requests
   into "$at/General.txt" fairseq-para paraphrase "$out/model" "$at/requests.tsv"
   into "$at/scores.md" fairseq-para score-paraphrases "$at/General.txt" --test "$at/requests.tsv"
@@ -33,6 +34,7 @@ fi
 if [[ $parts == *sick* ]]; then
   at=$out/sick
   "$preprocess/sick.sh" "$data/sick/SICK.txt" "$at"
+  made_from "$at/aware/report.html" "$(names_of "$@")"
   [[ -f $at/aware/report.html ]] || fairseq-para fit-paraphraser --start "$out/model" \
     --train "$at/train.tsv" --valid "$at/valid.tsv" --out "$at/aware" --reward-updates 30 \
     -- --max-epoch 3 "$@"

@@ -23,6 +23,7 @@ read -ra systems <<<"${SYSTEMS:-none gen detect both}"
 for protocol in "${protocols[@]}"; do
   folder=$out/$protocol-$subwords-$size
   folders=("$folder")
+  made_from "$folder" "" "$data"
   into "$folder/title" python "$here/../preprocess/translation.py" "$data" "$folder" "$protocol" "$size"
   printf '\n%s\n\n' "$(<"$folder/title")"
   compare "$folder/report" --subwords "$subwords" --subword-count "${PIECES:-3000}" \

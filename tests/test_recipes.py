@@ -1,4 +1,4 @@
-from commands import ROOT, TINY, run
+from commands import ROOT, TINY, run, write
 from toy_generators import tiny_t5
 
 from fairseq_para.entailment.pairs import read_pairs
@@ -15,6 +15,16 @@ def test_the_overnight_recipe_prints_its_table_and_skips_finished_steps(real_dat
     again = run(*command, "--max-update", 150, **options).ok()
     assert (again.out, again.err) == (first.out, "")
     assert "other flags" in run(*command, **options).err
+
+
+def test_a_script_notices_changed_data_and_flags(tmp_path):
+    command = [ROOT / "preprocess/pairs.sh", tmp_path, tmp_path / "bin"]
+    write(tmp_path / "train.tsv", ["a b\tb\tforward"])
+    run(*command).ok()
+    run(*command[:1], ".", "bin", cwd=tmp_path).ok()
+    assert "other data or settings" in run(*command, "--thresholdsrc", 2).refusal()
+    write(tmp_path / "train.tsv", ["a c\tc\tforward"])
+    assert "other data or settings" in run(*command).refusal()
 
 
 def test_the_clinical_recipe_names_its_data_and_compares_systems(real_data, tmp_path):

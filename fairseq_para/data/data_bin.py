@@ -2,7 +2,7 @@
 
 import logging
 import sys
-from collections.abc import Container, Hashable, Iterable
+from collections.abc import Container, Iterable
 from pathlib import Path
 
 from fairseq.data import data_utils
@@ -82,9 +82,7 @@ class DataBin:
                 return side
         return None
 
-    def _groups(
-        self, name: str, sources: Sentences, targets: Sentences
-    ) -> Iterable[Hashable | None]:
+    def _groups(self, name: str, sources: Sentences, targets: Sentences) -> Iterable[str | None]:
         path = self.path / f"{name}.group"
         if path.exists():
             ids = [line.strip() or None for line in read_lines(path)]

@@ -1,6 +1,6 @@
 """Draws a paraphrase for each training row, afresh each epoch."""
 
-from collections.abc import Container, Hashable, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 
 import numpy as np
 
@@ -11,13 +11,16 @@ from fairseq_para.data.sentences import Sentences
 NO_ROW = -1
 
 
-def number_keys(keys: Iterable[Hashable | None]) -> np.ndarray:
+def number_keys(keys: Iterable[str | None]) -> np.ndarray:
     """Equal keys get equal numbers, and each None gets a number of its own."""
-    first_rows: dict[Hashable, int] = {}
-    numbers = (
-        row if key is None else first_rows.setdefault(key, row) for row, key in enumerate(keys)
-    )
-    return np.fromiter(numbers, dtype=np.int64)
+    # A 64-bit hash stands for each key, so that no text of the corpus is held in memory.
+    hashes = (hash(f"\n{row}" if key is None else key) for row, key in enumerate(keys))
+    return _first_rows(np.fromiter(hashes, dtype=np.int64))
+
+
+def _first_rows(values: np.ndarray) -> np.ndarray:
+    _, first, inverse = np.unique(values, return_index=True, return_inverse=True)
+    return first[inverse]
 
 
 class Groups:
@@ -53,14 +56,14 @@ class Renaming:
         self._sources, self._targets, self._own = sources, targets, own
         self._masked = RowCache(self._mask)
         self.wordings = np.zeros(len(sources), dtype=np.int64)
-        self.frames = number_keys(self._frames_while_numbering_wordings())
+        self.frames = number_keys(self._frames_while_hashing_wordings())
+        self.wordings = _first_rows(self.wordings)
 
-    def _frames_while_numbering_wordings(self) -> Iterator[Hashable | None]:
-        first_rows: dict[str, int] = {}
+    def _frames_while_hashing_wordings(self) -> Iterator[str | None]:
         lost = self._targets.dictionary.unk_word
         for row, source in enumerate(self._sources):
             frame, names = self._masked(row)
-            self.wordings[row] = first_rows.setdefault(repr(frame_of(source, names)), row)
+            self.wordings[row] = hash(repr(frame_of(source, names)))
             # Targets that are nothing but names say nothing of what their sources mean.
             has_words = any(isinstance(part, str) for part in frame)
             yield repr(frame) if source and has_words and lost not in frame else None
@@ -89,7 +92,7 @@ class Paraphrases:
     def __init__(
         self,
         sources: Sentences,
-        groups: Iterable[Hashable | None],
+        groups: Iterable[str | None],
         explicit: Sentences | None,
         renaming: Renaming | None = None,
         fixed: bool = False,

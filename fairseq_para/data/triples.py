@@ -51,7 +51,7 @@ class TripleDataset(FairseqDataset):
         # fairseq's own LSTM needs the longest source first.
         rows = sorted(rows, key=lambda row: -self.source_sizes[row])
         # Nothing prints a training batch, so it is spared the spelled text and its copy to a GPU.
-        batch = self._spelled_batch(rows) if self.training_seed is None else {"id": rows}
+        batch: dict[str, Any] = {} if self.training_seed is not None else self._spelled_batch(rows)
         if self.targets is not None:
             sources = [self.sources[row] for row in rows]
             folded = self.folding.fold_short(sources, [*map(self._short_target, rows)])

@@ -10,6 +10,7 @@ from typing import Any
 from fairseq_para.corpora.text import locked, read_json, whole_or_not_at_all, write_json
 from fairseq_para.errors import InputError
 from fairseq_para.formats import check_stamp, stamp
+from fairseq_para.workflows.devices import launcher
 
 
 class ModelFolder:
@@ -46,6 +47,7 @@ class ModelFolder:
 
         Yields the `settings` that the run began with, which a later version's may differ from.
         """
+        launcher()  # A wrong one is refused now, and not after the data is binarized.
         with locked(self.path / ".lock", f"another fit is running in {self.path}"):
             self._begin(run, settings)
             yield self.read_record()["settings"]

@@ -1,0 +1,58 @@
+"""Checkpoints that must not be used, in every command that reads one."""
+
+import os
+import shutil
+
+import pytest
+import torch
+from commands import JOINT, TRAIN, binarize, inline, stock, write
+
+
+class Payload:
+    def __init__(self, path):
+        self.path = path
+
+    def __reduce__(self):
+        return os.mkdir, (str(self.path),)
+
+
+def refusals(data_bin, checkpoint):
+    typed = write(checkpoint.with_name("typed"), ["call Ana"])
+    yield stock("generate", data_bin, "--path", checkpoint).refusal()
+    yield stock("interactive", data_bin, "--path", checkpoint, "--input", typed).refusal()
+    yield stock("train", data_bin, *TRAIN, "--save-dir", checkpoint.parent).refusal()
+    yield inline("predict", checkpoint, typed).refusal()
+
+
+@pytest.mark.parametrize("share", [0, 0.001, 0.5, 0.999])
+def test_a_checkpoint_that_is_cut_short_is_refused(data_bin, trained, tmp_path, share):
+    whole, cut = trained.read_bytes(), tmp_path / "checkpoint_last.pt"
+    cut.write_bytes(whole[: int(share * len(whole))])
+    for refusal in refusals(data_bin, cut):
+        assert f"{cut} is not a whole fairseq checkpoint" in refusal
+
+
+@pytest.mark.parametrize("forced", ["0", "1"])
+def test_code_in_a_checkpoint_is_never_run(data_bin, trained, tmp_path, monkeypatch, forced):
+    path = tmp_path / "checkpoint_last.pt"
+    torch.save(torch.load(trained) | {"extra": Payload(tmp_path / "ran")}, path)
+    monkeypatch.setenv("TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD", forced)
+    for refusal in refusals(data_bin, path):
+        assert "holds code, which is never loaded (posix.mkdir)" in refusal
+    assert not (tmp_path / "ran").exists()
+
+
+def test_another_dictionary_is_refused(trained, tmp_path):
+    rows = [("a", "b")]
+    other = binarize(tmp_path, train=rows, valid=rows, test=rows)
+    path = shutil.copy(trained, tmp_path / "checkpoint_last.pt")
+    assert "other dictionaries" in stock("generate", other, "--path", path).refusal()
+    assert "other dictionaries" in stock("train", other, *TRAIN, "--save-dir", tmp_path).refusal()
+
+
+def test_a_finished_run_gets_no_further_update(data_bin, tmp_path):
+    command = [data_bin, *TRAIN, *JOINT, "--max-update", 3, "--save-dir", tmp_path]
+    stock("train", *command).ok()
+    before = (tmp_path / "checkpoint_last.pt").read_bytes()
+    assert "has had all 3 updates" in stock("train", *command).ok().out
+    assert (tmp_path / "checkpoint_last.pt").read_bytes() == before

@@ -1,0 +1,75 @@
+"""What was made faster gives the numbers of what it replaces."""
+
+from argparse import Namespace
+
+import pytest
+import torch
+from fairseq.optim.adam import FairseqAdam
+
+from fairseq_para.fused_adam import FusedAdam
+from fairseq_para.layers import Dropout, Linear
+from fairseq_para.modules.copying import target_log_probs
+from fairseq_para.modules.losses import sequence_loss
+
+PAD = 1
+
+
+@pytest.mark.parametrize(("rows", "outputs"), [(7, 128), (64, 128), (30, 700)])
+def test_the_linear_layer_has_torchs_outputs_and_gradients(rows, outputs):
+    torch.manual_seed(0)
+    layer, inputs = Linear(200, outputs), torch.randn(rows, 11, 200, requires_grad=True)
+    ours, stock = layer(inputs), torch.nn.functional.linear(inputs, layer.weight, layer.bias)
+    above, wanted = torch.randn_like(stock), [inputs, *layer.parameters()]
+    torch.testing.assert_close(
+        [ours, *torch.autograd.grad(ours, wanted, above)],
+        [stock, *torch.autograd.grad(stock, wanted, above)],
+        atol=1e-3,
+        rtol=1e-4,
+    )
+
+
+def test_dropout_drops_its_share_evenly_and_keeps_the_mean():
+    torch.manual_seed(0)
+    dropped = Dropout(0.25)(torch.ones(50_001, 4))
+    assert dropped.unique().tolist() == pytest.approx([0, 4 / 3])
+    assert (dropped == 0).float().mean(0).tolist() == pytest.approx([0.25] * 4, abs=0.01)
+    assert Dropout(0.25).eval()(dropped) is dropped
+
+
+@pytest.mark.parametrize("copies", [True, False])
+@pytest.mark.parametrize("smoothing", [0, 0.1])
+def test_the_written_out_gradient_is_autograds(copies, smoothing):
+    torch.manual_seed(0)
+    # Six words. The first source holds word 4 twice and an unknown word, whose slot is 7.
+    copy_ids = torch.tensor([[4, 7, 4], [5, PAD, PAD]]) if copies else None
+    targets = torch.tensor([[4, 7 if copies else 3, 2], [3, 2, PAD]])
+    free = torch.randn(2, 3, 6 + 3 * copies, requires_grad=True)
+    scores = free.clone()
+    if copies:
+        scores[1, :, 7:] = -torch.inf
+    actions, counts = scores.log_softmax(-1), targets != PAD
+    nll = -target_log_probs(actions, copy_ids, targets)[counts].sum()
+    smoothed = (1 - smoothing) * nll - smoothing * actions[..., :6].mean(-1)[counts].sum()
+    ours = sequence_loss(scores, copy_ids, targets, PAD, smoothing)
+    torch.testing.assert_close(
+        torch.autograd.grad(2 * ours.smoothed + 3 * ours.nll, free, retain_graph=True),
+        torch.autograd.grad(2 * smoothed + 3 * nll, free),
+    )
+
+
+def test_the_fused_optimizer_scales_clips_and_steps_as_fairseqs_does():
+    def trained(kind):
+        torch.manual_seed(0)
+        weights = [torch.nn.Parameter(torch.randn(size)) for size in [(3, 4), (5,)]]
+        settings = Namespace(lr=[0.1], adam_betas="0.9,0.98", adam_eps=1e-8, weight_decay=0.05)
+        settings.fp16_adam_stats = False
+        optimizer, norms = kind(settings, weights), []
+        for scale in (0.01, 10, torch.tensor([1.0])):
+            optimizer.zero_grad()
+            optimizer.backward(sum((weight**2).sum() for weight in weights))
+            optimizer.multiply_grads(scale)
+            norms.append(optimizer.clip_grad_norm(1))
+            optimizer.step()
+        return weights, norms
+
+    torch.testing.assert_close(trained(FusedAdam), trained(FairseqAdam), atol=1e-4, rtol=1e-4)
