@@ -77,7 +77,20 @@ class _MendingLoader:
         finally:
             dataclasses.dataclass = stock_dataclass
         mend_checkpoint_loading()
+        _restore_find_module()
         fairseq.utils.import_user_module = _finding_the_plugin(fairseq.utils.import_user_module)
+
+
+def _restore_find_module() -> None:
+    """hydra finds its plugins by this method, which Python 3.12 removed."""
+    from importlib.machinery import FileFinder
+
+    def find_module(finder: FileFinder, name: str) -> "Any":
+        spec = finder.find_spec(name)
+        return spec and spec.loader
+
+    if not hasattr(FileFinder, "find_module"):
+        setattr(FileFinder, "find_module", find_module)  # noqa: B010
 
 
 def _with_hashable_configs(dataclass: "Any") -> "Any":

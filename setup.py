@@ -25,7 +25,7 @@ setup(
     long_description=Path("README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",
     license="MIT",
-    python_requires=">=3.10,<3.12",
+    python_requires=">=3.10,<3.13",
     packages=find_packages(include=["fairseq_para", "fairseq_para.*"]),
     py_modules=["fairseq_para_shim"],
     package_data={"fairseq_para": ["py.typed", "evaluation/*.css", "corpora/demo/*.tsv"]},

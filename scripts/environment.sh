@@ -9,9 +9,9 @@ install_environment() {
   wanted=$(cd "$repository" && pwd && cat setup.py constraints.txt ./*.pth | cksum)
   [[ -f $venv/installed && $(<"$venv/installed") == "$wanted" ]] && return
 
-  python=${PYTHON:-$(command -v python3.11 || command -v python3.10 || echo python3)}
-  if ! "$python" -c 'import sys; sys.exit(sys.version_info[:2] not in [(3, 10), (3, 11)])'; then
-    echo "error: fairseq needs Python 3.10 or 3.11; install one and set PYTHON to it" >&2
+  python=${PYTHON:-$(command -v python3.11 || command -v python3.12 || command -v python3.10 || echo python3)}
+  if ! "$python" -c 'import sys; sys.exit(sys.version_info[:2] not in [(3, 10), (3, 11), (3, 12)])'; then
+    echo "error: fairseq needs Python 3.10 to 3.12; install one, as with 'uv python install 3.11', and set PYTHON to it" >&2
     exit 2
   fi
   echo "Installing into $venv. Building fairseq takes about two minutes." >&2
