@@ -8,8 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fairseq_para.corpora.phrases import Shortener, learn_phrases, words_of
+from fairseq_para.data import sentences
 from fairseq_para.data.data_bin import DataBin
-from fairseq_para.data.dictionary import SpellingDictionary, word_dictionary
+from fairseq_para.data.dictionary import SpellingDictionary, to_text, word_dictionary
 from fairseq_para.data.paraphrases import NO_ROW, Groups
 from fairseq_para.errors import InputError
 from fairseq_para.formats import FORMAT_VERSION
@@ -44,6 +45,15 @@ def test_a_data_bin_from_a_later_version_is_refused(tmp_path):
     (data_bin / "fairseq-para.json").write_text(f'{{"format_version": {FORMAT_VERSION + 1}}}')
     with pytest.raises(InputError, match="upgrade"):
         DataBin(str(data_bin), None, None)
+
+
+def test_a_large_split_is_read_in_blocks_as_it_is_row_by_row(tmp_path, monkeypatch):
+    sources = ["a a", "", "a Žy </s>", "a", "</s> a <unk>"] * 2
+    data_bin = binarize(tmp_path, "--thresholdsrc", 3, train=[(x, "y") for x in sources])
+    monkeypatch.setattr(sentences, "MAX_ROWS", 0)
+    monkeypatch.setattr(sentences, "_BLOCK_ROWS", 3)
+    side, _ = DataBin(str(data_bin), None, None).split("train")
+    assert [*map(to_text, side)] == sources
 
 
 def test_boilerplate_is_joined_and_copied_words_are_not():

@@ -13,7 +13,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Container, Iterable, Sequence
 from itertools import groupby
 
-from fairseq_para.corpora.names import Frame, Name, Words, mask
+from fairseq_para.corpora.names import MAX_FRAMES, Frame, Name, Words, mask
 from fairseq_para.corpora.phrases import JOINER, MIN_COUNT, words_of
 
 MIN_SHARE_WITH_MANY_NAMES = 0.8
@@ -29,6 +29,8 @@ def learn_segments(rows: Iterable[tuple[Words, Words]], own: Container[str]) -> 
     for source, target in rows:
         frame, names = mask(source, target, own)
         counts[frame] += 1
+        if len(counts) > MAX_FRAMES:
+            return []
         if len(fillings[frame]) < MIN_COUNT:
             fillings[frame].add(tuple(names))
     cut = {frame: segments for frame in counts if (segments := _segments(frame))}

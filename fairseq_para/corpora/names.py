@@ -9,6 +9,8 @@ from collections.abc import Callable, Container, Iterable, Sequence
 from typing import NamedTuple
 
 _MIN_FILLINGS = 5
+# Free text has a frame for each row, and must not be held in memory.
+MAX_FRAMES = 50_000
 
 Words = Sequence[str]
 Name = tuple[str, ...]
@@ -50,6 +52,8 @@ def _keywords(rows: Iterable[tuple[Words, Words]], own: Container[str]) -> Count
     shared: dict[Frame, set[str]] = {}
     fillings: dict[Frame, set[tuple[Name, ...]]] = defaultdict(set)
     for source, target in rows:
+        if len(sizes) == MAX_FRAMES:
+            break
         frame, names = mask(source, target, own)
         if names:
             words = {word for name in names for word in name}

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from fairseq.data import Dictionary, data_utils
 from torch import Tensor
@@ -100,15 +101,16 @@ class SpellingDictionary(Dictionary):
         """Spell unknown words, or give them passing ids if `add_if_not_exist`."""
         words = line_tokenizer(line.removeprefix(BYTE_ORDER_MARK))
         ids: list[int] = []
+        known = self.words.indices
         for word in reversed(words) if reverse_order else words:
             symbol = to_symbol(word)
             if add_if_not_exist:
                 ids.append(self.add_symbol(symbol, n=0))
-            elif symbol in self.words:
-                ids.append(self.indices[symbol])
+            elif symbol in known:
+                ids.append(known[symbol])
             else:
                 ids += [self.first_byte + byte for byte in f"{word} ".encode(errors="replace")]
-        return torch.IntTensor([*ids, self.eos()] if append_eos else ids)
+        return torch.from_numpy(np.array([*ids, self.eos()] if append_eos else ids, np.int32))
 
     def read(self, ids: Tensor) -> list[str]:
         """One symbol for each word of `ids` (length,), spelled or not, without padding or end."""

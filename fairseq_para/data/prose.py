@@ -5,7 +5,7 @@ those of any other sentence, and any encoder can read it.
 """
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from copy import deepcopy
 from typing import Any
 
@@ -106,6 +106,9 @@ class ProseSentences(Sentences):
         spelled = _WithRelations(stored, relations) if relations else stored.spelled
         super().__init__(spelled, stored.dictionary)
         self._folding = folding
+
+    def __iter__(self) -> Iterator[list[str]]:
+        return (self[row] for row in range(len(self)))
 
     def _read(self, row: int) -> Prose:
         return self.dictionary.read_prose(self.spelled[row], self._folding)

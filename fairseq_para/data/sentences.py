@@ -1,15 +1,19 @@
 """One side of one split, memory-mapped and read as words."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 from fairseq.data import data_utils
+from fairseq.data.indexed_dataset import MMapIndexedDataset
 from torch import Tensor
 
 from fairseq_para.data.dictionary import SpellingDictionary
-from fairseq_para.data.row_cache import RowCache
+from fairseq_para.data.row_cache import MAX_ROWS, RowCache
 from fairseq_para.errors import InputError
+
+_BLOCK_ROWS = 4096
 
 
 class Sentences:
@@ -37,7 +41,24 @@ class Sentences:
         return self.dictionary.read(self.spelled[row])
 
     def __iter__(self) -> Iterator[list[str]]:
-        return (self[row] for row in range(len(self)))
+        if not isinstance(self.spelled, MMapIndexedDataset) or len(self) <= MAX_ROWS:
+            return (self[row] for row in range(len(self)))
+        return self._in_blocks(self.spelled)
+
+    def _in_blocks(self, stored: MMapIndexedDataset) -> Iterator[list[str]]:
+        """Several times as fast as row by row, which matters where a corpus is read many times."""
+        ids = np.frombuffer(stored._bin_buffer, dtype=stored._index.dtype)
+        symbols = np.array(self.dictionary.symbols, dtype=object)
+        end = 0
+        for first in range(0, len(self), _BLOCK_ROWS):
+            edges = np.cumsum([0, *stored.sizes[first : first + _BLOCK_ROWS].tolist()])
+            block = ids[end : (end := end + edges[-1])]
+            words = symbols[block].tolist()
+            is_word = (block >= self.dictionary.nspecial) & (block < self.dictionary.first_byte)
+            others = np.diff(np.concatenate([[0], np.cumsum(~is_word)])[edges]).tolist()
+            for row, (start, stop) in enumerate(pairwise(edges.tolist())):
+                is_plain = others[row] == 1 and words[stop - 1] == self.dictionary.eos_word
+                yield words[start : stop - 1] if is_plain else self._read(first + row)
 
     def survey(self) -> tuple[np.ndarray, int]:
         """The number of words in each row, and how many in all are outside the dictionary."""
@@ -46,5 +67,5 @@ class Sentences:
         unknown = 0
         for row, words in enumerate(self):
             lengths[row] = len(words)
-            unknown += sum(word not in known for word in words)
+            unknown += len(words) - sum(map(known.__contains__, words))
         return lengths, unknown
