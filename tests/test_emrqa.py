@@ -55,6 +55,11 @@ def test_a_ql_file_has_a_short_header_and_repeats_itself(tmp_path, encoding):
     assert found == (expected(QUESTIONS), {"repeated": 1})
 
 
+def test_accents_stay_on_their_letters_and_a_last_tab_is_no_field(tmp_path):
+    row = [*filled("Any |problem|", CONDITION, "Me\u0301nie\u0300re"), ""]
+    assert read(tmp_path / "risk-ql.csv", table([row]))[0][0][0] == "Any Me\u0301nie\u0300re"
+
+
 def test_the_combined_file_was_split_at_its_commas(tmp_path):
     header = ["Question", "Logical Form", "QTemplate", "LTemplate"]
     broken = table([header, *csv.reader(io.StringIO(table(QUESTIONS)))])

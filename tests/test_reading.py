@@ -32,6 +32,7 @@ def read(folder, contents, name="rows.txt"):
         CLEAN.encode("utf-16"),
         gzip.compress(CLEAN.encode("utf-16")),
         CLEAN.rstrip(),
+        '"café b"\t"x"\n"c"\t"y"\n',
         "\n  café   b \t x\n\n\t\nc\ty\t\n",
         "café\rb\tx\nc\ty\n",
         "café\u2028b\tx\nc\ty\n",

@@ -5,7 +5,7 @@ import re
 import zlib
 from collections.abc import Iterable, Iterator
 
-from fairseq_para.corpora.text import PathLike, clean, name_of, read_lines
+from fairseq_para.corpora.text import PathLike, clean, name_of, read_record_lines
 from fairseq_para.corpora.tokens import letters
 from fairseq_para.corpora.wordings import Wordings
 from fairseq_para.errors import InputError
@@ -15,17 +15,17 @@ _ID = re.compile(r"[A-Za-z_]+-\S+")
 
 def read_czeng(path: PathLike, section: str = "") -> Iterator[Wordings]:
     """Streams the English and Czech of each pair whose id starts with `section`."""
-    for number, line in enumerate(read_lines(path), 1):
+    for number, line in enumerate(read_record_lines(path), 1):
         if not line.strip():
             continue
         cells, place = line.split("\t"), f"{name_of(path)}, line {number}"
-        if len(cells) != 4 or not _ID.fullmatch(cells[0].strip()):
+        if len(cells) < 4 or "".join(cells[4:]).strip() or not _ID.fullmatch(cells[0].strip()):
             raise InputError(
                 f"{place}: not an id, a score, Czech and English between tabs; "
                 "give CzEng 1.6 in its plain-text format"
             )
         if cells[0].strip().startswith(section):
-            czech, english = (clean(cell, place) for cell in cells[2:])
+            czech, english = (clean(cell, place) for cell in cells[2:4])
             if czech and english:
                 yield Wordings(english, czech, ())
 

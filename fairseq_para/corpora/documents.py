@@ -12,7 +12,7 @@ from fairseq_para.corpora.json_lines import json_fields
 from fairseq_para.corpora.records import LINES_THAT_DECIDE, first_text, is_json_lines
 from fairseq_para.corpora.schema import Schema
 from fairseq_para.corpora.tables import HEADER_WITHIN_LINES, SEPARATORS, Table
-from fairseq_para.corpora.text import PathLike, name_of, read_lines
+from fairseq_para.corpora.text import PathLike, name_of, read_record_lines
 
 _NOT_BETWEEN = re.compile(r"[^\s,:]")
 
@@ -29,7 +29,7 @@ class Opened:
     """A file whose first lines are read, so that they can tell which schema it has."""
 
     def __init__(self, path: PathLike) -> None:
-        self.name, self.rest = name_of(path), read_lines(path)
+        self.name, self.rest = name_of(path), read_record_lines(path)
         self.head = list(islice(self.rest, LINES_THAT_DECIDE))
         self.is_json = is_json_lines(path, self.head)
 

@@ -8,7 +8,13 @@ from fairseq_para.corpora.overnight import read_lisp_trees
 from fairseq_para.corpora.records import first_text, parse_records
 from fairseq_para.corpora.rows import FIELDS, ROWS, Corpus, Row
 from fairseq_para.corpora.tables import write_table
-from fairseq_para.corpora.text import PathLike, name_of, read_clean_lines, read_lines, write_lines
+from fairseq_para.corpora.text import (
+    PathLike,
+    name_of,
+    read_clean_lines,
+    read_record_lines,
+    write_lines,
+)
 from fairseq_para.errors import InputError
 
 SUFFIXES = {"source": "src", "target": "tgt", "paraphrase": "para"}
@@ -16,7 +22,7 @@ SUFFIXES |= {"group": "group", "template": "template", "domain": "domain"}
 
 
 def read_corpus(path: PathLike) -> Corpus:
-    name, lines = name_of(path), list(read_lines(path))
+    name, lines = name_of(path), list(read_record_lines(path))
     first = first_text(lines)
     if "\t" not in first and re.match(r"\(example\b", first):
         return Corpus.from_records(name, read_lisp_trees(name, lines))

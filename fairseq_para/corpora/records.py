@@ -8,15 +8,14 @@ from pathlib import Path
 from fairseq_para.corpora.json_lines import read_json_lines
 from fairseq_para.corpora.schema import Record, Schema
 from fairseq_para.corpora.tables import read_table
-from fairseq_para.corpora.text import PathLike, name_of, read_lines
-from fairseq_para.errors import InputError
+from fairseq_para.corpora.text import PathLike, name_of, read_record_lines
 
 LINES_THAT_DECIDE = 10_000
 
 
 def stream_records(path: PathLike, schema: Schema) -> Iterator[Record]:
     """Holds only the first lines in memory, and tells the format from those."""
-    lines = read_lines(path)
+    lines = read_record_lines(path)
     head = list(islice(lines, LINES_THAT_DECIDE))
     return parse_records(path, schema, head, lines)
 
@@ -30,11 +29,6 @@ def parse_records(
 
 
 def is_json_lines(path: PathLike, head: Sequence[str]) -> bool:
-    if len(head) == 1 and "\r" in head[0]:
-        raise InputError(
-            f"{name_of(path)}, line 1: a carriage return ends no line; "
-            "save the file with LF or CRLF"
-        )
     first = first_text(head)
     return has_json_name(path) or ("\t" not in first and bool(re.match(r'\{\s*"', first)))
 

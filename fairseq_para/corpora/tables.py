@@ -33,7 +33,11 @@ class Table:
         if not layout.columns:
             raise InputError(f"{name} has no header that names {schema.required_in_words()}")
         self.columns, self.titles, self.separator = layout.columns, layout.titles, layout.separator
-        self.is_quoted = layout.quoted or _is_spreadsheet_quoting(head[layout.first_row :])
+        self.is_quoted = (
+            layout.quoted
+            or _is_spreadsheet_quoting(head[layout.first_row :])
+            or _is_all_quoted(head)
+        )
         self._body = chain(head[layout.first_row :], rest)
 
     def rows(self) -> Iterator[tuple[int, dict[str, str], list[str]]]:
@@ -105,6 +109,8 @@ def _find_header(name: str, schema: Schema, lines: Sequence[str]) -> _Layout | N
                 titles = line.split(separator)
                 if quoted:
                     titles = next(_csv([line], separator, strict=False))
+                if titles[-1].endswith("\n"):
+                    raise InputError(f"{name}, line {index + 1}: close the header's last quote")
                 columns = [*map(schema.field_named, titles)]
                 layout = _Layout(columns, index + 1, separator, quoted, titles)
                 _check_header(f"{name}, line {index + 1}", schema, layout, lines[:index])
@@ -136,6 +142,11 @@ def _check_header(place: str, schema: Schema, layout: _Layout, lines_above: Sequ
 def _csv(lines: Iterable[str], separator: str, strict: bool) -> Any:
     ended = (line.replace("\r", " ").rstrip(" ") + "\n" for line in lines)
     return csv.reader(ended, delimiter=separator, skipinitialspace=True, strict=strict)
+
+
+def _is_all_quoted(lines: Sequence[str]) -> bool:
+    cells = (cell for line in lines for cell in line.split("\t") if cell.strip())
+    return len(lines) > 1 and all(map(_QUOTED.fullmatch, cells))
 
 
 def _is_spreadsheet_quoting(lines: Sequence[str]) -> bool:

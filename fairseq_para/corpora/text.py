@@ -10,6 +10,7 @@ import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any
 
@@ -41,6 +42,18 @@ def read_lines(path: PathLike) -> Iterator[str]:
     except (OSError, EOFError, zlib.error, UnicodeError) as error:
         cause = getattr(error, "strerror", None) or error
         raise InputError(f"cannot read {name_of(path)}: {cause}") from error
+
+
+def read_record_lines(path: PathLike) -> Iterator[str]:
+    """`read_lines`, but refusing a file whose lines all end in a lone carriage return."""
+    lines = read_lines(path)
+    head = list(islice(lines, 2))
+    if len(head) == 1 and "\r" in head[0]:
+        raise InputError(
+            f"{name_of(path)}, line 1: a carriage return ends no line; "
+            "save the file with LF or CRLF"
+        )
+    yield from chain(head, lines)
 
 
 @contextmanager

@@ -1,11 +1,14 @@
 """Reads word vectors as word2vec, fastText and GloVe publish them, keeping only wanted words."""
 
 import math
+import re
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
-from fairseq_para.corpora.text import read_lines
+from fairseq_para.corpora.text import read_record_lines
 from fairseq_para.errors import InputError
+
+_COUNT = re.compile(r"[0-9]{1,12}")
 
 Vectors = dict[str, Sequence[float]]
 
@@ -23,12 +26,12 @@ def read_vectors(path: Path, words: Collection[str]) -> Vectors:
 
 def _read_text(path: Path, wanted: set[str]) -> Iterator[tuple[str, list[float]]]:
     size = 0
-    for number, line in enumerate(read_lines(path), 1):
+    for number, line in enumerate(read_record_lines(path), 1):
         first = line.split(maxsplit=1)[:1]
         if not first or (size and first[0] not in wanted):
             continue
         cells, place = line.split(), f"{path}, line {number}"
-        if not size and len(cells) == 2 and all(map(str.isdecimal, cells)):
+        if not size and len(cells) == 2 and all(map(_COUNT.fullmatch, cells)):
             size = int(cells[1])
             continue
         size = size or len(cells) - 1

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from fairseq_para.corpora.records import stream_records
 from fairseq_para.corpora.schema import Schema
-from fairseq_para.corpora.text import PathLike, clean, name_of, read_lines
+from fairseq_para.corpora.text import PathLike, clean, name_of, read_record_lines
 from fairseq_para.entailment.relations import (
     PARAPHRASE_RELATIONS,
     RELATIONS,
@@ -96,7 +96,7 @@ def _released(
     """A reader of lines whose `sentences` are a reference and then its paraphrases."""
 
     def read(path: PathLike) -> Iterator[Pair]:
-        for number, line in enumerate(read_lines(path), 1):
+        for number, line in enumerate(read_record_lines(path), 1):
             place, cells = f"{name_of(path)}, line {number}", line.rstrip().split("\t")
             if not line.strip():
                 continue

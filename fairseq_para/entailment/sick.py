@@ -27,7 +27,7 @@ def recast(path: PathLike, split: str) -> Iterator[Pair]:
         place = f"{name_of(path)}, line {number}"
         first, second, ahead, back, its_split = (clean(fields[key], place) for key in _COLUMNS)
         if its_split.lower() not in SPLITS:
-            raise InputError(f"{place}: SemEval_set {its_split!r} is not TRAIN, TRIAL or TEST")
+            raise InputError(f"{place}: SemEval_set {its_split[:40]!r} is not TRAIN, TRIAL or TEST")
         pair = Pair(first, second, relation_of(_class(ahead, place), _class(back, place)))
         if its_split.lower() == split and pair.relation in PARAPHRASE_RELATIONS:
             yield from (pair, pair.turned())
@@ -36,5 +36,5 @@ def recast(path: PathLike, split: str) -> Iterator[Pair]:
 def _class(label: str, place: str) -> str:
     verb = label.lower()[2:-2]
     if verb not in _CLASSES:
-        raise InputError(f"{place}: {label!r} is not a label such as A_entails_B")
+        raise InputError(f"{place}: {label[:40]!r} is not a label such as A_entails_B")
     return _CLASSES[verb]

@@ -62,7 +62,9 @@ def read_answers(path: PathLike, key: Key) -> Answers:
         place, item = f"{name_of(path)}, line {number}", fields["item"].strip()
         if item not in key or item in answers:
             cause = "stands twice" if item in answers else "is not in this key"
-            raise InputError(f"{place}: item {item!r} {cause}; give each rater a copy of the sheet")
+            raise InputError(
+                f"{place}: item {item[:40]!r} {cause}; give each rater a copy of the sheet"
+            )
         given = {name: text for name in QUESTIONS if (text := fields[name].strip())}
         answers[item] = {name: _answer(name, text, place) for name, text in given.items()}
     return answers

@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 _STATISTICS = re.compile(r"\| (?:train|train_inner|valid) \| (\{.*\})$")
-_OUTPUT = re.compile(r"D-(\d+)\t[^\t]*\t(.*)")
-_REFERENCE = re.compile(r"T-(\d+)\t(.*)")
+_OUTPUT = re.compile(r"D-(\d{1,12})\t[^\t]*\t(.*)")
+_REFERENCE = re.compile(r"T-(\d{1,12})\t(.*)")
 
 
 def parse_statistics(line: str) -> dict[str, float]:
@@ -18,9 +18,9 @@ def parse_statistics(line: str) -> dict[str, float]:
         numbers = {
             key: float(value) for key, value in logged.items() if value not in (None, "None")
         }
-    except ValueError:  # A run that was killed may leave half a line.
-        return {}
-    updates = [value for key, value in numbers.items() if key.endswith("num_updates")]
+        updates = [int(value) for key, value in numbers.items() if key.endswith("num_updates")]
+    except (ValueError, TypeError, OverflowError, RecursionError):
+        return {}  # A run that was killed may leave half a line, which the next run adds to.
     return numbers | {"updates": updates[0]} if updates else {}
 
 

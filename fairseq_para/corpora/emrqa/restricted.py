@@ -70,9 +70,11 @@ def _read_table(path: Path, skipped: Counter[str]) -> Iterator[tuple[str, Questi
                     # data-ql.csv was made by splitting tab-separated rows at their commas.
                     cells = next(csv.reader([",".join(cells)], delimiter="\t"))
                 cells = [" ".join(cell.replace(BYTE_ORDER_MARK, "").split()) for cell in cells]
-                if not any(cells) or cells[0].lower() == "question":
+                while cells and not cells[-1]:
+                    cells.pop()
+                if not cells or cells[0].lower() == "question":
                     continue
-                if len(cells) != len(Question._fields) or not all(cells):
+                if len(cells) != len(Question._fields) or {"", "Question"} & {*cells}:
                     raise InputError(
                         f"{place}: not a question, its form and their two templates between "
                         "tabs; give one of emrQA's -ql.csv files"

@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Mapping
 
-from fairseq_para.corpora.text import PathLike, name_of, read_lines
+from fairseq_para.corpora.text import PathLike, name_of, read_record_lines
 from fairseq_para.errors import InputError
 
 SLOT = re.compile(r"\|([a-z]+[12]?)\|")
@@ -14,7 +14,7 @@ _COLUMNS = ("question", "logical forms")
 
 def spaced(text: str) -> str:
     """Every mark is a word of its own, so a name splits alike in a question and in its form."""
-    return " ".join(re.findall(r"\w+|\S", text))
+    return " ".join(re.findall(r"[\w\u0300-\u036f]+|\S", text))
 
 
 def fill(template: str, values: Mapping[str, str]) -> str:
@@ -44,7 +44,7 @@ def read_templates(path: PathLike) -> dict[str, list[str]]:
 
     A form can stand in several rows, and a question twice but for its case or spacing.
     """
-    name, table = name_of(path), csv.reader(f"{line}\n" for line in read_lines(path))
+    name, table = name_of(path), csv.reader(f"{line}\n" for line in read_record_lines(path))
     forms: dict[str, tuple[str, list[str]]] = {}
     seen: set[str] = set()
     try:
@@ -64,7 +64,7 @@ def read_templates(path: PathLike) -> dict[str, list[str]]:
             _, kept = forms.setdefault(spaced(form), (canonical(form), []))
             for question in filter(None, map(canonical, questions.split("##"))):
                 if set(SLOT.findall(question)) != set(SLOT.findall(form)):
-                    raise InputError(f"{place}: {question!r} has other slots than its form")
+                    raise InputError(f"{place}: {question[:80]!r} has other slots than its form")
                 if spaced(question).lower() not in seen:
                     seen.add(spaced(question).lower())
                     kept.append(question)
