@@ -22,7 +22,7 @@ settings.load_profile("seeded")
 def real_data():
     folder = os.environ.get("FAIRSEQ_PARA_DATA")
     if not folder:
-        pytest.skip("set FAIRSEQ_PARA_DATA to the folder that docs/installing.md describes")
+        pytest.skip("set FAIRSEQ_PARA_DATA to the folder that docs/reference.md describes")
     return Path(folder)
 
 
