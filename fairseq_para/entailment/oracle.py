@@ -11,8 +11,10 @@ from fairseq_para.entailment.pairs import Pair
 from fairseq_para.entailment.pretrained import FrozenModel, from_pretrained
 from fairseq_para.entailment.relations import (
     CLASSES,
+    CONTRADICTION,
     DIRECTIONS,
     ENTAILMENT,
+    NEUTRAL,
     REVERSE,
     relation_of,
 )
@@ -99,4 +101,5 @@ class Oracle:
 
 
 def likeliest(chances: Chances) -> str:
-    return max(chances, key=chances.__getitem__)
+    """bfloat16 makes ties. They go to the class that claims least, whatever the model's order."""
+    return max((NEUTRAL, CONTRADICTION, ENTAILMENT), key=chances.__getitem__)
