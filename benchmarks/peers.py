@@ -18,6 +18,7 @@ import shutil
 import subprocess
 import sys
 import time
+import zlib
 from pathlib import Path
 
 from measure import measured
@@ -108,10 +109,14 @@ def multiplication_peaks(size: int = 1024) -> tuple[float, float]:
     return stock, max(stock, ours)
 
 
-def main(train: str, folder: str, python: str, epochs: str = "40") -> None:
+def main(train: str, folder: str, python: str, epochs: str = "30") -> None:
     os.environ["OMP_NUM_THREADS"] = os.environ["MKL_NUM_THREADS"] = "1"
     out, text = Path(folder).resolve(), Path(folder, "text").resolve()
     run(["fairseq-para", "prepare", train, "--test-share", "0", "--out", str(text)])
+    asked = {"rows": zlib.crc32(Path(train).read_bytes()), "epochs": int(epochs)}
+    if (record := out / "asked.json").exists() and read_json(record) != asked:
+        sys.exit(f"{out} holds runs of other rows or epochs; use a new OUT")
+    write_json(record, asked)
     sources, targets = lines(text / "train.src"), lines(text / "train.tgt")
     (text / "one.src").write_text(sources[0] + "\n")
     (text / "one.tgt").write_text(targets[0] + "\n")

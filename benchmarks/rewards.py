@@ -22,33 +22,37 @@ from fairseq_para.defaults import PARAPHRASING
 from fairseq_para.entailment.choices import ORACLE, ModelChoice
 from fairseq_para.entailment.precision import EXACT_VARIABLE
 from fairseq_para.entailment.pretrained import from_pretrained
+from fairseq_para.layers import speed_up_linear_layers
 from fairseq_para.workflows.logs import parse_statistics
 
 BATCH, JUDGED, SAMPLES = 32, 256, 64
 WARM_UP = 2
 
 
-def bare_oracle_speed(pairs: list[tuple[str, str]]) -> float:
+def bare_oracle_speed(pairs: list[tuple[str, str]], with_our_kernels: bool) -> float:
     choice = ModelChoice(ORACLE, "the oracle")
     network = from_pretrained("AutoModelForSequenceClassification", choice, dtype=torch.float32)
     tokenizer = from_pretrained("AutoTokenizer", choice)
+    if with_our_kernels:
+        speed_up_linear_layers(network)
+    network.eval().requires_grad_(False)(
+        **tokenizer(pairs[:BATCH], padding=True, return_tensors="pt")
+    )
     both_ways = [*pairs, *(pair[::-1] for pair in pairs)]
     both_ways.sort(key=lambda pair: len(tokenizer(*pair)["input_ids"]))
     start = time.monotonic()
     with torch.no_grad():
         for at in range(0, len(both_ways), BATCH):
-            network.eval()(
-                **tokenizer(both_ways[at : at + BATCH], padding=True, return_tensors="pt")
-            )
+            network(**tokenizer(both_ways[at : at + BATCH], padding=True, return_tensors="pt"))
     return len(pairs) / (time.monotonic() - start)
 
 
 def update_speed(model: Path, pairs: Path, updates: int, variables: dict[str, str]) -> float:
-    asking = ["fairseq-para", "flags", "--stage", "rewards", "--train", str(pairs)]
+    asking = ["fairseq-para", "flags", "--stage", "rewards", "--train", str(pairs), "--", "--cpu"]
     command = ["fairseq-train", str(model / "data-bin"), "--user-dir", "fairseq_para"]
     command += ["--task", PARAPHRASING, *shlex.split(subprocess.check_output(asking, text=True))]
     command += ["--finetune-from-model", str(model / "checkpoint_best.pt"), "--no-save"]
-    command += ["--max-update", str(WARM_UP + updates), "--disable-validation", "--cpu"]
+    command += ["--max-update", str(WARM_UP + updates), "--disable-validation"]
     command += ["--log-format", "json", "--log-interval", "1", "--save-dir", str(pairs.parent)]
     with subprocess.Popen(
         command, stdout=subprocess.PIPE, text=True, env=os.environ | variables
@@ -67,7 +71,8 @@ def main(folder: str, updates: str = "15") -> None:
     files = "text/train.src", "text/train.tgt", "data-bin/train.relation"
     rows = list(zip(*(read_lines(model / name) for name in files), strict=True))
     judged = [row[:2] for row in random.Random(1).sample(rows, min(JUDGED, len(rows)))]
-    print(f"The bare oracle: {bare_oracle_speed(judged):.1f} pairs a second", flush=True)
+    for name, ours in [("The bare oracle", False), ("With our fp32 kernels", True)]:
+        print(f"{name}: {bare_oracle_speed(judged, ours):.1f} pairs a second", flush=True)
     with tempfile.TemporaryDirectory() as scratch:
         write_lines(pairs := Path(scratch, "pairs.tsv"), map("\t".join, rows))
         for name, variables in [("the default", {}), ("all in fp32", {EXACT_VARIABLE: "1"})]:

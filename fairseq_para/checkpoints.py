@@ -1,5 +1,6 @@
 """Makes fairseq's commands write each checkpoint whole or not at all, and explain a bad one."""
 
+import errno
 import os
 import pickle
 import shutil
@@ -33,13 +34,20 @@ def read_checkpoint(path: PathLike, *args: Any, **kwargs: Any) -> dict[str, Any]
     unsafe = os.environ.pop(_UNSAFE_VARIABLE, None)
     try:
         return _stock_load(str(path), *args, **kwargs)
-    except (FileNotFoundError, PermissionError):
-        raise
     except (*_DAMAGE, OSError) as error:
+        if _is_the_machines_fault(error):
+            raise
         raise InputError(f"{path} {_fault_of(path)}") from error
     finally:
         if unsafe is not None:
             os.environ[_UNSAFE_VARIABLE] = unsafe
+
+
+def _is_the_machines_fault(error: Exception) -> bool:
+    """torch's reader meets a cut file as a seek that is invalid."""
+    if isinstance(error, OSError):
+        return error.errno not in (None, errno.EINVAL)
+    return "allocate memory" in str(error)
 
 
 def _fault_of(path: PathLike) -> str:

@@ -19,13 +19,14 @@ into() {
 }
 
 # made_from WORK SETTINGS INPUT...: refuses to go on with WORK, a file or folder, if it was begun
-# with other settings, or if a file of an input has changed since. An input may be a folder.
+# with other settings, or if its inputs have changed since. An input may be a folder.
 made_from() {
   local work=$1 settings=$2 record now changed
   shift 2
   record=$(dirname "$work")/.$(basename "$work").inputs
   now=$(echo "settings: $settings" && checksums "$@") || exit 2
-  if [[ -e $work && -f $record ]] && changed=$(grep -m 1 -vxFf <(echo "$now") "$record"); then
+  if [[ -f $record && $(ls -A "$work" 2>/dev/null) && $now != "$(<"$record")" ]]; then
+    changed=$(diff <(echo "$now") "$record" | grep -m 1 '^[<>]' | cut -c 3-) || true
     fail "$work was made from other data or settings ($changed); use a new OUT, or remove $record"
   fi
   mkdir -p "$(dirname "$work")"
@@ -40,7 +41,7 @@ checksums() {
   for input; do
     [[ -e $input ]] || fail "$input does not exist"
     if [[ -d $input ]]; then
-      (cd "$input" && find -L . -name '.?*' -prune -o -type f -exec cksum {} +)
+      (cd "$input" && find -L . -name '.?*' -prune -o -type f -exec cksum {} + | LC_ALL=C sort)
     else
       cksum <"$input"
     fi

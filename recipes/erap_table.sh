@@ -49,6 +49,8 @@ train() {
     once model "$start"
     set -- "$@" --finetune-from-model "$out/$start/checkpoint_best.pt"
   fi
+  # fairseq resumes only with the optimiser that a run began with.
+  if grep -qs FairseqAdam "$run/checkpoint_last.pt"; then set -- "$@" --optimizer adam; fi
   # The flags that `fairseq-para fit-paraphraser` would choose, with --fp16 where there is a GPU.
   settings=$(fairseq-para flags --stage "$stage" --train "$out/$text/train.tsv" -- "$@" "${extra[@]}")
   eval "flags=($settings)"

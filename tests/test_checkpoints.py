@@ -1,11 +1,15 @@
 """Checkpoints that must not be used, in every command that reads one."""
 
+import errno
 import os
 import shutil
+from unittest.mock import Mock
 
 import pytest
 import torch
 from commands import JOINT, TRAIN, binarize, inline, stock, write
+
+from fairseq_para.checkpoints import read_checkpoint
 
 
 class Payload:
@@ -56,3 +60,15 @@ def test_a_finished_run_gets_no_further_update(data_bin, tmp_path):
     before = (tmp_path / "checkpoint_last.pt").read_bytes()
     assert "has had all 3 updates" in stock("train", *command).ok().out
     assert (tmp_path / "checkpoint_last.pt").read_bytes() == before
+
+
+def test_a_failing_disk_is_not_blamed_on_the_checkpoint(trained, monkeypatch):
+    monkeypatch.setattr(torch, "load", Mock(side_effect=OSError(errno.ESTALE, "Stale file handle")))
+    with pytest.raises(OSError, match="Stale"):
+        read_checkpoint(trained)
+
+
+def test_training_rows_can_choose_the_checkpoint(data_bin, tmp_path):
+    flags = ["--max-update", 1, "--valid-subset", "train", "--save-dir", tmp_path]
+    stock("train", data_bin, *TRAIN, *flags).ok()
+    assert (tmp_path / "checkpoint_best.pt").exists()

@@ -15,6 +15,7 @@ from torch.utils._pytree import tree_leaves
 from toy import UNSEEN, toy_rows
 
 import fairseq_para
+from fairseq_para.workflows.logs import learning_curves
 
 # Asked in another process, since a fork of one that has touched CUDA cannot train.
 HAS_CUDA = not run(sys.executable, "-c", "import torch; assert torch.cuda.is_available()").status
@@ -66,7 +67,9 @@ def test_fit_trains_on_two_workers_under_a_launcher(tmp_path):
     fit = partial(para, "fit", "--train", train, "--test", test, "--out", env=LAUNCHED)
     printed = fit(tmp_path / "model", "--", *TINY, "--cpu", "--max-update", 200).ok()
     assert "--no-python fairseq-train" in printed.err
-    assert "training on 2 devices" in (tmp_path / "model/logs/train.log").read_text()
+    log = (tmp_path / "model/logs/train.log").read_text()
+    assert "training on 2 devices" in log
+    assert 16 < max(learning_curves(log.splitlines())["train_bsz"].values()) <= 32
     assert json.loads((tmp_path / "model/metrics.json").read_text())["exact_match"] > 80
     assert "negative" in fit(tmp_path / "bad", "--", "--cpu", "--para-gen-weight=-1").refusal()
 

@@ -23,6 +23,9 @@ def test_a_script_notices_changed_data_and_flags(tmp_path):
     run(*command).ok()
     run(*command[:1], ".", "bin", cwd=tmp_path).ok()
     assert "other data or settings" in run(*command, "--thresholdsrc", 2).refusal()
+    valid = write(tmp_path / "valid.tsv", ["a b\tb\tforward"])
+    assert "other data or settings" in run(*command).refusal()
+    valid.unlink()
     write(tmp_path / "train.tsv", ["a c\tc\tforward"])
     assert "other data or settings" in run(*command).refusal()
 

@@ -9,6 +9,7 @@ from fairseq_para.cli.arguments import add_fit_choices, positive_integer
 from fairseq_para.corpora.text import read_json
 from fairseq_para.errors import InputError
 from fairseq_para.evaluation.tables import markdown
+from fairseq_para.workflows.devices import launcher
 from fairseq_para.workflows.fit_data import FitData
 from fairseq_para.workflows.model_folder import ModelFolder
 from fairseq_para.workflows.progress import note
@@ -33,8 +34,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     for flag, values in defaults.SEARCHED.items():
         text = "the values to try (default: %(default)s)"
         parser.add_argument(flag, type=_numbers, default=values, metavar="X,Y", help=text)
-    text = "trials at once (default: %(default)s)"
-    parser.add_argument("--jobs", type=positive_integer, default=2, metavar="N", help=text)
+    text = "trials at once (default: 2, or 1 under a launcher)"
+    parser.add_argument("--jobs", type=positive_integer, metavar="N", help=text)
 
 
 def run(args: Namespace) -> None:
@@ -50,7 +51,7 @@ def run(args: Namespace) -> None:
         getattr(args, flag[2:].replace("-", "_")) if is_used else [0]
         for flag, is_used in zip(defaults.WEIGHT_FLAGS, used, strict=True)
     ]
-    sweep = Sweep(args.out, fit_arguments, args.extra, args.jobs)
+    sweep = Sweep(args.out, fit_arguments, args.extra, args.jobs or (1 if launcher() else 2))
     best = sweep.run(args.lr, weights, args.test)
     rows = [
         [trial.name, f"{score:g}", "best" * (trial == best)]

@@ -28,8 +28,9 @@ class TripleDataset(FairseqDataset):
         targets: Sentences | None = None,
         paraphrases: Paraphrases | None = None,
         training_seed: int | None = None,
+        is_decoded: bool = True,
     ) -> None:
-        self.folding, self.training_seed = folding, training_seed
+        self.folding, self.training_seed, self.is_decoded = folding, training_seed, is_decoded
         self.sources, self.targets, self.paraphrases = sources, targets, paraphrases
         self.source_sizes = _sizes(sources, name and f"{name} sources")
         self.target_sizes = np.zeros_like(self.source_sizes)
@@ -50,8 +51,8 @@ class TripleDataset(FairseqDataset):
             return {}
         # fairseq's own LSTM needs the longest source first.
         rows = sorted(rows, key=lambda row: -self.source_sizes[row])
-        # Nothing prints a training batch, so it is spared the spelled text and its copy to a GPU.
-        batch: dict[str, Any] = {} if self.training_seed is not None else self._spelled_batch(rows)
+        # Rows that are only trained on are spared the spelled text and its copy to a GPU.
+        batch = self._spelled_batch(rows) if self.is_decoded else {}
         if self.targets is not None:
             sources = [self.sources[row] for row in rows]
             folded = self.folding.fold_short(sources, [*map(self._short_target, rows)])

@@ -142,6 +142,7 @@ class EntailmentParaphraseTask(SpelledTask):
             ProseSentences(sources, self.folding, relations),
             None if targets is None else ProseSentences(targets, self.folding),
             training_seed=self.cfg.seed if is_training else None,
+            is_decoded=not is_training or self._is_validated(split),
         )
 
     def get_interactive_tokens_and_lengths(

@@ -108,7 +108,9 @@ class ParaphraseMultitaskTask(SpelledTask):
             paraphrases = self.data_bin.paraphrases(split, *sides, own)
             logger.info(f"{split}: {paraphrases.rows_covered():,} rows have a paraphrase")
             used = paraphrases if self._uses_paraphrases else None
-            dataset = TripleDataset(split, self.folding, *sides, used, self.cfg.seed)
+            dataset = TripleDataset(
+                split, self.folding, *sides, used, self.cfg.seed, self._is_validated(split)
+            )
         self.datasets[split] = dataset
 
     def build_dataset_for_inference(

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import math
 import re
 import sys
 from argparse import Namespace
@@ -45,8 +46,10 @@ class SpelledConfig(FairseqDataclass):
     max_source_positions: int = flag(MAX_WORDS + 1, "most words in a source, with its end")
     max_target_positions: int = flag(MAX_WORDS + 1, "most words in a target, with its end")
     eval_bleu_args: str = flag("{}", "decoding flags for validation as JSON; the beam is 1")
+    split_batches: bool = flag(False, "--batch-size counts the rows of all workers together")
     seed: int = II("common.seed")
     train_subset: str = II("dataset.train_subset")
+    valid_subset: str = II("dataset.valid_subset")
 
 
 class SpelledTask(FairseqTask):
@@ -185,6 +188,16 @@ class SpelledTask(FairseqTask):
             )
         return FoldedTask(self.folding).build_criterion(cfg)
 
+    def _is_validated(self, split: str) -> bool:
+        return split in self.cfg.valid_subset.split(",")
+
+    def get_batch_iterator(self, *args: Any, **kwargs: Any) -> Any:
+        if self.cfg.split_batches and kwargs.get("max_sentences"):
+            kwargs["max_sentences"] = math.ceil(
+                kwargs["max_sentences"] / kwargs.get("num_shards", 1)
+            )
+        return super().get_batch_iterator(*args, **kwargs)
+
     def train_step(self, sample: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
         return super().train_step(sample["folded"], *args, **kwargs)
 
@@ -279,7 +292,7 @@ def _stop_if_finished(args: Any, stored: dict[str, Any], checkpoint: str) -> Non
     """fairseq looks at --max-update only after an update, so each rerun would add one."""
     resumes = checkpoint != args.finetune_from_model and not args.reset_optimizer
     updates = stored["optimizer_history"][-1]["num_updates"]
-    if resumes and 0 < args.max_update <= updates:
+    if resumes and "last_optimizer_state" in stored and 0 < args.max_update <= updates:
         logger.info(f"{checkpoint} has had all {updates:,} updates; raise --max-update for more")
         sys.exit(0)
 

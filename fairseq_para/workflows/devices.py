@@ -24,10 +24,14 @@ def device_flags(arguments: Sequence[str]) -> Flags:
 
 
 def worker_flags(arguments: Sequence[str]) -> Flags:
-    """For training under a launcher. fairseq's defaults work only on GPUs."""
-    if not launcher() or ("--cpu" not in arguments and _has_gpu()):
+    """For training under a launcher, with the schedule of one worker."""
+    if not launcher():
         return {}
-    return {"--distributed-backend": "gloo", "--ddp-backend": "legacy_ddp"}
+    flags: Flags = {"--split-batches": True}
+    # A cluster's login node has no GPU of its own, so a user's precision stands for one.
+    if "--cpu" not in arguments and ({"--fp16", "--amp", "--bf16"} & {*arguments} or _has_gpu()):
+        return flags
+    return flags | {"--distributed-backend": "gloo", "--ddp-backend": "legacy_ddp"}
 
 
 def launcher() -> list[str]:

@@ -18,7 +18,7 @@ from fairseq_para.defaults import Flags
 from fairseq_para.errors import USER_ERROR_STATUS, CommandFailed, InputError
 from fairseq_para.workflows.progress import note
 
-_REFUSAL = re.compile(r"(\S+: )?error: ")
+_REFUSAL = re.compile(r"(-c: )?error: ")  # Ours or argparse's, and not a launcher's own.
 _PR_SET_PDEATHSIG = 1
 # Found now, since loading a library between fork and exec can deadlock a parent with threads.
 _PRCTL: Any = ctypes.CDLL(None).prctl if sys.platform == "linux" else None
@@ -70,6 +70,10 @@ class Command:
     def _start(self) -> "subprocess.Popen[str]":
         # By module, since the environment's scripts need not be on the PATH.
         start = f"from fairseq_cli.{self.name} import cli_main; cli_main()"
+        if self.launcher and _PRCTL:
+            # A launcher that is killed outright cannot end its workers.
+            ending = f"ctypes.CDLL(None).prctl({_PR_SET_PDEATHSIG}, {signal.SIGKILL:d})"
+            start = f"import ctypes; {ending}; {start}"
         return subprocess.Popen(
             [*self.launcher, sys.executable, "-u", "-c", start, *self.arguments],
             stdin=subprocess.DEVNULL,
