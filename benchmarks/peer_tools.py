@@ -21,6 +21,16 @@ for arguments, log in json.load(sys.stdin):
         main()
     print("seconds", time.monotonic() - start, flush=True)
 """
+# OpenNMT-py 3.5.1 looks for a copying generator's weights where it has not saved them.
+_MOVE_GENERATOR = """
+import argparse, os, sys, torch
+torch.serialization.add_safe_globals([argparse.Namespace])
+for path in sys.argv[1:]:
+    saved, written = torch.load(path), os.stat(path)
+    saved["model"] |= {f"generator.{name}": x for name, x in saved["generator"].items()}
+    torch.save(saved | {"generator": {}}, path)
+    os.utime(path, ns=(written.st_atime_ns, written.st_mtime_ns))
+"""
 
 
 class Schedule(NamedTuple):
@@ -139,6 +149,7 @@ class OpenNMT:
         )
 
     def decode(self, jobs: list[tuple[Path, str]], beam: int) -> list[tuple[list[str], float]]:
+        run([self.python, "-c", _MOVE_GENERATOR, *{str(checkpoint) for checkpoint, _ in jobs}])
         outputs = [Path(f"{checkpoint}.{split}") for checkpoint, split in jobs]
         runs = [
             (
