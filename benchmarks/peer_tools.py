@@ -31,6 +31,11 @@ for path in sys.argv[1:]:
     torch.save(saved | {"generator": {}}, path)
     os.utime(path, ns=(written.st_atime_ns, written.st_mtime_ns))
 """
+# Nor does its translating command ask for the batches that copying needs.
+_BATCHES_FOR_COPYING = """
+import functools, onmt.inference_engine as engine
+engine.build_dynamic_dataset_iter = functools.partial(engine.build_dynamic_dataset_iter, copy=True)
+"""
 
 
 class Schedule(NamedTuple):
@@ -50,8 +55,10 @@ def run(command: list[str], stdin: str = "") -> str:
     return done.stdout
 
 
-def many_runs(python: str, entry: str, runs: list[tuple[list[str], str]]) -> list[float]:
-    printed = run([python, "-c", _MANY_RUNS, entry], json.dumps(runs)).splitlines()
+def many_runs(
+    python: str, entry: str, runs: list[tuple[list[str], str]], first: str = ""
+) -> list[float]:
+    printed = run([python, "-c", first + _MANY_RUNS, entry], json.dumps(runs)).splitlines()
     return [float(line.split()[1]) for line in printed if line.startswith("seconds ")]
 
 
@@ -162,5 +169,5 @@ class OpenNMT:
             )
             for (checkpoint, split), out in zip(jobs, outputs, strict=True)
         ]
-        seconds = many_runs(self.python, "onmt.bin.translate:main", runs)
+        seconds = many_runs(self.python, "onmt.bin.translate:main", runs, _BATCHES_FOR_COPYING)
         return [(x.read_text().splitlines(), y) for x, y in zip(outputs, seconds, strict=True)]
