@@ -31,10 +31,13 @@ for path in sys.argv[1:]:
     torch.save(saved | {"generator": {}}, path)
     os.utime(path, ns=(written.st_atime_ns, written.st_mtime_ns))
 """
-# Nor does its translating command ask for the batches that copying needs.
-_BATCHES_FOR_COPYING = """
-import functools, onmt.inference_engine as engine
+# Nor does its translating command ask for the batches that copying needs, and it numbers a copied
+# word from the end of the wrong vocabulary.
+_MEND_COPYING = """
+import functools, onmt.inference_engine as engine, onmt.translate as translate
 engine.build_dynamic_dataset_iter = functools.partial(engine.build_dynamic_dataset_iter, copy=True)
+stock = translate.TranslationBuilder
+translate.TranslationBuilder = lambda words, *more: stock(words | {"src": words["tgt"]}, *more)
 """
 
 
@@ -169,5 +172,5 @@ class OpenNMT:
             )
             for (checkpoint, split), out in zip(jobs, outputs, strict=True)
         ]
-        seconds = many_runs(self.python, "onmt.bin.translate:main", runs, _BATCHES_FOR_COPYING)
+        seconds = many_runs(self.python, "onmt.bin.translate:main", runs, _MEND_COPYING)
         return [(x.read_text().splitlines(), y) for x, y in zip(outputs, seconds, strict=True)]
