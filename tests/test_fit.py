@@ -116,6 +116,12 @@ def test_a_finished_fit_is_not_trained_again_nor_mixed_with_another(arguments, f
     assert (fitted[0] / "checkpoint_last.pt").stat().st_mtime_ns == before
 
 
+def test_a_lost_best_checkpoint_is_named(arguments, fitted, tmp_path):
+    folder = shutil.copytree(fitted[0], tmp_path / "copy")
+    (folder / "checkpoint_best.pt").unlink()
+    assert "remove checkpoint_last.pt too" in para(*arguments(folder)).refusal()
+
+
 def test_a_folder_from_a_later_version_is_refused(fitted, tmp_path):
     folder = shutil.copytree(fitted[0], tmp_path / "later")
     (folder / "model.json").write_text(json.dumps({"format_version": FORMAT_VERSION + 1}))

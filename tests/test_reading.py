@@ -74,6 +74,7 @@ def test_quotes_and_numbers_keep_their_text(tmp_path, contents, rows):
         ("a\tx\nb y\n", "line 2: 1 field"),
         ("a\tx\tz\n", "line 1: 3 field.*header"),
         ("Input\toutput\na\tx\n", "line 1: this looks like a header"),
+        ("Question,Answer\na,x\n", "line 1: this looks like a header"),
         ("a,x\n", "line 1.*header"),
         ("a\tx\rb\ty\r", "line 1.*carriage return"),
         ("source,target\na,b,x\n", "line 2.*quotes"),

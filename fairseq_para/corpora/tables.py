@@ -116,7 +116,7 @@ def _find_header(name: str, schema: Schema, lines: Sequence[str]) -> _Layout | N
                 _check_header(f"{name}, line {index + 1}", schema, layout, lines[:index])
                 return layout
     names = _HEADER_WORDS.union(schema.fields)
-    cells = lines[0].split("\t") if lines and schema.headerless else [""]
+    cells = re.split(f"[{SEPARATORS}]", lines[0]) if lines and schema.headerless else [""]
     if names.issuperset(map(schema.field_named, cells)):
         raise InputError(
             f"{name}, line 1: this looks like a header; "

@@ -75,7 +75,7 @@ def _check_line(line: str, place: str) -> None:
     if len(line) > MAX_LINE_CHARACTERS:
         raise InputError(f"{place}: longer than {MAX_LINE_CHARACTERS:,} characters; split it")
     if "\0" in line:
-        raise InputError(f"{place}: holds a NUL character; save the file as UTF-8 text")
+        raise InputError(f"{place}: holds a NUL character; save the file as UTF-8 text or CSV")
     if not is_encodable(line):
         raise InputError(f"{place}: not UTF-8 text; save the file as UTF-8")
 

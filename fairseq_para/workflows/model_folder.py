@@ -1,5 +1,6 @@
 """The folder that `fit` or `fit-paraphraser` fills, and its record of which steps are finished."""
 
+import shlex
 import shutil
 import zipfile
 from collections.abc import Iterator
@@ -60,7 +61,7 @@ class ModelFolder:
                 raise InputError(f"{taken} is in the way and fit did not write it; use a new --out")
         elif earlier != run and self.has_checkpoints():
             changed = " and ".join(
-                key if key == "data" else f"{key} (it had {earlier.get(key)})"
+                key if key == "data" else f"{key} (it had {_as_typed(earlier.get(key))})"
                 for key in earlier | run
                 if earlier.get(key) != run.get(key)
             )
@@ -86,3 +87,7 @@ class ModelFolder:
         if zipfile.is_zipfile(best) and not zipfile.is_zipfile(last):
             with whole_or_not_at_all(last) as partial:
                 shutil.copyfile(best, partial)
+
+
+def _as_typed(setting: object) -> object:
+    return (shlex.join(map(str, setting)) or "none") if isinstance(setting, list) else setting

@@ -48,6 +48,11 @@ def train_once(command: Command, folder: ModelFolder) -> None:
     if folder.read_record().get("trained") and folder.best_checkpoint.exists():
         note(f"training is already finished in {folder.path}")
         return
+    if folder.read_record().get("trained") and folder.last_checkpoint.exists():
+        raise InputError(
+            f"{folder.best_checkpoint} is gone; restore it, "
+            f"or remove {folder.last_checkpoint.name} too to train again"
+        )
     folder.logs.mkdir(parents=True, exist_ok=True)
     folder.mend_last_checkpoint()
     if folder.last_checkpoint.exists():
