@@ -49,9 +49,9 @@ class CopyNet(nn.Module):
         self.key = Linear(state_size, query_size)
         self.read = Linear(state_size, embed_size, bias=False)
 
-    def scores(self, queries: Tensor, states: Tensor) -> Tensor:
-        """tanh(W·state)ᵀ·query, as (batch, steps, source)."""
-        return (queries @ self.key(states).tanh().transpose(1, 2)).float()
+    def keys(self, states: Tensor) -> Tensor:
+        """tanh(W·state). A position's score is its key times the query."""
+        return self.key(states).tanh()
 
     def selective_read(self, matches: Tensor, states: Tensor) -> Tensor:
         """The mean state of the positions that hold the previous word, or zero if none does.

@@ -33,6 +33,7 @@ class DecoderState(NamedTuple):
     hidden: Tensor  # (layers, batch, hidden)
     cell: Tensor  # (layers, batch, hidden)
     feed: Tensor  # (1, batch, output): the last attention output, for input feeding
+    keys: Tensor  # (1, batch, source, output): CopyNet's, made once for all steps, or else empty
 
     def select(self, rows: Tensor) -> "DecoderState":
         return DecoderState._make(part.index_select(1, rows) for part in self)
@@ -79,16 +80,16 @@ class CopyDecoder(nn.Module):
         if source.copy_ids is not None:
             positions = attended.scores
             if self.copynet is not None:
-                positions = self.copynet.scores(attended.output, source.states)
+                positions = (attended.output @ state.keys[0].transpose(1, 2)).float()
             positions = positions.masked_fill(source.copy_ids[:, None] == self.pad, -torch.inf)
             scores = torch.cat([scores, positions], dim=-1)
         return Decoded(scores, attended.scores, state)
 
     def _start(self, source: Encoding) -> DecoderState:
         cell = torch.stack(self.bridge(source.summary).chunk(self.shape.layers, dim=-1))
-        return DecoderState(
-            cell.tanh(), cell, cell.new_zeros(1, cell.size(1), self.shape.output_size)
-        )
+        feed = cell.new_zeros(1, cell.size(1), self.shape.output_size)
+        keys = feed[..., :0] if self.copynet is None else self.copynet.keys(source.states)[None]
+        return DecoderState(cell.tanh(), cell, feed, keys)
 
     def _embed(self, previous: Tensor, source: Encoding) -> Tensor:
         if source.copy_ids is None:
@@ -109,7 +110,7 @@ class CopyDecoder(nn.Module):
         queries, (hidden, cell) = self.lstm(inputs, (state.hidden, state.cell))
         output, scores = self.attention(queries, source.states, source.padding)
         output = self.dropout_out(output)
-        return Attended(output, scores), DecoderState(hidden, cell, output[None, :, -1])
+        return Attended(output, scores), DecoderState(hidden, cell, output[None, :, -1], state.keys)
 
     def _run_with_feeding(
         self, inputs: Tensor, source: Encoding, state: DecoderState
