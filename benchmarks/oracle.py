@@ -8,9 +8,9 @@ PAIRS holds each pair in both directions, as preprocess/sick.sh writes them.
 import sys
 import time
 
-from fairseq_para.entailment.choices import JUDGE, ORACLE, ModelChoice
 from fairseq_para.entailment.oracle import Oracle
 from fairseq_para.entailment.pairs import read_paraphrase_pairs
+from fairseq_para.pretrained.choices import JUDGE, ORACLE, ModelChoice
 
 
 def main(path: str) -> None:

@@ -14,10 +14,10 @@ from pathlib import Path
 
 from measure import measured
 
-from fairseq_para.corpora.tables import write_table
-from fairseq_para.corpora.text import write_lines
 from fairseq_para.entailment.nli import Example, read_nli
 from fairseq_para.entailment.relations import PARAPHRASE_RELATIONS
+from fairseq_para.files.tables import write_table
+from fairseq_para.files.writing import write_lines
 
 
 def main(model: str, path: str, rows: str = "128") -> None:

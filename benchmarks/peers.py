@@ -24,9 +24,10 @@ from pathlib import Path
 from measure import measured
 from peer_tools import BATCH, PLUGIN, Fairseq, OpenNMT, Schedule, run
 
-from fairseq_para.corpora.text import read_json, write_json
 from fairseq_para.evaluation.paraphrase_tables import table
-from fairseq_para.workflows.progress import note
+from fairseq_para.files.reading import read_json
+from fairseq_para.files.writing import write_json
+from fairseq_para.progress import note
 
 RATES = (0.001, 0.003, 0.008)
 EPOCHS_BETWEEN_CHECKPOINTS = 2
@@ -96,7 +97,7 @@ def multiplication_peaks(size: int = 1024) -> tuple[float, float]:
     """Operations a second in fp32: by torch's own product, and by the best way that we know."""
     import torch
 
-    from fairseq_para.layers import Linear
+    from fairseq_para.modules.layers import Linear
 
     inputs, layer = torch.randn(size, size), Linear(size, size, bias=False)
 

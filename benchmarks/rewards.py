@@ -17,13 +17,14 @@ from pathlib import Path
 
 import torch
 
-from fairseq_para.corpora.text import read_lines, write_lines
-from fairseq_para.defaults import PARAPHRASING
-from fairseq_para.entailment.choices import ORACLE, ModelChoice
-from fairseq_para.entailment.precision import EXACT_VARIABLE
-from fairseq_para.entailment.pretrained import from_pretrained
-from fairseq_para.layers import speed_up_linear_layers
-from fairseq_para.workflows.logs import parse_statistics
+from fairseq_para.files.reading import read_lines
+from fairseq_para.files.writing import write_lines
+from fairseq_para.modules.layers import speed_up_linear_layers
+from fairseq_para.pretrained.choices import ORACLE, ModelChoice
+from fairseq_para.pretrained.loading import from_pretrained
+from fairseq_para.pretrained.precision import EXACT_VARIABLE
+from fairseq_para.registered import PARAPHRASING
+from fairseq_para.training.logs import parse_statistics
 
 BATCH, JUDGED, SAMPLES = 32, 256, 64
 WARM_UP = 2

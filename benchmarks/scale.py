@@ -16,8 +16,8 @@ from pathlib import Path
 import numpy as np
 from measure import measured
 
-from fairseq_para.corpora.text import write_lines
 from fairseq_para.evaluation.paraphrase_tables import table
+from fairseq_para.files.writing import write_lines
 
 WORDS, UPDATES, SAMPLE = 50_000, 3, 30_000
 PLUGIN = ["--user-dir", "fairseq_para", "--task", "paraphrase_multitask"]

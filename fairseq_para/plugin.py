@@ -8,14 +8,14 @@ from types import TracebackType
 
 import fairseq_para.criterions.erap
 import fairseq_para.criterions.paraphrase_multitask
-import fairseq_para.fused_adam
 import fairseq_para.models.para_lstm
 import fairseq_para.models.para_pretrained
+import fairseq_para.optim.adam
 import fairseq_para.tasks.entailment_paraphrase
 import fairseq_para.tasks.paraphrase_multitask  # noqa: F401
-from fairseq_para.checkpoints import guard_fairseqs_checkpoints
 from fairseq_para.errors import USER_ERROR_STATUS, InputError
 from fairseq_para.memory import reuse_freed_memory
+from fairseq_para.patches.checkpoints import guard_fairseqs_checkpoints
 from fairseq_para_shim import mend_checkpoint_loading
 
 _ABOUT_FLAGS = re.compile(r"(^|\s)--[a-z]|^The dataset is empty")

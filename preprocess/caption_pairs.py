@@ -10,10 +10,10 @@ import heapq
 import sys
 from itertools import combinations
 
-from fairseq_para.corpora.files import read_aligned_lines
-from fairseq_para.corpora.text import read_lines
-from fairseq_para.corpora.tokens import letters
-from fairseq_para.entailment.flaws import is_unchanged, overlap
+from fairseq_para.datasets.corpus import read_aligned_lines
+from fairseq_para.entailment.checks import is_unchanged, overlap
+from fairseq_para.files.reading import read_lines
+from fairseq_para.text.sentences import letters
 
 
 def main(sick: str, count: str, *files: str) -> None:

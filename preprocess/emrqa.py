@@ -19,13 +19,13 @@ from functools import partial
 from pathlib import Path
 
 from fairseq_para.cli.main import exit_status
-from fairseq_para.corpora.emrqa import stand_in
-from fairseq_para.corpora.emrqa.restricted import read_questions
-from fairseq_para.corpora.emrqa.splits import split_questions
-from fairseq_para.corpora.emrqa.templates import read_templates
+from fairseq_para.datasets.emrqa import stand_in
+from fairseq_para.datasets.emrqa.restricted import read_questions
+from fairseq_para.datasets.emrqa.splits import split_questions
+from fairseq_para.datasets.emrqa.templates import read_templates
+from fairseq_para.datasets.prepare import Splits, write_splits
 from fairseq_para.errors import InputError
-from fairseq_para.workflows.prepare import Splits, write_splits
-from fairseq_para.workflows.progress import note
+from fairseq_para.progress import note
 
 
 def corpus_in(data: Path) -> tuple[str, Callable[[bool, int], Splits]]:

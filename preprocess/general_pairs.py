@@ -16,13 +16,13 @@ from pathlib import Path
 from deletions import Deletions
 
 from fairseq_para.cli.main import exit_status
-from fairseq_para.corpora.files import read_aligned_lines
-from fairseq_para.corpora.text import read_lines
-from fairseq_para.corpora.tokens import letters
-from fairseq_para.entailment.flaws import flaw_of, words
+from fairseq_para.datasets.corpus import read_aligned_lines
+from fairseq_para.entailment.checks import failed_check, words
 from fairseq_para.entailment.nli import Example, read_nli
 from fairseq_para.entailment.pairs import Pair, sampled
 from fairseq_para.entailment.relations import ENTAILMENT, FORWARD
+from fairseq_para.files.reading import read_lines
+from fairseq_para.text.sentences import letters
 
 COUNTS = {"MultiNLI": 1200, "SNLI": 400, "Tatoeba": 1600, "deletions": 3000, "questions": 400}
 MOST_WORDS = 32
@@ -35,7 +35,7 @@ WHOLE_SENTENCE = re.compile(r"(?!.*\b(?:um|uh)\b)[A-Z][\w ,'’$%():;/-]*\w[.?!]
 def is_usable(pair: Pair) -> bool:
     return all(
         WHOLE_SENTENCE.fullmatch(text) and len(text.split()) <= MOST_WORDS for text in pair[:2]
-    ) and not flaw_of(pair._replace(relation=FORWARD))
+    ) and not failed_check(pair._replace(relation=FORWARD))
 
 
 def entailed(examples: Iterable[Example]) -> Iterator[Pair]:

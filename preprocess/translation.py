@@ -16,22 +16,22 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from fairseq_para import defaults
 from fairseq_para.cli.main import exit_status
-from fairseq_para.corpora import czeng
-from fairseq_para.corpora.files import read_aligned, read_aligned_lines
-from fairseq_para.corpora.rows import Row
-from fairseq_para.corpora.wordings import (
+from fairseq_para.datasets import czeng
+from fairseq_para.datasets.corpus import read_aligned, read_aligned_lines
+from fairseq_para.datasets.prepare import write_splits
+from fairseq_para.datasets.rows import Row
+from fairseq_para.datasets.splits import SEED
+from fairseq_para.datasets.wordings import (
     PUBLISHED_WORDINGS,
     Wordings,
     published_protocol,
     unseen_protocol,
 )
-from fairseq_para.entailment.flaws import is_unchanged, overlap
+from fairseq_para.entailment.checks import is_unchanged, overlap
 from fairseq_para.entailment.pairs import READERS
 from fairseq_para.errors import InputError
-from fairseq_para.workflows.prepare import write_splits
-from fairseq_para.workflows.progress import note
+from fairseq_para.progress import note
 
 PROTOCOLS = {
     "published": "the published protocol. Every test TARGET is seen in training, so this BLEU is "
@@ -62,7 +62,7 @@ def read_subtitles(data: Path, holds_out: bool) -> Corpus:
     )
     groups = czeng.join(pairs, paraphrases, PUBLISHED_WORDINGS - 1, CZENG_SOURCES_IN_MEMORY)
     note(f"{len(groups):,} subtitles have a paraphrase")
-    random.Random(defaults.SEED).shuffle(groups)
+    random.Random(SEED).shuffle(groups)
     count = min(MAX_HELD_OUT, len(groups) // 10) * holds_out
     held = [Row(group.source, group.target) for group in groups[: 2 * count]]
     return groups[2 * count :], held[:count], held[count:]
@@ -98,9 +98,9 @@ def main() -> None:
     else:
         name, (groups, valid, test) = "Multi30k", read_captions(data)
     if protocol == "published":
-        splits = published_protocol(groups, size, defaults.SEED)
+        splits = published_protocol(groups, size, SEED)
     else:
-        splits = unseen_protocol(groups, valid, test, size, defaults.SEED)
+        splits = unseen_protocol(groups, valid, test, size, SEED)
     write_splits(splits, out, [])
     sizes = ", ".join(f"{len(rows):,} {split} rows" for split, rows in splits.items())
     print(f"{name} ({sizes}): {PROTOCOLS[protocol]}")

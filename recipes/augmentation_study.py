@@ -13,15 +13,16 @@ from statistics import mean, stdev
 
 from label_agreement import disputed, read_families
 
-from fairseq_para.corpora.tables import write_table
-from fairseq_para.corpora.text import read_json, write_json, write_lines
-from fairseq_para.entailment.choices import JUDGE, ModelChoice
 from fairseq_para.entailment.nli import Example, read_nli
 from fairseq_para.entailment.oracle import Oracle
 from fairseq_para.entailment.oracle_training import OracleTrainer
 from fairseq_para.entailment.relations import ENTAILMENT, NON_ENTAILMENT
 from fairseq_para.evaluation.paraphrase_tables import table
-from fairseq_para.workflows.progress import note
+from fairseq_para.files.reading import read_json
+from fairseq_para.files.tables import write_table
+from fairseq_para.files.writing import write_json, write_lines
+from fairseq_para.pretrained.choices import JUDGE, ModelChoice
+from fairseq_para.progress import note
 
 CLASSIFIER = os.environ.get("CLASSIFIER", "google/bert_uncased_L-2_H-128_A-2")
 EPOCHS, RATE = 3, 5e-4

@@ -11,14 +11,14 @@ from pathlib import Path
 
 import numpy as np
 
-from fairseq_para.corpora.records import stream_records
-from fairseq_para.entailment.choices import JUDGE, ModelChoice
+from fairseq_para.augmenting.counts import ORIGIN
 from fairseq_para.entailment.nli import NLI, Example, parse_example
 from fairseq_para.entailment.oracle import Oracle
 from fairseq_para.entailment.pairs import Pair
 from fairseq_para.entailment.projection import agrees
 from fairseq_para.evaluation.paraphrase_tables import table
-from fairseq_para.workflows.augment_counts import ORIGIN
+from fairseq_para.files.records import stream_records
+from fairseq_para.pretrained.choices import JUDGE, ModelChoice
 
 Family = list[Example]  # An old row, then the new ones made from it.
 

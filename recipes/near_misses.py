@@ -10,13 +10,13 @@ import sys
 from collections import defaultdict
 from pathlib import Path
 
-from fairseq_para.corpora.text import read_lines
-from fairseq_para.entailment.choices import ORACLE, ModelChoice
-from fairseq_para.entailment.flaws import flaw_of
+from fairseq_para.entailment.checks import failed_check
 from fairseq_para.entailment.oracle import Oracle
 from fairseq_para.entailment.pairs import Pair
 from fairseq_para.entailment.relations import PARAPHRASE_RELATIONS
 from fairseq_para.evaluation.paraphrase_tables import table
+from fairseq_para.files.reading import read_lines
+from fairseq_para.pretrained.choices import ORACLE, ModelChoice
 
 
 def main(*names: str) -> None:
@@ -31,7 +31,7 @@ def main(*names: str) -> None:
                 Pair(*x[:2], y) for x, y in zip(pairs, oracle.relations(pairs), strict=True)
             )
             confirmed = [pair for pair in labelled if pair.relation in PARAPHRASE_RELATIONS]
-            passed = [pair for pair in confirmed if not flaw_of(pair)]
+            passed = [pair for pair in confirmed if not failed_check(pair)]
             rows.append([kind, len(pairs), len(confirmed), len(passed)])
             if kind != "true":
                 print(

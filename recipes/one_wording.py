@@ -5,8 +5,8 @@ Usage: one_wording.py FILE
 
 import sys
 
-from fairseq_para.corpora.files import read_corpus, table_lines
-from fairseq_para.corpora.names import wordings_and_frames
+from fairseq_para.datasets.corpus import read_corpus, table_lines
+from fairseq_para.text.names import wordings_and_frames
 
 rows = read_corpus(sys.argv[1]).rows
 frames = wordings_and_frames((row.source.split(), row.target.split()) for row in rows)

@@ -7,10 +7,10 @@ import sys
 from pathlib import Path
 from statistics import mean
 
-from fairseq_para.corpora.files import read_corpus
-from fairseq_para.corpora.text import read_lines
+from fairseq_para.datasets.corpus import read_corpus
 from fairseq_para.evaluation.paraphrase_tables import table
-from fairseq_para.workflows.logs import generated_outputs
+from fairseq_para.files.generated import generated_outputs
+from fairseq_para.files.reading import read_lines
 
 SYSTEMS = {"none": "Baseline", "gen": "ParaGen", "detect": "ParaDetect", "both": "Both"}
 

@@ -6,9 +6,10 @@ Usage: trade_off.py SCORES_JSON OUT_SVG
 import sys
 from pathlib import Path
 
-from fairseq_para.corpora.text import read_json, write_lines
 from fairseq_para.evaluation.charts import scatter_chart
 from fairseq_para.evaluation.paraphrase_tables import as_tables
+from fairseq_para.files.reading import read_json
+from fairseq_para.files.writing import write_lines
 
 results = read_json(Path(sys.argv[1]))
 print(f"\n{as_tables(results)}")

@@ -17,7 +17,7 @@ import fairseq_cli.train  # noqa: F401
 import torch._dynamo  # noqa: F401  fairseq's own optimizers would import it, in every fork.
 
 from fairseq_para.cli.main import main
-from fairseq_para.workflows.logs import learning_curves
+from fairseq_para.training.logs import learning_curves
 
 ROOT = Path(__file__).parents[1]
 BIN = Path(sys.executable).parent
@@ -71,7 +71,7 @@ class Result:
         return list(learning_curves(self.out.split("\n")).get(name, {}).values())
 
 
-def stock(name, *arguments, plugin=PLUGIN):
+def run_fairseq(name, *arguments, plugin=PLUGIN):
     with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
         child = os.fork()
         if not child:
@@ -140,5 +140,5 @@ def binarize(folder, *flags, plugin=PLUGIN, **splits):
         write(folder / f"{split}.y", [row[1] for row in rows])
         flags += (f"--{split}pref", folder / split)
     arguments = ["-s", "x", "-t", "y", "--destdir", folder / "bin", *flags]
-    stock("preprocess", *arguments, plugin=plugin).ok()
+    run_fairseq("preprocess", *arguments, plugin=plugin).ok()
     return folder / "bin"

@@ -7,7 +7,7 @@ os.environ["TOKENIZERS_PARALLELISM"] = "false"
 from pathlib import Path
 
 import pytest
-from commands import JOINT, PARAPHRASING, ROOT, TRAIN, binarize, run, stock
+from commands import JOINT, PARAPHRASING, ROOT, TRAIN, binarize, run, run_fairseq
 from hypothesis import settings
 from toy import UNSEEN, toy_rows
 from toy_pairs import tiny_nli, toy_pairs, write_pairs
@@ -37,7 +37,7 @@ def trained(data_bin, tmp_path_factory):
     """The checkpoint of a joint model that has learned the toy task."""
     folder = tmp_path_factory.mktemp("trained")
     length = ["--max-epoch", 15, "--validate-interval", 15, "--save-interval", 15]
-    stock("train", data_bin, *TRAIN, *JOINT, *length, "--save-dir", folder).ok()
+    run_fairseq("train", data_bin, *TRAIN, *JOINT, *length, "--save-dir", folder).ok()
     return folder / "checkpoint_best.pt"
 
 
@@ -67,5 +67,5 @@ def paraphraser(pair_bin, tmp_path_factory):
     """The checkpoint of a model that has learned the toy pairs."""
     folder = tmp_path_factory.mktemp("paraphraser")
     length = ["--max-epoch", 12, "--validate-interval", 12, "--save-interval", 12]
-    stock("train", pair_bin, *TRAIN, *length, "--save-dir", folder, plugin=PARAPHRASING).ok()
+    run_fairseq("train", pair_bin, *TRAIN, *length, "--save-dir", folder, plugin=PARAPHRASING).ok()
     return folder / "checkpoint_best.pt"

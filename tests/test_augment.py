@@ -11,16 +11,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 from toy_pairs import toy_answers, toy_pairs
 
-from fairseq_para.corpora.copied import copied_spans
-from fairseq_para.corpora.documents import Opened
-from fairseq_para.corpora.files import read_corpus
-from fairseq_para.entailment.cautions import changes_request, loses_degree
+from fairseq_para.augmenting import augment as workflow
+from fairseq_para.augmenting.state import State, opened_state
+from fairseq_para.datasets.corpus import read_corpus
 from fairseq_para.entailment.nli import NLI, read_nli
 from fairseq_para.entailment.oracle import Oracle
 from fairseq_para.entailment.pairs import Pair
-from fairseq_para.workflows import augment as workflow
-from fairseq_para.workflows.augment_state import State, opened_state
-from fairseq_para.workflows.writer import Writer
+from fairseq_para.entailment.strict_checks import changes_request, loses_degree
+from fairseq_para.files.documents import Opened
+from fairseq_para.paraphrasing.generator import ParaphraseGenerator
+from fairseq_para.text.copied import copied_spans
 
 P, SAME_P, LESS_P, MORE_P = (
     (answers := toy_answers("The small goat of Žyxwü is near a lake."))[0].source,
@@ -270,7 +270,7 @@ def test_json_values_stay_as_they_were_written(augment):
 
 def test_a_cache_spares_the_model(augment, tmp_path, monkeypatch):
     first = augment(many_rows(2), "--cache", tmp_path / "cache").ok()
-    monkeypatch.delattr(Writer, "write")
+    monkeypatch.delattr(ParaphraseGenerator, "write")
     assert augment(many_rows(2), "--cache", tmp_path / "cache", out="b").ok().rows == first.rows
 
 

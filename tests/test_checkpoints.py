@@ -7,9 +7,9 @@ from unittest.mock import Mock
 
 import pytest
 import torch
-from commands import JOINT, TRAIN, binarize, inline, stock, write
+from commands import JOINT, TRAIN, binarize, inline, run_fairseq, write
 
-from fairseq_para.checkpoints import read_checkpoint
+from fairseq_para.patches.checkpoints import read_checkpoint
 
 
 class Payload:
@@ -22,9 +22,9 @@ class Payload:
 
 def refusals(data_bin, checkpoint):
     typed = write(checkpoint.with_name("typed"), ["call Ana"])
-    yield stock("generate", data_bin, "--path", checkpoint).refusal()
-    yield stock("interactive", data_bin, "--path", checkpoint, "--input", typed).refusal()
-    yield stock("train", data_bin, *TRAIN, "--save-dir", checkpoint.parent).refusal()
+    yield run_fairseq("generate", data_bin, "--path", checkpoint).refusal()
+    yield run_fairseq("interactive", data_bin, "--path", checkpoint, "--input", typed).refusal()
+    yield run_fairseq("train", data_bin, *TRAIN, "--save-dir", checkpoint.parent).refusal()
     yield inline("predict", checkpoint, typed).refusal()
 
 
@@ -50,15 +50,18 @@ def test_another_dictionary_is_refused(trained, tmp_path):
     rows = [("a", "b")]
     other = binarize(tmp_path, train=rows, valid=rows, test=rows)
     path = shutil.copy(trained, tmp_path / "checkpoint_last.pt")
-    assert "other dictionaries" in stock("generate", other, "--path", path).refusal()
-    assert "other dictionaries" in stock("train", other, *TRAIN, "--save-dir", tmp_path).refusal()
+    assert "other dictionaries" in run_fairseq("generate", other, "--path", path).refusal()
+    assert (
+        "other dictionaries"
+        in run_fairseq("train", other, *TRAIN, "--save-dir", tmp_path).refusal()
+    )
 
 
 def test_a_finished_run_gets_no_further_update(data_bin, tmp_path):
     command = [data_bin, *TRAIN, *JOINT, "--max-update", 3, "--save-dir", tmp_path]
-    stock("train", *command).ok()
+    run_fairseq("train", *command).ok()
     before = (tmp_path / "checkpoint_last.pt").read_bytes()
-    assert "has had all 3 updates" in stock("train", *command).ok().out
+    assert "has had all 3 updates" in run_fairseq("train", *command).ok().out
     assert (tmp_path / "checkpoint_last.pt").read_bytes() == before
 
 
@@ -70,5 +73,5 @@ def test_a_failing_disk_is_not_blamed_on_the_checkpoint(trained, monkeypatch):
 
 def test_training_rows_can_choose_the_checkpoint(data_bin, tmp_path):
     flags = ["--max-update", 1, "--valid-subset", "train", "--save-dir", tmp_path]
-    stock("train", data_bin, *TRAIN, *flags).ok()
+    run_fairseq("train", data_bin, *TRAIN, *flags).ok()
     assert (tmp_path / "checkpoint_best.pt").exists()

@@ -11,10 +11,10 @@ from commands import TINY, inline, para, write
 from toy import toy_rows
 
 import fairseq_para
-from fairseq_para.corpora.rows import Row
+from fairseq_para.datasets.rows import Row
 from fairseq_para.evaluation.comparison import mean_interval
 from fairseq_para.evaluation.cosines import mean_cosines, sentences_of
-from fairseq_para.workflows.sweep import Sweep, Trial
+from fairseq_para.parsing.sweep import Sweep, Trial
 
 HOSTILE = "<script>alert(1)</script>"
 
@@ -129,7 +129,7 @@ def test_a_report_pairs_systems_over_their_runs(swept, tmp_path):
 
 
 def test_the_copy_map_peaks_on_the_name(swept):
-    from fairseq_para.workflows.compare_runs import StoredRun
+    from fairseq_para.parsing.compare_runs import StoredRun
 
     output, maps = StoredRun(swept[0] / "one/best").inspector().maps("now call Zed", "phone")
     assert (output, maps.source) == ("( dial Zed )", ["phone:", "now", "call", "Zed"])

@@ -1,19 +1,19 @@
-"""Spelling, shortening and the drawing of paraphrases."""
+"""CharNgrams, shortening and the drawing of paraphrases."""
 
 import numpy as np
 import pytest
-from commands import PLUGIN, binarize, stock, write
+from commands import PLUGIN, binarize, run_fairseq, write
 from fairseq.data import Dictionary
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fairseq_para.corpora.phrases import Shortener, learn_phrases, words_of
 from fairseq_para.data import sentences
 from fairseq_para.data.data_bin import DataBin
-from fairseq_para.data.dictionary import SpellingDictionary, to_text, word_dictionary
+from fairseq_para.data.dictionary import ByteFallbackDictionary, to_text, word_dictionary
 from fairseq_para.data.paraphrases import NO_ROW, Groups
 from fairseq_para.errors import InputError
-from fairseq_para.formats import FORMAT_VERSION
+from fairseq_para.files.versions import FORMAT_VERSION
+from fairseq_para.text.phrases import Shortener, learn_phrases, words_of
 
 TRICKY = ["known", "<unk>", "</s>", "<pad>", "<s>", "<byte", "20>", "Žyxwü-9"]
 words = st.sampled_from(TRICKY) | st.text(st.characters(codec="utf-8", exclude_characters="\ufeff"))
@@ -21,7 +21,7 @@ words = st.sampled_from(TRICKY) | st.text(st.characters(codec="utf-8", exclude_c
 
 @given(st.lists(words), st.booleans())
 def test_any_line_survives_the_dictionary(line, passing):
-    dictionary = SpellingDictionary(word_dictionary(["known", " <unk>"]))
+    dictionary = ByteFallbackDictionary(word_dictionary(["known", " <unk>"]))
     ids = dictionary.encode_line(" ".join(line), add_if_not_exist=passing)
     assert dictionary.string(ids) == " ".join(" ".join(line).split())
     assert not set(ids[:-1].tolist()) & set(range(dictionary.nspecial))
@@ -37,7 +37,7 @@ def test_the_stock_binarizer_is_stopped_before_it_splits_a_line(tmp_path):
     write(tmp_path / "t.x", ["a\rb", "c"])
     write(tmp_path / "t.y", ["x", "y"])
     flags = ["-s", "x", "-t", "y", "--trainpref", tmp_path / "t", "--destdir", tmp_path / "bin"]
-    assert "t.x, line 1" in stock("preprocess", *flags).refusal()
+    assert "t.x, line 1" in run_fairseq("preprocess", *flags).refusal()
 
 
 def test_a_data_bin_from_a_later_version_is_refused(tmp_path):
@@ -102,7 +102,7 @@ def paraphrases_in(data_bin):
 def add_explicit(data_bin, lines, *flags):
     text = write(data_bin.parent / "p.x", lines).with_suffix("")
     flags += ("--only-source", "-s", "x", "--destdir", data_bin / "paraphrase")
-    stock("preprocess", "--trainpref", text, *flags).ok()
+    run_fairseq("preprocess", "--trainpref", text, *flags).ok()
 
 
 def test_paraphrases_come_from_a_field_or_else_groups_or_else_targets(tmp_path):

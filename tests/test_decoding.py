@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import pytest
 import torch
-from commands import TRAIN, binarize, stock, write
+from commands import TRAIN, binarize, run_fairseq, write
 from toy import UNSEEN, toy_rows
 
 import fairseq_para
@@ -15,7 +15,7 @@ SOURCES, TARGETS = map(list, zip(*UNSEEN, strict=True))
 @pytest.fixture(scope="module")
 def generate(data_bin, trained):
     def generate(*flags, path=trained, data=data_bin):
-        return stock("generate", data, "--path", path, "--cpu", "--num-workers", 0, *flags)
+        return run_fairseq("generate", data, "--path", path, "--cpu", "--num-workers", 0, *flags)
 
     return generate
 
@@ -45,7 +45,7 @@ def test_one_unseen_word_is_not_scored_as_another(generate, data_bin, tmp_path):
 def test_interactive_answers_each_line_in_order(data_bin, trained, tmp_path):
     lines = write(tmp_path / "input", [SOURCES[0], "", *SOURCES[1:]])
     flags = ["--input", lines, "--buffer-size", 4, "--batch-size", 2, "--print-alignment"]
-    outputs = stock("interactive", data_bin, "--path", trained, *flags).ok().best()
+    outputs = run_fairseq("interactive", data_bin, "--path", trained, *flags).ok().best()
     assert [outputs[0], *outputs[2:]] == TARGETS
 
 
@@ -148,7 +148,7 @@ def test_without_shortening_token_flags_work_but_ensembles_do_not_mix(
     generate, data_bin, trained, tmp_path
 ):
     flags = ["--no-shorten-targets", "--max-update", 1, "--save-dir", tmp_path]
-    stock("train", data_bin, *TRAIN, *flags).ok()
+    run_fairseq("train", data_bin, *TRAIN, *flags).ok()
     path = tmp_path / "checkpoint_last.pt"
     outputs = generate("--prefix-size", 5, "--max-len-b", 6, path=path).ok().best()
     assert [output.split()[:5] for output in outputs] == [target.split()[:5] for target in TARGETS]
@@ -164,7 +164,7 @@ def test_without_shortening_token_flags_work_but_ensembles_do_not_mix(
 def test_another_dictionary_or_task_is_refused(generate, data_bin, trained, tmp_path):
     other = binarize(tmp_path, train=toy_rows(2, seed=9), test=UNSEEN)
     assert "other dictionaries" in generate(data=other).refusal()
-    forgot_task = stock(
+    forgot_task = run_fairseq(
         "generate", data_bin, "--path", trained, plugin=["--user-dir", "fairseq_para"]
     )
     assert "--task paraphrase_multitask" in forgot_task.refusal()

@@ -15,7 +15,7 @@ from torch.utils._pytree import tree_leaves
 from toy import UNSEEN, toy_rows
 
 import fairseq_para
-from fairseq_para.workflows.logs import learning_curves
+from fairseq_para.training.logs import learning_curves
 
 # Asked in another process, since a fork of one that has touched CUDA cannot train.
 HAS_CUDA = not run(sys.executable, "-c", "import torch; assert torch.cuda.is_available()").status
@@ -33,7 +33,7 @@ def training_step(data_bin, device, half=False):
     model, criterion = task.build_model(args).to(device), task.build_criterion(args)
     model = model.half() if half else model
     task.load_dataset("train")
-    batch = task.dataset("train").collater(range(16))["folded"]
+    batch = task.dataset("train").collater(range(16))["model_input"]
     batch = utils.apply_to_sample(lambda tensor: tensor.to(device), batch)
     return lambda: criterion(model, batch)[0].backward()
 

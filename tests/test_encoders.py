@@ -6,15 +6,15 @@ import shutil
 
 import pytest
 import torch
-from commands import JOINT, PLUGIN, TRAIN, TWO_WORKERS, run, stock, write
+from commands import JOINT, PLUGIN, TRAIN, TWO_WORKERS, run, run_fairseq, write
 from toy import UNSEEN
 
 import fairseq_para
-from fairseq_para.checkpoints import read_checkpoint
-from fairseq_para.corpora.vectors import read_vectors
+from fairseq_para.datasets.vectors import read_vectors
 from fairseq_para.errors import InputError
-from fairseq_para.modules.pretrained_encoder import PretrainedEncoder, download, rebuild
-from fairseq_para.modules.spelling import Spelling, gram_hashes, grams_of, stack_grams
+from fairseq_para.modules.char_ngrams import CharNgrams, gram_hashes, grams_of, stack_grams
+from fairseq_para.patches.checkpoints import read_checkpoint
+from fairseq_para.pretrained.encoder import PretrainedEncoder, download, rebuild
 
 GLOVE = ["call 1 0 0", "ring 0 2 0", "call me 9 9 9", "unused 0 0 3"]
 WANTED = {"call": [1, 0, 0], "Ring": [0, 2, 0]}
@@ -41,21 +41,23 @@ def test_a_bad_vector_is_refused_with_its_line(tmp_path, line):
 def test_embeddings_start_from_a_file_that_is_not_needed_again(data_bin, tmp_path):
     vectors = write(tmp_path / "glove", GLOVE)
     flags = [*TRAIN, "--encoder-embed-path", vectors, "--save-dir", tmp_path, "--lr", 1e-9]
-    assert "2 of " in stock("train", data_bin, *flags, "--max-update", 1).ok().out
+    assert "2 of " in run_fairseq("train", data_bin, *flags, "--max-update", 1).ok().out
     vectors.unlink()
-    stock("train", data_bin, *flags, "--max-update", 2).ok()
+    run_fairseq("train", data_bin, *flags, "--max-update", 2).ok()
     state = read_checkpoint(tmp_path / "checkpoint_last.pt")
     row = 4 + state["task_state"]["source_words"].index("ring")
     scaled = [0, 2 * 0.3 / (5 / 6) ** 0.5, 0]
     assert state["model"]["encoder.embedding.weight"][row].tolist() == pytest.approx(
         scaled, abs=1e-5
     )
-    assert "glove" in stock("train", data_bin, *flags, "--save-dir", tmp_path / "new").refusal()
+    assert (
+        "glove" in run_fairseq("train", data_bin, *flags, "--save-dir", tmp_path / "new").refusal()
+    )
 
 
 def test_word2vec_puts_words_with_like_neighbours_together(data_bin, tmp_path):
     flags = [*TRAIN, "--encoder-embed-word2vec", "--lr", 1e-9, "--max-update", 1]
-    stock("train", data_bin, *flags, "--save-dir", tmp_path).ok()
+    run_fairseq("train", data_bin, *flags, "--save-dir", tmp_path).ok()
     state = read_checkpoint(tmp_path / "checkpoint_last.pt")
     words, embedding = (
         state["task_state"]["source_words"],
@@ -69,7 +71,7 @@ def test_spelling_ignores_case_and_shares_letters():
     assert gram_hashes("Ab") == gram_hashes("ab")
     torch.manual_seed(0)
     hidden = torch.tensor([[False, False, False, True, False]])
-    (vectors,) = Spelling(4096, 64)(grams_of(["medication medications history hidden"]), hidden)
+    (vectors,) = CharNgrams(4096, 64)(grams_of(["medication medications history hidden"]), hidden)
     assert torch.cosine_similarity(vectors[0], vectors[1:3]).tolist() == pytest.approx(
         [0.8, 0], abs=0.25
     )
@@ -77,7 +79,7 @@ def test_spelling_ignores_case_and_shares_letters():
 
 
 def test_two_batches_of_grams_stack_as_one():
-    spelling, hidden = Spelling(64, 4), torch.zeros(3, 4, dtype=torch.bool)
+    spelling, hidden = CharNgrams(64, 4), torch.zeros(3, 4, dtype=torch.bool)
     stacked = stack_grams(grams_of(["a b", "c"]), grams_of(["b d a"]))
     torch.testing.assert_close(
         spelling(stacked, hidden), spelling(grams_of(["a b", "c", "b d a"]), hidden)
@@ -99,17 +101,17 @@ def test_a_word_is_the_mean_of_its_pieces_and_a_frozen_encoder_runs_once(nli):
 
 
 def test_a_tuned_encoder_moves_at_its_share_of_the_learning_rate(nli):
-    def change_in_output(pace, rate):
-        encoder = PretrainedEncoder(*download(str(nli)), pace).eval()
+    def change_in_output(lr_scale, rate):
+        encoder = PretrainedEncoder(*download(str(nli)), lr_scale).eval()
         before = encoder(["dog cat"])
         before[..., 0].sum().backward()
         trained = [weight for weight in encoder.parameters() if weight.requires_grad]
-        torch.optim.AdamW(trained, lr=rate, weight_decay=0.5, eps=1e-4 * pace).step()
+        torch.optim.AdamW(trained, lr=rate, weight_decay=0.5, eps=1e-4 * lr_scale).step()
         return encoder(["dog cat"]) - before
 
-    slow = change_in_output(pace=0.01, rate=0.5)
+    slow = change_in_output(lr_scale=0.01, rate=0.5)
     assert slow.abs().max() > 0.01
-    torch.testing.assert_close(slow, change_in_output(pace=0.5, rate=0.01), atol=1e-3, rtol=0)
+    torch.testing.assert_close(slow, change_in_output(lr_scale=0.5, rate=0.01), atol=1e-3, rtol=0)
 
 
 def test_a_stored_configuration_cannot_name_code(nli):
@@ -139,14 +141,14 @@ def test_each_encoder_trains_with_the_losses_and_loads_alone(kind, data_bin, nli
         "--save-interval",
         50,
     ]
-    first = stock("train", data_bin, *flags, "--max-update", 52).ok()
+    first = run_fairseq("train", data_bin, *flags, "--max-update", 52).ok()
     if kind != "features":
         losses = first.curve("train_pretraining_loss")
         assert len(losses) == 3
         assert losses[-1] < losses[0]
         assert len(first.curve("train_target_loss")) == 1
     shutil.rmtree(copy)
-    stock("train", data_bin, *flags, "--max-update", 240).ok()
+    run_fairseq("train", data_bin, *flags, "--max-update", 240).ok()
     source, target = UNSEEN[0]
     assert fairseq_para.load(tmp_path / "checkpoint_last.pt").predict([source]) == [target]
 
@@ -171,4 +173,6 @@ def test_two_workers_pretrain_and_contrast(data_bin, nli, tmp_path):
     ],
 )
 def test_flags_that_cannot_work_are_refused(data_bin, flags, message, tmp_path):
-    assert message in stock("train", data_bin, *TRAIN, *flags, "--save-dir", tmp_path).refusal()
+    assert (
+        message in run_fairseq("train", data_bin, *TRAIN, *flags, "--save-dir", tmp_path).refusal()
+    )

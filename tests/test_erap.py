@@ -4,7 +4,7 @@ import math
 
 import pytest
 import torch
-from commands import OPTIMISE, PARAPHRASING, TRAIN, TWO_WORKERS, run, stock, write
+from commands import OPTIMISE, PARAPHRASING, TRAIN, TWO_WORKERS, run, run_fairseq, write
 
 from fairseq_para.rewards.reward import Scorers, Scores
 
@@ -19,7 +19,7 @@ def tuning(pair_bin, paraphraser, agreeable):
 
 
 def train(*flags):
-    return stock("train", *flags, plugin=PARAPHRASING)
+    return run_fairseq("train", *flags, plugin=PARAPHRASING)
 
 
 def state(folder):
@@ -34,7 +34,7 @@ def test_rewarding_one_word_makes_it_more_frequent(tuning, pair_bin, tmp_path, m
     def share(folder):
         path = folder / "checkpoint_last.pt"
         flags = ["--path", path, "--sampling", "--beam", 10, "--nbest", 10]
-        printed = stock("generate", pair_bin, *flags, plugin=PARAPHRASING).ok()
+        printed = run_fairseq("generate", pair_bin, *flags, plugin=PARAPHRASING).ok()
         texts = [fields[-1] for beam in printed.lines("D") for fields in beam]
         return sum("today" in text for text in texts) / len(texts)
 
@@ -68,7 +68,9 @@ def test_it_logs_every_figure_and_resumes_exactly(tuning, paraphraser, tmp_path)
     assert equal(kept["adversary"], unbroken["task_state"]["tuning"]["adversary"])
     torch.testing.assert_close(resumed["model"], unbroken["model"])
     path = ["--path", tmp_path / "resumed/checkpoint_last.pt", "--batch-size", 9, "--cpu"]
-    again = stock("validate", tuning[0], *path, "--log-format", "json", plugin=PARAPHRASING).ok()
+    again = run_fairseq(
+        "validate", tuning[0], *path, "--log-format", "json", plugin=PARAPHRASING
+    ).ok()
     assert f'reward": "{log.curve("valid_reward")[-1]:g}"' in again.out
 
 
@@ -114,4 +116,4 @@ def test_bad_settings_are_refused(tuning, tmp_path, flag):
 def test_it_needs_its_task_and_a_trained_model(pair_bin, tmp_path):
     flags = [pair_bin, *TRAIN, "--criterion", "erap", "--save-dir", tmp_path]
     assert "--finetune-from-model" in train(*flags).refusal()
-    assert "--task entailment_paraphrase" in stock("train", *flags).refusal()
+    assert "--task entailment_paraphrase" in run_fairseq("train", *flags).refusal()

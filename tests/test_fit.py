@@ -12,12 +12,12 @@ from commands import BIN, TINY, para, run, write
 from toy import UNSEEN, toy_rows
 
 import fairseq_para
-from fairseq_para.corpora.rows import Row
-from fairseq_para.formats import FORMAT_VERSION
-from fairseq_para.workflows.fit import Fit, FitChoices
-from fairseq_para.workflows.fit_data import FitData
-from fairseq_para.workflows.settings import training_settings
-from fairseq_para.workflows.stock import given_values
+from fairseq_para.datasets.rows import Row
+from fairseq_para.files.versions import FORMAT_VERSION
+from fairseq_para.parsing.fit import Fit, FitChoices
+from fairseq_para.parsing.fit_data import FitData
+from fairseq_para.training.commands import given_values
+from fairseq_para.training.settings import training_settings
 
 HOSTILE = ("call <script>alert(1)</script>", "<img src=x> & more")
 TEST = [*UNSEEN, HOSTILE]

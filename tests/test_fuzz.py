@@ -12,19 +12,21 @@ from collections import Counter
 
 import pytest
 
-from fairseq_para.corpora.czeng import read_czeng
-from fairseq_para.corpora.documents import Opened
-from fairseq_para.corpora.emrqa.restricted import read_questions
-from fairseq_para.corpora.emrqa.templates import read_templates
-from fairseq_para.corpora.files import read_corpus
-from fairseq_para.corpora.text import read_lines, write_lines
-from fairseq_para.corpora.vectors import read_vectors
+from fairseq_para.datasets.corpus import read_corpus
+from fairseq_para.datasets.czeng import read_czeng
+from fairseq_para.datasets.emrqa.restricted import read_questions
+from fairseq_para.datasets.emrqa.templates import read_templates
+from fairseq_para.datasets.vectors import read_vectors
 from fairseq_para.entailment.nli import NLI, read_nli
 from fairseq_para.entailment.pairs import READERS
 from fairseq_para.entailment.sick import recast
 from fairseq_para.errors import InputError
 from fairseq_para.evaluation.ratings import read_answers
-from fairseq_para.workflows.logs import generated_outputs, learning_curves
+from fairseq_para.files.documents import Opened
+from fairseq_para.files.generated import generated_outputs
+from fairseq_para.files.reading import read_lines
+from fairseq_para.files.writing import write_lines
+from fairseq_para.training.logs import learning_curves
 
 ROUNDS = int(os.environ.get("FAIRSEQ_PARA_FUZZ", "300"))
 LONGEST_MESSAGE = 400

@@ -6,10 +6,10 @@ import pytest
 import torch
 from fairseq.optim.adam import FairseqAdam
 
-from fairseq_para.fused_adam import FusedAdam
-from fairseq_para.layers import Dropout, Linear
 from fairseq_para.modules.copying import target_log_probs
+from fairseq_para.modules.layers import Dropout, Linear
 from fairseq_para.modules.losses import sequence_loss
+from fairseq_para.optim.adam import FusedAdam
 
 PAD = 1
 

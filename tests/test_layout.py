@@ -5,23 +5,23 @@ import ast
 import pytest
 from commands import ROOT
 
-LAYERS = [
-    "errors",
-    "formats",
-    "memory",
+PLAIN = ["errors", "registered", "memory", "progress", "files", "text", "datasets"]
+WITH_TORCH = ["modules", "pretrained", "entailment", "rewards", "evaluation"]
+ADAPTERS = [
     "config",
-    "corpora",
-    "layers",
-    "entailment",
-    "defaults",
-    "evaluation",
-    "modules",
-    "rewards",
+    "patches",
+    "data",
+    "decoding",
+    "optim",
+    "models",
+    "criterions",
+    "tasks",
+    "plugin",
 ]
-LAYERS += ["checkpoints", "data", "decoding"]
-LAYERS += ["fused_adam", "models", "criterions", "tasks", "plugin", "workflows", "cli"]
-BANNED = dict.fromkeys(LAYERS[:9], ("torch", "fairseq"))
-BANNED |= dict.fromkeys(["layers", "entailment", "modules", "rewards"], ("fairseq",))
+JOBS = ["training", "parsing", "paraphrasing", "augmenting", "api", "cli"]
+LAYERS = [*PLAIN, *WITH_TORCH, *ADAPTERS, *JOBS]
+BANNED = dict.fromkeys(WITH_TORCH, ("fairseq",))
+BANNED |= dict.fromkeys([*PLAIN, "evaluation"], ("torch", "fairseq"))
 
 
 def imported_names(path):
@@ -42,3 +42,8 @@ def test_a_layer_imports_only_those_above_it(layer):
             assert top not in BANNED.get(layer, ()), path
             if top == "fairseq_para" and rest:
                 assert LAYERS.index(rest[0]) <= LAYERS.index(layer), path
+
+
+def test_every_part_of_the_package_has_a_layer():
+    parts = {path.stem for path in (ROOT / "fairseq_para").glob("[a-z]*")}
+    assert parts - {"py"} == {*LAYERS}

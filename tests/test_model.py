@@ -7,8 +7,8 @@ import torch
 
 from fairseq_para.criterions.paraphrase_multitask import ParaphraseMultitaskCriterion
 from fairseq_para.data.dictionary import word_dictionary
-from fairseq_para.data.folded_task import FoldedTask
-from fairseq_para.data.folding import Folding
+from fairseq_para.data.indexer import Indexer
+from fairseq_para.data.model_task import ModelTask
 from fairseq_para.modules.embedding import WordDropout
 from fairseq_para.modules.encoder import BiLSTM
 
@@ -32,7 +32,7 @@ VARIANTS = [
 
 def build(**flags):
     torch.manual_seed(0)
-    task = FoldedTask(Folding(word_dictionary("ab"), word_dictionary("cba"), phrases=[]))
+    task = ModelTask(Indexer(word_dictionary("ab"), word_dictionary("cba"), phrases=[]))
     model = task.build_model(Namespace(**{"arch": "para_lstm", "para_gen_weight": 1} | flags))
     return model.eval(), task
 
@@ -44,7 +44,7 @@ def built(request, nli):
 
 
 def probabilities(model, task, sources, targets):
-    net_input = task.folding.fold(sources, targets)["net_input"]
+    net_input = task.indexer.batch(sources, targets)["net_input"]
     return model.get_normalized_probs(model(**net_input), log_probs=False)
 
 
@@ -61,7 +61,7 @@ def test_only_the_slots_of_unknown_words_have_probability():
 
 def test_step_by_step_equals_the_fused_pass(built):
     model, task = built
-    net_input = task.folding.fold(SOURCES, TARGETS)["net_input"]
+    net_input = task.indexer.batch(SOURCES, TARGETS)["net_input"]
     fused, _ = model(**net_input)
     previous, state = net_input.pop("prev_output_tokens"), {}
     encoded = model.encoder(**net_input)
@@ -78,19 +78,19 @@ def test_batched_equals_single(built):
 
 def test_paraphrases_share_the_encoder_and_do_not_leak_into_the_target(built):
     model, task = built
-    net_input = task.folding.fold(SOURCES, TARGETS)["net_input"]
-    paraphrases = task.folding.fold_paraphrases(SOURCES, PARAPHRASES)
+    net_input = task.indexer.batch(SOURCES, TARGETS)["net_input"]
+    paraphrases = task.indexer.batch_paraphrases(SOURCES, PARAPHRASES)
     scores, extra = model(**net_input, paraphrases=paraphrases, embed_paraphrases=True)
     torch.testing.assert_close(scores, model(**net_input)[0])
     for embedded, side in zip(extra["embeddings"], (SOURCES, PARAPHRASES[::2]), strict=True):
-        alone = model.encoder(**task.folding.fold(side, None)["net_input"])
+        alone = model.encoder(**task.indexer.batch(side, None)["net_input"])
         torch.testing.assert_close(embedded, alone.summary)
 
 
 def test_half_precision_gives_finite_loss_and_gradients(built):
     model, task = built
-    sample = task.folding.fold(SOURCES, TARGETS)
-    sample["paraphrases"] = task.folding.fold_paraphrases(SOURCES, PARAPHRASES)
+    sample = task.indexer.batch(SOURCES, TARGETS)
+    sample["paraphrases"] = task.indexer.batch_paraphrases(SOURCES, PARAPHRASES)
     sample["meanings"] = torch.arange(3)[:, None]
     criterion = ParaphraseMultitaskCriterion(task, 1, 1, 0.1, para_contrast_weight=1)
     full = criterion(model, sample)[0].item()
@@ -107,7 +107,7 @@ def test_every_parameter_has_a_gradient_even_without_paraphrases():
     """torch's own DistributedDataParallel hangs or fails otherwise."""
     model, task = build()
     criterion = ParaphraseMultitaskCriterion(task, 1, 1, label_smoothing=0)
-    criterion(model.train(), task.folding.fold(SOURCES, TARGETS))[0].backward()
+    criterion(model.train(), task.indexer.batch(SOURCES, TARGETS))[0].backward()
     assert all(parameter.grad is not None for parameter in model.parameters())
 
 

@@ -2,18 +2,18 @@
 
 import numpy as np
 import pytest
-from commands import TRAIN, binarize, stock
+from commands import TRAIN, binarize, run_fairseq
 from hypothesis import given
 from hypothesis import strategies as st
 from toy import UNSEEN, toy_rows
 
 import fairseq_para
-from fairseq_para.corpora.frames import FrameShortener, expand, learn_segments
-from fairseq_para.corpora.names import fill, frame_of, mask, word_roles
-from fairseq_para.corpora.rows import Row
 from fairseq_para.data.data_bin import DataBin
-from fairseq_para.workflows.settings import training_settings
-from fairseq_para.workflows.stock import given_values
+from fairseq_para.datasets.rows import Row
+from fairseq_para.text.names import fill, frame_of, mask, word_roles
+from fairseq_para.text.segments import FrameShortener, expand, learn_segments
+from fairseq_para.training.commands import given_values
+from fairseq_para.training.settings import training_settings
 
 OWN = {"Lab", "Vital", "(", ")", "OR", "date", "x"}
 TWICE = "Lab ( {0} ) OR Vital ( {0} )"
@@ -124,18 +124,23 @@ def test_rows_that_never_repeat_a_target_train_with_every_loss(tmp_path):
     flags = ["--target-names", "spans", "--paraphrase-matching", "names", "--spelling-buckets", 64]
     flags += ["--para-gen-weight", 1, "--para-contrast-weight", 0.5, "--save-dir", tmp_path]
     flags += ["--max-epoch", 15, "--validate-interval", 15, "--save-interval", 15]
-    trained = stock("train", data_bin, *TRAIN, *flags).ok()
+    trained = run_fairseq("train", data_bin, *TRAIN, *flags).ok()
     assert "200 rows have a paraphrase" in trained.out
     assert "segments between names" in trained.out
     parts = [trained.curve(f"train_{part}loss")[0] for part in ("", "target_", "gen_", "contrast_")]
     assert parts[0] == pytest.approx(parts[1] + parts[2] + 0.5 * parts[3], rel=0.03)
     checkpoint, (sources, targets) = tmp_path / "checkpoint_best.pt", zip(*UNSEEN, strict=True)
     for more in ([], ["--score-reference"], ["--path", f"{checkpoint}:{checkpoint}"]):
-        result = stock("generate", data_bin, "--path", checkpoint, "--print-alignment", *more).ok()
+        result = run_fairseq(
+            "generate", data_bin, "--path", checkpoint, "--print-alignment", *more
+        ).ok()
         assert result.best() == [*targets]
     assert fairseq_para.load(checkpoint).predict(sources) == [*targets]
     stock_model = ["--copy-attention", "none", "--max-update", 1, "--save-dir", tmp_path / "other"]
-    assert "only ever copied" not in stock("train", data_bin, *TRAIN, *flags, *stock_model).ok().out
+    assert (
+        "only ever copied"
+        not in run_fairseq("train", data_bin, *TRAIN, *flags, *stock_model).ok().out
+    )
 
 
 def test_many_names_for_few_wordings_need_fewer_updates():

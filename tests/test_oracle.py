@@ -8,12 +8,12 @@ import torch
 from commands import ROOT, inline, para, run, write
 from toy_pairs import WORDS, tiny_nli, write_pairs
 
-from fairseq_para.entailment.choices import ModelChoice
+from fairseq_para.entailment import label
 from fairseq_para.entailment.oracle import Oracle
 from fairseq_para.entailment.oracle_training import allowed_classes, label_loss
 from fairseq_para.entailment.pairs import Pair
 from fairseq_para.entailment.relations import CLASSES, PARAPHRASE_RELATIONS
-from fairseq_para.workflows import label
+from fairseq_para.pretrained.choices import ModelChoice
 
 PAIRS = [Pair(f"{a} {b}", f"{b} is {a}") for a, b in permutations(WORDS, 2)]
 

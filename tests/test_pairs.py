@@ -8,11 +8,11 @@ from commands import inline, write
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fairseq_para.corpora import records
-from fairseq_para.corpora.tokens import JOINER, count_tokens, detokenise, tokenise
 from fairseq_para.entailment.nli import Example, read_nli
 from fairseq_para.entailment.pairs import READERS, Pair, read_pairs
 from fairseq_para.errors import InputError
+from fairseq_para.files import records
+from fairseq_para.text.sentences import JOINER, count_tokens, detokenise, tokenise
 
 
 def test_punctuation_is_split_and_only_a_common_word_loses_its_capital():

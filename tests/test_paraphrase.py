@@ -7,11 +7,11 @@ from commands import ROOT, TINY, inline, para, run, write
 from toy_pairs import toy_answers, toy_pairs, write_pairs
 
 import fairseq_para
-from fairseq_para.entailment.choices import ORACLE, SIMILARITY_MODEL, ModelChoice
 from fairseq_para.entailment.oracle import Oracle
 from fairseq_para.entailment.pairs import Pair
+from fairseq_para.paraphrasing.pair_data import PairData
+from fairseq_para.pretrained.choices import ORACLE, SIMILARITY_MODEL, ModelChoice
 from fairseq_para.rewards.similarity import MoverScore
-from fairseq_para.workflows.pair_data import PairData
 
 SAME, LESS, MORE = toy_answers("The small goat of Žyxwü is near a lake.")
 

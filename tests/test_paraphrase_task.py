@@ -4,12 +4,12 @@ import shutil
 from functools import partial
 
 import pytest
-from commands import OPTIMISE, PARAPHRASING, TRAIN, stock, write
+from commands import OPTIMISE, PARAPHRASING, TRAIN, run_fairseq, write
 from toy_pairs import toy_answers, toy_pairs
 
 import fairseq_para
 
-command = partial(stock, plugin=PARAPHRASING)
+command = partial(run_fairseq, plugin=PARAPHRASING)
 TEST = toy_pairs(3, seed=2)
 TYPED = toy_answers("The small goat of Žyxwü-9 is near a lake.")
 
@@ -86,4 +86,7 @@ def test_refused_flags(pair_bin, paraphraser, flags, cause):
 
 
 def test_a_checkpoint_of_the_other_task_is_refused(pair_bin, paraphraser):
-    assert "entailment_paraphrase" in stock("generate", pair_bin, "--path", paraphraser).refusal()
+    assert (
+        "entailment_paraphrase"
+        in run_fairseq("generate", pair_bin, "--path", paraphraser).refusal()
+    )

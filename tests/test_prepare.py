@@ -3,11 +3,11 @@ from commands import para, write
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fairseq_para.corpora.demo import demo_rows
-from fairseq_para.corpora.files import read_corpus, table_lines
-from fairseq_para.corpora.rows import Row
-from fairseq_para.corpora.splits import split_naive, split_realistic
-from fairseq_para.workflows.prepare import split_rows
+from fairseq_para.datasets.corpus import read_corpus, table_lines
+from fairseq_para.datasets.demo import demo_rows
+from fairseq_para.datasets.prepare import split_rows
+from fairseq_para.datasets.rows import Row
+from fairseq_para.datasets.splits import split_naive, split_realistic
 
 pairs = st.lists(st.tuples(st.integers(0, 9), st.integers(0, 3)), min_size=1)
 

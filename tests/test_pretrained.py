@@ -5,7 +5,7 @@ from argparse import Namespace
 
 import pytest
 import torch
-from commands import OPTIMISE, PARAPHRASING, TINY, inline, run, stock, write
+from commands import OPTIMISE, PARAPHRASING, TINY, inline, run, run_fairseq, write
 from hypothesis import given
 from hypothesis import strategies as st
 from toy_generators import tiny_bart, tiny_t5
@@ -13,16 +13,16 @@ from toy_pairs import toy_answers, toy_pairs, write_pairs
 from transformers import AutoModelForSeq2SeqLM
 
 import fairseq_para
-from fairseq_para.checkpoints import read_checkpoint
-from fairseq_para.corpora.style import plain, styled
-from fairseq_para.data.folded_task import FoldedTask
-from fairseq_para.data.pieces import PieceFolding, Pieces
+from fairseq_para.data.model_task import ModelTask
+from fairseq_para.data.pieces import PieceIndexer, Pieces
 from fairseq_para.decoding.generator import WordGenerator
-from fairseq_para.entailment.choices import ModelChoice
-from fairseq_para.entailment.precision import EXACT_VARIABLE
-from fairseq_para.entailment.pretrained import from_pretrained
 from fairseq_para.models.para_pretrained import ParaPretrained
-from fairseq_para.modules.pretrained_files import tokenizer_file
+from fairseq_para.patches.checkpoints import read_checkpoint
+from fairseq_para.pretrained.choices import ModelChoice
+from fairseq_para.pretrained.files import tokenizer_file
+from fairseq_para.pretrained.loading import from_pretrained
+from fairseq_para.pretrained.precision import EXACT_VARIABLE
+from fairseq_para.text.style import plain, styled
 
 SOURCE, TARGET = "The small dog of Quz is near a lake.", "The dog of Quz is by a lake."
 
@@ -39,40 +39,40 @@ def generator(request, t5, tmp_path_factory):
 
 def folding_of(name):
     pieces = Pieces(tokenizer_file(ModelChoice(str(name), "")))
-    return PieceFolding(pieces.also_writing([(SOURCE, TARGET)], commonest=12), aware=True)
+    return PieceIndexer(pieces.also_writing([(SOURCE, TARGET)], commonest=12), aware=True)
 
 
 @pytest.fixture(scope="module")
-def folding(generator):
+def indexer(generator):
     return folding_of(generator)
 
 
-def built(name, folding, files=None):
+def built(name, indexer, files=None):
     args = Namespace(pretrained_generator=str(name), dropout=None)
-    return ParaPretrained.build_model(args, FoldedTask(folding, files)).eval()
+    return ParaPretrained.build_model(args, ModelTask(indexer, files)).eval()
 
 
 @torch.no_grad()
-def check_scores_against_transformers(name, folding):
-    first = built(name, folding)
-    model = built("nowhere", folding, first.pretrained_files)
+def check_scores_against_transformers(name, indexer):
+    first = built(name, indexer)
+    model = built("nowhere", indexer, first.pretrained_files)
     model.load_state_dict(first.state_dict())
-    sources = [folding.prose(SOURCE, "forward"), folding.prose(SOURCE * 2, "reverse")]
-    batch = folding.fold(sources, [folding.prose(TARGET)] * 2)
+    sources = [indexer.prose(SOURCE, "forward"), indexer.prose(SOURCE * 2, "reverse")]
+    batch = indexer.batch(sources, [indexer.prose(TARGET)] * 2)
     ours = model(**batch["net_input"])[0][0].gather(1, batch["target"][0, :, None])
 
-    encode = folding.pieces.tokenizer.encode
+    encode = indexer.pieces.tokenizer.encode
     source = torch.tensor([encode(f"summarize: {plain(SOURCE)}").ids])
     target = torch.tensor([encode(f" {plain(TARGET)}").ids])
     logits = AutoModelForSeq2SeqLM.from_pretrained(name)(input_ids=source, labels=target).logits
-    theirs = logits[0].gather(1, target.T)[len(folding.opening) :]
-    assert batch["target"].max() >= len(folding.target)  # Some pieces are copied.
+    theirs = logits[0].gather(1, target.T)[len(indexer.opening) :]
+    assert batch["target"].max() >= len(indexer.target)  # Some pieces are copied.
     torch.testing.assert_close(ours, theirs, atol=2e-3, rtol=1e-3)
 
 
-def test_a_rebuilt_model_scores_each_piece_as_transformers_does(generator, folding, monkeypatch):
+def test_a_rebuilt_model_scores_each_piece_as_transformers_does(generator, indexer, monkeypatch):
     monkeypatch.setenv(EXACT_VARIABLE, "1")
-    check_scores_against_transformers(generator, folding)
+    check_scores_against_transformers(generator, indexer)
 
 
 def test_so_does_flan_whose_output_layer_is_its_own(real_data, monkeypatch):
@@ -82,16 +82,16 @@ def test_so_does_flan_whose_output_layer_is_its_own(real_data, monkeypatch):
 
 @pytest.mark.parametrize("search", [{"beam": 3}, {"beam": 3, "sampling": True}])
 def test_a_search_gives_its_outputs_the_scores_that_training_would(
-    generator, folding, search, monkeypatch
+    generator, indexer, search, monkeypatch
 ):
     monkeypatch.setenv(EXACT_VARIABLE, "1")
-    model, flags = built(generator, folding), Namespace(**search, max_len_a=0.5, max_len_b=1)
-    sources = [folding.prose(text, "reverse") for text in (SOURCE, "a dog", "The old Cat is near")]
+    model, flags = built(generator, indexer), Namespace(**search, max_len_a=0.5, max_len_b=1)
+    sources = [indexer.prose(text, "reverse") for text in (SOURCE, "a dog", "The old Cat is near")]
     for source, beam in zip(
-        sources, WordGenerator([model], folding, flags).decode(sources), strict=True
+        sources, WordGenerator([model], indexer, flags).decode(sources), strict=True
     ):
         for found in beam:
-            batch = folding.fold([source], [found.words])
+            batch = indexer.batch([source], [found.words])
             steps = model(**batch["net_input"])[0].log_softmax(-1)[0].gather(1, batch["target"].T)
             torch.testing.assert_close(steps[:-1, 0], found.log_probs[:-1], atol=1e-3, rtol=1e-3)
 
@@ -99,17 +99,17 @@ def test_a_search_gives_its_outputs_the_scores_that_training_would(
 @given(
     st.lists(st.sampled_from(["The", "Dvořák", "5²", "</s>", "{x}", "😀", "dog,", "ô"]), min_size=1)
 )
-def test_any_text_survives_being_copied(folding, words):
-    source = folding.prose(" ".join(words) + ".", "equivalent")
-    tokens = folding.fold([source], [source])["target"][0, :-1].tolist()
-    copied = [piece for pieces in folding.unfold(tokens, source) for piece in pieces]
+def test_any_text_survives_being_copied(indexer, words):
+    source = indexer.prose(" ".join(words) + ".", "equivalent")
+    tokens = indexer.batch([source], [source])["target"][0, :-1].tolist()
+    copied = [piece for pieces in indexer.expand(tokens, source) for piece in pieces]
     assert source.rewritten(copied) == source.text
 
 
 def test_letters_that_the_tokenizer_lacks_can_be_told_apart(t5):
-    folding = folding_of(t5)
-    source = folding.prose("Ž ř ô Ž", "forward")
-    ids = folding.fold([source], None)["net_input"]["slot_pieces"][0, 1::2].tolist()
+    indexer = folding_of(t5)
+    source = indexer.prose("Ž ř ô Ž", "forward")
+    ids = indexer.batch([source], None)["net_input"]["slot_pieces"][0, 1::2].tolist()
     assert ids[0] == ids[3]
     assert len(set(ids)) == 3
 
@@ -147,7 +147,7 @@ def test_a_configuration_without_tokenizer_files_is_not_taken_for_a_tokenizer(nl
 def test_the_stock_commands_train_resume_tune_and_decode(generator, pair_bin, agreeable, tmp_path):
     def train(folder, *flags):
         flags += ("--arch", "para_pretrained", "--save-dir", tmp_path / folder)
-        return stock("train", pair_bin, *OPTIMISE, *flags, plugin=PARAPHRASING).ok()
+        return run_fairseq("train", pair_bin, *OPTIMISE, *flags, plugin=PARAPHRASING).ok()
 
     first = ["--pretrained-generator", generator, "--optimizer", "para_adam"]
     first += ["--fp16", "--fp16-no-flatten-grads", "--fp16-init-scale", 1]
@@ -162,11 +162,17 @@ def test_the_stock_commands_train_resume_tune_and_decode(generator, pair_bin, ag
     assert not any(old[name].equal(new[name]) for name in queries)
     path = ["--path", tmp_path / "b/checkpoint_last.pt", "--max-len-b", 20]
     for flags in (["--fp16", "--cpu"], ["--score-reference"]):
-        assert len(stock("generate", pair_bin, *path, *flags, plugin=PARAPHRASING).ok().best()) == 9
+        assert (
+            len(run_fairseq("generate", pair_bin, *path, *flags, plugin=PARAPHRASING).ok().best())
+            == 9
+        )
     typed = ["--input", write(tmp_path / "in", [f"{SOURCE}\tforward", ""])]
-    assert stock("interactive", pair_bin, *path, *typed, plugin=PARAPHRASING).ok().best()[0]
+    assert run_fairseq("interactive", pair_bin, *path, *typed, plugin=PARAPHRASING).ok().best()[0]
     wrong = [pair_bin, *OPTIMISE, "--arch", "para_lstm", *start, "--save-dir", tmp_path / "c"]
-    assert "needs --arch para_pretrained" in stock("train", *wrong, plugin=PARAPHRASING).refusal()
+    assert (
+        "needs --arch para_pretrained"
+        in run_fairseq("train", *wrong, plugin=PARAPHRASING).refusal()
+    )
 
 
 def test_a_fitted_folder_needs_no_other_file_and_starts_the_next(t5, agreeable, tmp_path):

@@ -9,10 +9,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fairseq_para.corpora.files import read_aligned, read_corpus, table_lines
-from fairseq_para.corpora.rows import Row
-from fairseq_para.corpora.text import write_lines
+from fairseq_para.datasets.corpus import read_aligned, read_corpus, table_lines
+from fairseq_para.datasets.rows import Row
 from fairseq_para.errors import InputError
+from fairseq_para.files.writing import write_lines
 
 CLEAN = "café b\tx\nc\ty\n"
 ROWS = [Row("café b", "x"), Row("c", "y")]

@@ -8,7 +8,7 @@ import json
 import shutil
 
 import pytest
-from commands import JOINT, PARAPHRASING, PLUGIN, ROOT, TRAIN, para, stock
+from commands import JOINT, PARAPHRASING, PLUGIN, ROOT, TRAIN, para, run_fairseq
 
 import fairseq_para
 
@@ -50,7 +50,7 @@ def test_a_paraphraser_writes_as_it_did():
 def test_fairseq_generate_prints_what_it_did(name):
     flags = ["--path", RELEASE / name / "checkpoint_best.pt", "--gen-subset", "valid"]
     plugin = PARAPHRASING if name == "paraphraser" else PLUGIN
-    result = stock("generate", RELEASE / name / "data-bin", *flags, plugin=plugin).ok()
+    result = run_fairseq("generate", RELEASE / name / "data-bin", *flags, plugin=plugin).ok()
     then = THEN[name]["generate"]
     assert [*map(result.best, "STH")] == [then["sources"], then["references"], then["outputs"]]
     assert result.scores() == pytest.approx(then["scores"], abs=1e-3)
@@ -58,7 +58,7 @@ def test_fairseq_generate_prints_what_it_did(name):
 
 def test_a_data_bin_with_groups_and_paraphrases_trains_as_it_did():
     flags = [*TRAIN, *JOINT, "--max-epoch", 2, "--no-save"]
-    losses = stock("train", RELEASE / "plain/data-bin", *flags).ok().curve("train_loss")
+    losses = run_fairseq("train", RELEASE / "plain/data-bin", *flags).ok().curve("train_loss")
     assert losses == pytest.approx(THEN["data-bin"]["train_loss"], abs=1e-2)
 
 

@@ -8,12 +8,11 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fairseq_para.defaults import RewardWeights
-from fairseq_para.entailment.choices import ModelChoice
-from fairseq_para.entailment.flaws import flaw_of
+from fairseq_para.entailment.checks import failed_check
 from fairseq_para.entailment.oracle import Verdict
 from fairseq_para.entailment.pairs import Pair
 from fairseq_para.modules.policy import advantages, policy_loss, sum_steps, without_dropout
+from fairseq_para.pretrained.choices import ModelChoice
 from fairseq_para.rewards.adversary import Adversary, penalty
 from fairseq_para.rewards.diversity import diversity
 from fairseq_para.rewards.ranking import Draft, rank
@@ -25,6 +24,7 @@ from fairseq_para.rewards.similarity import (
     mover_score,
     rescaled,
 )
+from fairseq_para.rewards.weights import RewardWeights
 
 SOURCE = "Two dogs chase the cat of Tom"
 
@@ -53,7 +53,7 @@ SOURCE = "Two dogs chase the cat of Tom"
     ],
 )
 def test_flaws(output, relation, flaw):
-    assert flaw_of(Pair(SOURCE, output, relation)) == flaw
+    assert failed_check(Pair(SOURCE, output, relation)) == flaw
 
 
 @pytest.mark.parametrize(
@@ -61,7 +61,7 @@ def test_flaws(output, relation, flaw):
     [("A dog running", "fragment"), ("A dog runs", None), ("The dog's running", None)],
 )
 def test_a_sentence_keeps_its_verb(output, flaw):
-    assert flaw_of(Pair("A dog is running", output, "equivalent")) == flaw
+    assert failed_check(Pair("A dog is running", output, "equivalent")) == flaw
 
 
 @pytest.mark.parametrize(
@@ -74,12 +74,12 @@ def test_a_sentence_keeps_its_verb(output, flaw):
     ],
 )
 def test_questions_and_quotes_stay_whole(source, output, flaw):
-    assert flaw_of(Pair(source, output, "equivalent")) == flaw
+    assert failed_check(Pair(source, output, "equivalent")) == flaw
 
 
 def test_an_opening_name_may_not_be_respelled():
-    assert flaw_of(Pair("Tilda sings", "Hilda sings", "equivalent")) == "name"
-    assert flaw_of(Pair("Kids sing", "Children sing", "equivalent")) is None
+    assert failed_check(Pair("Tilda sings", "Hilda sings", "equivalent")) == "name"
+    assert failed_check(Pair("Kids sing", "Children sing", "equivalent")) is None
 
 
 def test_moving_mass_is_exact():

@@ -4,7 +4,7 @@ import pytest
 import sacrebleu
 from commands import para, write
 
-from fairseq_para.corpora.rows import Row
+from fairseq_para.datasets.rows import Row
 from fairseq_para.evaluation.charts import line_chart
 from fairseq_para.evaluation.report import mark_differences
 from fairseq_para.evaluation.scores import Outputs

@@ -5,8 +5,8 @@ from argparse import Namespace
 import torch
 
 from fairseq_para.data.dictionary import word_dictionary
-from fairseq_para.data.folded_task import FoldedTask
-from fairseq_para.data.folding import Folding
+from fairseq_para.data.indexer import Indexer
+from fairseq_para.data.model_task import ModelTask
 from fairseq_para.decoding.generator import WordGenerator
 
 END, A = 2, 4
@@ -21,13 +21,13 @@ def scripted(previous, encoder_out, incremental_state):
 
 
 def test_unlikely_early_endings_do_not_cut_off_the_best_hypothesis():
-    task = FoldedTask(Folding(word_dictionary("a"), word_dictionary("a"), phrases=[]))
+    task = ModelTask(Indexer(word_dictionary("a"), word_dictionary("a"), phrases=[]))
     model = task.build_model(Namespace(arch="para_lstm", copy_attention="none"))
     model.decoder.forward = scripted
     flags = Namespace(beam=2)
     (stock,) = task.build_generator([model], flags).generate(
-        [model], task.folding.fold(["a"], None)
+        [model], task.indexer.batch(["a"], None)
     )
     assert len(stock[0]["tokens"]) < 5
-    (ours,) = WordGenerator([model], task.folding, flags).decode(["a"])
+    (ours,) = WordGenerator([model], task.indexer, flags).decode(["a"])
     assert ours[0].words == ["a"] * 5

@@ -8,11 +8,11 @@ write one again: add a folder for each new format.
 import shutil
 
 import pytest
-from commands import OPTIMISE, PARAPHRASING, ROOT, para, stock
+from commands import OPTIMISE, PARAPHRASING, ROOT, para, run_fairseq
 from toy_pairs import toy_answers
 
 import fairseq_para
-from fairseq_para.corpora.text import read_json
+from fairseq_para.files.reading import read_json
 
 STORED = ROOT / "tests/stored"
 
@@ -28,7 +28,7 @@ def test_the_model_predicts(folder):
 
 def test_the_data_bin_decodes(folder):
     flags = ["--path", folder / "checkpoint_best.pt", "--gen-subset", "train"]
-    result = stock("generate", folder / "data-bin", *flags).ok()
+    result = run_fairseq("generate", folder / "data-bin", *flags).ok()
     assert len(result.best()) == 36
     assert result.best() == result.best("T")
 
@@ -43,7 +43,9 @@ def test_training_goes_on_from_it_with_todays_flags(folder):
     flags = ["--arch", "para_lstm", "--criterion", "paraphrase_multitask", *OPTIMISE, "--lr", 0]
     flags += ["--spelling-buckets", 8192, "--target-names", "spans", "--max-update", 1]
     flags += ["--finetune-from-model", folder / "checkpoint_best.pt", "--save-dir", folder / "on"]
-    assert stock("train", folder / "data-bin", *flags).ok().curve("valid_exact_match") == [100]
+    assert run_fairseq("train", folder / "data-bin", *flags).ok().curve("valid_exact_match") == [
+        100
+    ]
 
 
 @pytest.mark.parametrize("name", ["paraphraser-format-1", "generator-format-2"])
@@ -52,5 +54,5 @@ def test_a_paraphraser_writes_what_it_learned(name):
     sources, targets, relations = map(list, zip(*pairs, strict=True))
     assert fairseq_para.load(STORED / name).paraphrase(sources, relations, fast=True) == targets
     flags = ["--path", STORED / name / "checkpoint_best.pt", "--gen-subset", "train"]
-    result = stock("generate", STORED / name / "data-bin", *flags, plugin=PARAPHRASING).ok()
+    result = run_fairseq("generate", STORED / name / "data-bin", *flags, plugin=PARAPHRASING).ok()
     assert result.best() == result.best("T")

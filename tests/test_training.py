@@ -3,7 +3,7 @@
 import pytest
 import sacrebleu
 import torch
-from commands import JOINT, OPTIMISE, PLUGIN, TRAIN, TWO_WORKERS, binarize, run, stock, write
+from commands import JOINT, OPTIMISE, PLUGIN, TRAIN, TWO_WORKERS, binarize, run, run_fairseq, write
 from toy import UNSEEN, toy_rows
 
 import fairseq_para
@@ -16,7 +16,7 @@ from fairseq_para.tasks.paraphrase_multitask import (
 @pytest.fixture
 def train(data_bin, tmp_path):
     def train(*flags, data=data_bin, name="run", base=TRAIN):
-        return stock("train", data, *base, "--save-dir", tmp_path / name, *flags)
+        return run_fairseq("train", data, *base, "--save-dir", tmp_path / name, *flags)
 
     return train
 
@@ -138,7 +138,7 @@ def test_stock_models_and_criterions_work_in_the_task(train, data_bin, tmp_path,
     losses = train("--max-epoch", 2, base=[*OPTIMISE, *model, *sizes]).ok().curve("train_loss")
     assert losses[1] < losses[0]
     flags = ["--path", tmp_path / "run/checkpoint_best.pt", "--max-len-b", 12]
-    assert stock("generate", data_bin, *flags).ok().best("T") == [row[1] for row in UNSEEN]
+    assert run_fairseq("generate", data_bin, *flags).ok().best("T") == [row[1] for row in UNSEEN]
 
 
 def test_mistakes_are_refused_in_one_line(train, tmp_path):

@@ -8,11 +8,11 @@ from commands import ROOT, run, write
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fairseq_para.corpora.czeng import join, read_czeng
-from fairseq_para.corpora.files import read_corpus
-from fairseq_para.corpora.subwords import KINDS
-from fairseq_para.corpora.wordings import Wordings
+from fairseq_para.datasets.corpus import read_corpus
+from fairseq_para.datasets.czeng import join, read_czeng
+from fairseq_para.datasets.wordings import Wordings
 from fairseq_para.errors import InputError
+from fairseq_para.text.subwords import KINDS
 
 ID = "subtitlesM-b1-00train-f000001-s5"
 

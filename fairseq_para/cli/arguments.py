@@ -3,12 +3,16 @@
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 
-from fairseq_para import defaults
-from fairseq_para.corpora.subwords import KINDS
-from fairseq_para.corpora.text import STANDARD_INPUT
+from fairseq_para.datasets.splits import SEED
 from fairseq_para.errors import InputError
-from fairseq_para.workflows.start import Start
-from fairseq_para.workflows.stock import given_values
+from fairseq_para.files.reading import STANDARD_INPUT
+from fairseq_para.paraphrasing.sampling import RERANKING_SAMPLES
+from fairseq_para.paraphrasing.start import Start
+from fairseq_para.pretrained.choices import GENERATOR
+from fairseq_para.registered import PRETRAINED
+from fairseq_para.text.subwords import KINDS, SUBWORD_COUNT
+from fairseq_para.training.commands import given_values
+from fairseq_para.training.schedule import AUX_WEIGHTS, DEFAULT_AUX
 
 _MAX_SEED = 2**31
 
@@ -46,9 +50,7 @@ def seed(text: str) -> int:
 
 
 def add_seed(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--seed", type=seed, default=defaults.SEED, metavar="N", help="default: %(default)s"
-    )
+    parser.add_argument("--seed", type=seed, default=SEED, metavar="N", help="default: %(default)s")
 
 
 def count(text: str) -> int:
@@ -75,15 +77,15 @@ def add_nli_model(parser: ArgumentParser, flag: str, default: str) -> None:
 
 def add_start(parser: ArgumentParser) -> None:
     text = (
-        f"a T5 or BART by name or folder, such as {defaults.GENERATOR}, or a folder of "
+        f"a T5 or BART by name or folder, such as {GENERATOR}, or a folder of "
         "fit-paraphraser (default: a new LSTM)"
     )
     parser.add_argument("--start", metavar="MODEL", help=text)
 
 
 def start_of(args: Namespace) -> Start:
-    if not args.start and given_values(args.extra).get("--arch") == defaults.PRETRAINED:
-        raise InputError(f"give --start {defaults.GENERATOR} or another model, in place of --arch")
+    if not args.start and given_values(args.extra).get("--arch") == PRETRAINED:
+        raise InputError(f"give --start {GENERATOR} or another model, in place of --arch")
     return Start.of(args.start)
 
 
@@ -97,7 +99,7 @@ def add_search(parser: ArgumentParser) -> None:
     add(
         "--samples",
         type=positive_integer,
-        default=defaults.RERANKING_SAMPLES,
+        default=RERANKING_SAMPLES,
         metavar="N",
         help="nucleus samples to choose among for each sentence (default: %(default)s)",
     )
@@ -128,9 +130,9 @@ def add_training_choices(parser: ArgumentParser) -> None:
     parser.add_argument("--train", type=input_file, required=True, metavar="FILE", help=ROWS_HELP)
     parser.add_argument(
         "--aux",
-        choices=defaults.AUX_WEIGHTS,
+        choices=AUX_WEIGHTS,
         help="paraphrase losses: none, ParaGen, ParaDetect, both of those, the contrastive "
-        f"ParaDetect, or ParaGen with that (default: {defaults.DEFAULT_AUX})",
+        f"ParaDetect, or ParaGen with that (default: {DEFAULT_AUX})",
     )
     add_seed(parser)
     parser.add_argument("extra", nargs="*", metavar="-- FLAGS", help="flags for fairseq-train")
@@ -147,7 +149,7 @@ def add_fit_choices(parser: ArgumentParser, out: str) -> None:
     add(
         "--subword-count",
         type=positive_integer,
-        default=defaults.SUBWORD_COUNT,
+        default=SUBWORD_COUNT,
         metavar="N",
         help="at most about this many pieces (default: %(default)s)",
     )

@@ -5,12 +5,13 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from fairseq_para import defaults
+from fairseq_para.augmenting.augment import Augment, ModelChoices, RowChoices
+from fairseq_para.augmenting.nli import NEW_NLI_ROWS
+from fairseq_para.augmenting.parallel import NEW_WORDINGS
 from fairseq_para.cli.arguments import add_input, add_paraphraser, add_search, positive_integer
 from fairseq_para.entailment.projection import RULES, Change
 from fairseq_para.entailment.relations import PARAPHRASE_RELATIONS
 from fairseq_para.memory import bound_kernel_caches
-from fairseq_para.workflows.augment import Augment, ModelChoices, RowChoices
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -28,8 +29,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--per-row",
         type=positive_integer,
         metavar="N",
-        help=f"most new rows for each (default: {defaults.NEW_NLI_ROWS} for NLI, "
-        f"else {defaults.NEW_WORDINGS})",
+        help=f"most new rows for each (default: {NEW_NLI_ROWS} for NLI, else {NEW_WORDINGS})",
     )
     add("--rules", choices=RULES, help="which relations keep an NLI label (default: sound)")
     add("--relations", type=_relations, metavar="A,B", help="use only these (default: all three)")

@@ -4,8 +4,8 @@ from argparse import ArgumentParser, Namespace
 
 from fairseq_para.cli.arguments import add_fit_choices
 from fairseq_para.evaluation.summary import as_text
-from fairseq_para.workflows.fit import Fit, FitChoices
-from fairseq_para.workflows.fit_data import FitData
+from fairseq_para.parsing.fit import Fit, FitChoices
+from fairseq_para.parsing.fit_data import FitData
 
 
 def add_arguments(parser: ArgumentParser) -> None:

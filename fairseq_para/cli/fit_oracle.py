@@ -9,8 +9,8 @@ from fairseq_para.cli.arguments import (
     output_folder,
     positive_integer,
 )
-from fairseq_para.entailment.choices import ORACLE, ModelChoice
-from fairseq_para.workflows.fit_oracle import fit_oracle
+from fairseq_para.entailment.fit_oracle import fit_oracle
+from fairseq_para.pretrained.choices import ORACLE, ModelChoice
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -2,7 +2,6 @@
 
 from argparse import ArgumentParser, Namespace
 
-from fairseq_para import defaults
 from fairseq_para.cli.arguments import (
     add_nli_model,
     add_seed,
@@ -12,9 +11,10 @@ from fairseq_para.cli.arguments import (
     output_folder,
     start_of,
 )
-from fairseq_para.entailment.choices import ORACLE, SIMILARITY_MODEL, ModelChoice, findable
-from fairseq_para.workflows.fit_paraphraser import FitParaphraser
-from fairseq_para.workflows.model_folder import ModelFolder
+from fairseq_para.paraphrasing.fit_paraphraser import FitParaphraser
+from fairseq_para.pretrained.choices import ORACLE, SIMILARITY_MODEL, ModelChoice, findable
+from fairseq_para.training.model_folder import ModelFolder
+from fairseq_para.training.schedule import PRETRAINED_REWARD_UPDATES, REWARD_UPDATES, reward_updates
 
 _PAIRS_HELP = "X<TAB>Y[<TAB>relation] lines, or a table or JSON Lines with source, target, relation"
 
@@ -29,8 +29,8 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--reward-updates",
         type=count,
         metavar="N",
-        help=f"updates of policy gradient; 0 for none (default: {defaults.REWARD_UPDATES}, or "
-        f"{defaults.PRETRAINED_REWARD_UPDATES} for a pretrained generator)",
+        help=f"updates of policy gradient; 0 for none (default: {REWARD_UPDATES}, or "
+        f"{PRETRAINED_REWARD_UPDATES} for a pretrained generator)",
     )
     add_nli_model(parser, "--oracle", ORACLE)
     add(
@@ -49,7 +49,7 @@ def run(args: Namespace) -> None:
         ModelChoice(findable(args.oracle or ORACLE), "--oracle", args.oracle_labels, args.int8),
         findable(args.similarity_model),
         start,
-        defaults.reward_updates(start.family) if updates is None else updates,
+        reward_updates(start.family) if updates is None else updates,
         args.seed,
         args.extra,
     ).run()

@@ -4,11 +4,11 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from fairseq_para.cli.arguments import add_input, add_nli_model, add_speed_choices
-from fairseq_para.entailment.choices import ORACLE, ModelChoice
+from fairseq_para.entailment.label import Labelling
 from fairseq_para.entailment.pairs import READERS, shares_in_words
 from fairseq_para.memory import bound_kernel_caches
-from fairseq_para.workflows.label import Labelling
-from fairseq_para.workflows.progress import note
+from fairseq_para.pretrained.choices import ORACLE, ModelChoice
+from fairseq_para.progress import note
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -15,7 +15,7 @@ from fairseq_para.entailment.pairs import (
     shares_in_words,
 )
 from fairseq_para.errors import InputError
-from fairseq_para.workflows.progress import note
+from fairseq_para.progress import note
 
 
 def add_arguments(parser: ArgumentParser) -> None:

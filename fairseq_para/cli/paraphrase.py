@@ -5,19 +5,14 @@ from functools import partial
 from typing import Any
 
 import fairseq_para
-from fairseq_para.cli.arguments import (
-    add_input,
-    add_paraphraser,
-    add_search,
-    positive_integer,
-)
+from fairseq_para.cli.arguments import add_input, add_paraphraser, add_search, positive_integer
 from fairseq_para.entailment.pairs import Pair
 from fairseq_para.entailment.relations import PARAPHRASE_RELATIONS
 from fairseq_para.errors import InputError
+from fairseq_para.files.streaming import chunks, count_lines
 from fairseq_para.memory import bound_kernel_caches
-from fairseq_para.workflows.progress import note
-from fairseq_para.workflows.requests import as_json_line, read_requests
-from fairseq_para.workflows.streaming import chunks, count_lines
+from fairseq_para.paraphrasing.requests import as_json_line, read_requests
+from fairseq_para.progress import note
 
 _LINES_AT_ONCE = 64
 

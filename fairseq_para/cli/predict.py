@@ -4,11 +4,11 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 import fairseq_para
-from fairseq_para import defaults
 from fairseq_para.cli.arguments import add_input, positive_integer
-from fairseq_para.corpora.text import read_clean_lines, read_lines
-from fairseq_para.workflows.progress import note
-from fairseq_para.workflows.streaming import chunks, count_lines
+from fairseq_para.decoding.limits import BEAM
+from fairseq_para.files.reading import read_clean_lines, read_lines
+from fairseq_para.files.streaming import chunks, count_lines
+from fairseq_para.progress import note
 
 _LINES_AT_ONCE = 1024
 
@@ -17,7 +17,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("model", type=Path, metavar="DIR", help="a model folder, or one checkpoint file")
     add_input(parser, "one input a line")
-    add("--beam", type=positive_integer, default=defaults.BEAM, help="default: %(default)s")
+    add("--beam", type=positive_integer, default=BEAM, help="default: %(default)s")
     add("--domain", default="", metavar="NAME", help="for a model of fit --domains")
 
 

@@ -2,17 +2,16 @@
 
 from argparse import ArgumentParser, Namespace
 
-from fairseq_para import defaults
 from fairseq_para.cli.arguments import ROWS_HELP, add_seed, input_file, output_folder, share
-from fairseq_para.corpora.files import read_aligned, read_corpus
-from fairseq_para.corpora.rows import FIELDS, REQUIRED_FIELDS
-from fairseq_para.corpora.splits import SPLITTERS
-from fairseq_para.corpora.text import STANDARD_INPUT
+from fairseq_para.datasets.corpus import read_aligned, read_corpus
+from fairseq_para.datasets.prepare import advice, audit, split_rows, write_splits
+from fairseq_para.datasets.rows import FIELDS, REQUIRED_FIELDS
+from fairseq_para.datasets.splits import SPLITTERS, TEST_SHARE, VALID_SHARE
 from fairseq_para.errors import InputError
-from fairseq_para.workflows.prepare import advice, audit, split_rows, write_splits
-from fairseq_para.workflows.progress import note
+from fairseq_para.files.reading import STANDARD_INPUT
+from fairseq_para.progress import note
 
-_SHARES = {"valid": defaults.VALID_SHARE, "test": defaults.TEST_SHARE}
+_SHARES = {"valid": VALID_SHARE, "test": TEST_SHARE}
 
 
 def add_arguments(parser: ArgumentParser) -> None:

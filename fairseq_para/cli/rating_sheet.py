@@ -8,13 +8,13 @@ from fairseq_para.cli.arguments import (
     output_folder,
     positive_integer,
 )
-from fairseq_para.corpora.text import write_json, write_lines
 from fairseq_para.entailment.pairs import read_paraphrase_pairs
 from fairseq_para.errors import InputError
 from fairseq_para.evaluation.ratings import make_sheet
-from fairseq_para.formats import stamp
-from fairseq_para.workflows.progress import note
-from fairseq_para.workflows.score_paraphrases import read_systems
+from fairseq_para.evaluation.score_paraphrases import read_systems
+from fairseq_para.files.versions import stamp
+from fairseq_para.files.writing import write_json, write_lines
+from fairseq_para.progress import note
 
 
 def add_arguments(parser: ArgumentParser) -> None:

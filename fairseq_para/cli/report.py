@@ -7,8 +7,8 @@ from fairseq_para.cli.arguments import output_folder, positive_integer
 from fairseq_para.evaluation.comparison import table
 from fairseq_para.evaluation.scores import METRICS
 from fairseq_para.evaluation.tables import markdown
-from fairseq_para.workflows.compare_runs import line_up, report
-from fairseq_para.workflows.progress import note
+from fairseq_para.parsing.compare_runs import line_up, report
+from fairseq_para.progress import note
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -4,12 +4,12 @@ import json
 from argparse import ArgumentParser, Namespace
 
 from fairseq_para.cli.arguments import input_file
-from fairseq_para.corpora.files import read_corpus
-from fairseq_para.corpora.text import STANDARD_INPUT
+from fairseq_para.datasets.corpus import read_corpus
 from fairseq_para.errors import InputError
+from fairseq_para.evaluation.score_outputs import read_references, score_files
 from fairseq_para.evaluation.summary import as_text
-from fairseq_para.workflows.progress import note
-from fairseq_para.workflows.score import read_references, score_files
+from fairseq_para.files.reading import STANDARD_INPUT
+from fairseq_para.progress import note
 
 
 def add_arguments(parser: ArgumentParser) -> None:

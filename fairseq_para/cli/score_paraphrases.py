@@ -4,10 +4,10 @@ import json
 from argparse import ArgumentParser, Namespace
 
 from fairseq_para.cli.arguments import add_device, add_nli_model, add_paraphrase_files, input_file
-from fairseq_para.entailment.choices import JUDGE, ModelChoice
 from fairseq_para.entailment.pairs import read_paraphrase_pairs
 from fairseq_para.evaluation.paraphrase_tables import as_tables
-from fairseq_para.workflows.score_paraphrases import score_systems
+from fairseq_para.evaluation.score_paraphrases import score_systems
+from fairseq_para.pretrained.choices import JUDGE, ModelChoice
 
 
 def add_arguments(parser: ArgumentParser) -> None:

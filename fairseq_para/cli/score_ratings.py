@@ -4,11 +4,11 @@ import json
 from argparse import ArgumentParser, Namespace
 
 from fairseq_para.cli.arguments import input_file
-from fairseq_para.corpora.text import read_json
 from fairseq_para.errors import InputError
 from fairseq_para.evaluation.paraphrase_tables import table
 from fairseq_para.evaluation.ratings import QUESTIONS, SCALES, read_answers, score_ratings
-from fairseq_para.formats import check_stamp
+from fairseq_para.files.reading import read_json
+from fairseq_para.files.versions import check_stamp
 
 
 def add_arguments(parser: ArgumentParser) -> None:

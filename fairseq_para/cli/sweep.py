@@ -4,17 +4,17 @@ import math
 import shlex
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 
-from fairseq_para import defaults
 from fairseq_para.cli.arguments import add_fit_choices, positive_integer
-from fairseq_para.corpora.text import read_json
 from fairseq_para.errors import InputError
 from fairseq_para.evaluation.tables import markdown
-from fairseq_para.workflows.devices import launcher
-from fairseq_para.workflows.fit_data import FitData
-from fairseq_para.workflows.model_folder import ModelFolder
-from fairseq_para.workflows.progress import note
-from fairseq_para.workflows.stock import as_arguments
-from fairseq_para.workflows.sweep import Sweep
+from fairseq_para.files.reading import read_json
+from fairseq_para.parsing.fit_data import FitData
+from fairseq_para.parsing.sweep import SEARCHED, Sweep
+from fairseq_para.progress import note
+from fairseq_para.training.commands import as_arguments
+from fairseq_para.training.devices import launcher
+from fairseq_para.training.model_folder import ModelFolder
+from fairseq_para.training.schedule import AUX_WEIGHTS, DEFAULT_AUX, WEIGHT_FLAGS
 
 _PASSED_TO_FIT = ("train", "valid", "seed", "domains", "subwords", "subword_count")
 
@@ -31,7 +31,7 @@ def _numbers(text: str) -> list[float]:
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_fit_choices(parser, "where the trials go, and the winner as best/")
-    for flag, values in defaults.SEARCHED.items():
+    for flag, values in SEARCHED.items():
         text = "the values to try (default: %(default)s)"
         parser.add_argument(flag, type=_numbers, default=values, metavar="X,Y", help=text)
     text = "trials at once (default: 2, or 1 under a launcher)"
@@ -46,10 +46,10 @@ def run(args: Namespace) -> None:
     fit_arguments = as_arguments(
         {k: v for k, v in passed.items() if v is not None and v is not False}
     )
-    used = defaults.AUX_WEIGHTS[args.aux or defaults.DEFAULT_AUX]
+    used = AUX_WEIGHTS[args.aux or DEFAULT_AUX]
     weights = [
         getattr(args, flag[2:].replace("-", "_")) if is_used else [0]
-        for flag, is_used in zip(defaults.WEIGHT_FLAGS, used, strict=True)
+        for flag, is_used in zip(WEIGHT_FLAGS, used, strict=True)
     ]
     sweep = Sweep(args.out, fit_arguments, args.extra, args.jobs or (1 if launcher() else 2))
     best = sweep.run(args.lr, weights, args.test)

@@ -13,21 +13,23 @@ from fairseq.dataclass import FairseqDataclass
 from fairseq.logging import metrics
 from torch import Tensor
 
-from fairseq_para import defaults
 from fairseq_para.config import flag
-from fairseq_para.data.prose import Prose, ProseFolding
+from fairseq_para.data.prose import Prose, ProseIndexer
 from fairseq_para.decoding.generator import WordGenerator
-from fairseq_para.entailment import choices
-from fairseq_para.entailment.choices import ModelChoice
+from fairseq_para.decoding.limits import PARAPHRASE_LENGTH
 from fairseq_para.entailment.pairs import Pair
 from fairseq_para.entailment.relations import PARAPHRASE_RELATIONS
 from fairseq_para.errors import InputError
 from fairseq_para.modules.anchor import Anchor
 from fairseq_para.modules.policy import advantages, policy_loss, sum_steps, without_dropout
+from fairseq_para.pretrained import choices
+from fairseq_para.pretrained.choices import ModelChoice
+from fairseq_para.registered import PARAPHRASING
 from fairseq_para.rewards.adversary import Adversary
 from fairseq_para.rewards.reward import Scorers, Scores
+from fairseq_para.rewards.weights import RewardWeights
 
-_WEIGHTS = defaults.RewardWeights()
+_WEIGHTS = RewardWeights()
 _SCORERS = _WEIGHTS._fields
 # Each figure is logged as a sum, and under `_count` as the number of things summed.
 _FIGURES = ["loss", "reward", *_SCORERS, "adversary_accuracy", "confirmed", "flawed"]
@@ -57,12 +59,10 @@ class ErapCriterion(FairseqCriterion):
 
     def __init__(self, cfg: ErapConfig, task: Any) -> None:
         super().__init__(task)
-        if not isinstance(getattr(task, "folding", None), ProseFolding):
-            raise InputError(f"--criterion erap needs --task {defaults.PARAPHRASING}")
-        self.cfg, self.folding = cfg, task.folding
-        self.weights = defaults.RewardWeights._make(
-            getattr(cfg, f"erap_{name}_weight") for name in _SCORERS
-        )
+        if not isinstance(getattr(task, "indexer", None), ProseIndexer):
+            raise InputError(f"--criterion erap needs --task {PARAPHRASING}")
+        self.cfg, self.indexer = cfg, task.indexer
+        self.weights = RewardWeights._make(getattr(cfg, f"erap_{name}_weight") for name in _SCORERS)
         all_weights = (*self.weights, cfg.erap_anchor_weight)
         if not all(0 <= weight < math.inf for weight in all_weights) or not any(self.weights):
             raise InputError("no --erap-...-weight may be negative, and some scorer needs one")
@@ -98,14 +98,14 @@ class ErapCriterion(FairseqCriterion):
         # Any relation may be asked of any sentence, so nothing in X gives the relation away.
         drawn = torch.randint(len(PARAPHRASE_RELATIONS), (len(sample["texts"]),)).tolist()
         relations = [PARAPHRASE_RELATIONS[index] for index in drawn]
-        sources = [*map(self.folding.prose, sample["texts"], relations)]
+        sources = [*map(self.indexer.prose, sample["texts"], relations)]
         sources, outputs = self._write(model, sources, sampling=True, beam=size)
         pairs, scores = self._score(model, sources, outputs)
         figures = _figures(scores, outputs, self.weights)
         figures["adversary_accuracy"] = self._train_adversary(pairs, scores)
 
         device = sample["target"].device
-        batch = utils.apply_to_sample(lambda x: x.to(device), self.folding.fold(sources, outputs))
+        batch = utils.apply_to_sample(lambda x: x.to(device), self.indexer.batch(sources, outputs))
         net_input = batch["net_input"]
         with without_dropout(model):
             both = model(**net_input)[0], self.anchor.scores(_unwrapped(model), net_input)
@@ -118,7 +118,7 @@ class ErapCriterion(FairseqCriterion):
 
     def _validate(self, model: Any, sample: dict[str, Any]) -> tuple[Tensor, dict[str, Any]]:
         """The loss is minus the reward of the greedy output for each row's own relation."""
-        sources = [*map(self.folding.prose, sample["texts"], sample["relations"])]
+        sources = [*map(self.indexer.prose, sample["texts"], sample["relations"])]
         sources, outputs = self._write(model, sources, beam=1)
         _, scores = self._score(model, sources, outputs)
         # A run may stop here. An answer depends a little on its batch, so none may be kept.
@@ -134,8 +134,8 @@ class ErapCriterion(FairseqCriterion):
     ) -> tuple[list[Prose], list[list[str]]]:
         """`beam` outputs for each source, and the sources repeated to match."""
         was_training = model.training
-        flags = Namespace(**search, **defaults.PARAPHRASE_LENGTH)
-        beams = WordGenerator([_unwrapped(model)], self.folding, flags).decode(sources)
+        flags = Namespace(**search, **PARAPHRASE_LENGTH)
+        beams = WordGenerator([_unwrapped(model)], self.indexer, flags).decode(sources)
         # Weights that were cast for the search would be used again, without their gradients.
         torch.clear_autocast_cache()
         model.train(was_training)
@@ -195,7 +195,7 @@ class ErapCriterion(FairseqCriterion):
 
 
 def _figures(
-    scores: Sequence[Scores], outputs: Sequence[list[str]], weights: defaults.RewardWeights
+    scores: Sequence[Scores], outputs: Sequence[list[str]], weights: RewardWeights
 ) -> dict[str, Any]:
     figures: dict[str, Any] = {
         name: [value for score in scores if (value := getattr(score, name)) is not None]

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from fairseq.data import data_utils
 
-from fairseq_para.corpora.text import read_lines
-from fairseq_para.data.dictionary import SpellingDictionary
+from fairseq_para.data.dictionary import ByteFallbackDictionary
 from fairseq_para.data.paraphrases import Paraphrases, Renaming
 from fairseq_para.data.sentences import Sentences
 from fairseq_para.entailment.relations import parse_relation
 from fairseq_para.errors import InputError
+from fairseq_para.files.reading import read_lines
 
 logger = logging.getLogger(__name__)
 
@@ -23,7 +23,7 @@ class DataBin:
         path: str,
         source_lang: str | None,
         target_lang: str | None,
-        kind: type[SpellingDictionary] = SpellingDictionary,
+        kind: type[ByteFallbackDictionary] = ByteFallbackDictionary,
     ) -> None:
         self.path = Path(path)
         if not self.path.is_dir():
@@ -74,7 +74,7 @@ class DataBin:
         self._check_aligned(name, sources, len(relations), f"lines in {path.name}")
         return relations
 
-    def _side(self, name: str, lang: str, dictionary: SpellingDictionary) -> Sentences | None:
+    def _side(self, name: str, lang: str, dictionary: ByteFallbackDictionary) -> Sentences | None:
         source, target = self.source_lang, self.target_lang
         for pair in (f"{source}-{target}", f"{target}-{source}", f"{source}-None"):
             side = Sentences.open(self.path / f"{name}.{pair}.{lang}", dictionary)
@@ -104,7 +104,7 @@ class DataBin:
         if explicit is None:
             raise InputError(f"{folder} must hold one binarized {name} file, not {len(prefixes)}")
         for path in folder.glob("dict*.txt"):
-            if SpellingDictionary.load(str(path)).words != sources.dictionary.words:
+            if ByteFallbackDictionary.load(str(path)).words != sources.dictionary.words:
                 raise InputError(
                     f"{path} is not the source dictionary; binarize the paraphrases with "
                     f"--srcdict {self.path / f'dict.{self.source_lang}.txt'}"

@@ -13,9 +13,9 @@ import torch
 from fairseq.data import Dictionary, data_utils
 from torch import Tensor
 
-from fairseq_para.corpora.text import BYTE_ORDER_MARK, read_json, read_lines_for_fairseq
 from fairseq_para.errors import InputError
-from fairseq_para.formats import check_stamp, stamp
+from fairseq_para.files.reading import BYTE_ORDER_MARK, read_json, read_lines_for_fairseq
+from fairseq_para.files.versions import check_stamp, stamp
 
 STAMP_FILE = "fairseq-para.json"
 BYTES = 256
@@ -33,14 +33,14 @@ def to_text(symbols: Iterable[str]) -> str:
 
 
 def word_dictionary(symbols: Sequence[str]) -> Dictionary:
-    """The inverse of `SpellingDictionary.word_symbols`, but for the counts."""
+    """The inverse of `ByteFallbackDictionary.word_symbols`, but for the counts."""
     words = Dictionary()
     for symbol in symbols:
         words.add_symbol(symbol)
     return words
 
 
-class SpellingDictionary(Dictionary):
+class ByteFallbackDictionary(Dictionary):
     """Ids are laid out as: control symbols and words, 256 bytes, then *passing* ids.
 
     An unknown word is stored as its UTF-8 bytes and a space. Only the words are saved, so the file
@@ -60,7 +60,7 @@ class SpellingDictionary(Dictionary):
     @classmethod
     def build(
         cls, paths: Iterable[str], threshold: int, size: int, padding_factor: int
-    ) -> SpellingDictionary:
+    ) -> ByteFallbackDictionary:
         counts = cls.count_words(line for path in paths for line in read_lines_for_fairseq(path))
         words = Dictionary()
         for word, count in counts.items():
@@ -73,7 +73,7 @@ class SpellingDictionary(Dictionary):
         return Counter(word for line in lines for word in line.split())
 
     @classmethod
-    def load(cls, path: str) -> SpellingDictionary:
+    def load(cls, path: str) -> ByteFallbackDictionary:
         stamp_path = Path(path).with_name(STAMP_FILE)
         if stamp_path.exists():
             check_stamp(read_json(stamp_path), stamp_path)

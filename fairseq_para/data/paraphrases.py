@@ -4,9 +4,9 @@ from collections.abc import Container, Iterable, Iterator
 
 import numpy as np
 
-from fairseq_para.corpora.names import Masked, fill, frame_of, mask
 from fairseq_para.data.row_cache import RowCache
 from fairseq_para.data.sentences import Sentences
+from fairseq_para.text.names import Masked, fill, frame_of, mask
 
 NO_ROW = -1
 

@@ -10,12 +10,12 @@ import torch
 from fairseq.data import Dictionary
 from torch import Tensor
 
-from fairseq_para.corpora.style import plain, styled
 from fairseq_para.data.dictionary import to_symbol, word_dictionary
-from fairseq_para.data.folding import Words, pad_rows
-from fairseq_para.data.prose import Prose, ProseFolding
-from fairseq_para.defaults import MAX_PRETRAINED_BYTES
+from fairseq_para.data.indexer import Words, pad_rows
+from fairseq_para.data.prose import Prose, ProseIndexer
 from fairseq_para.entailment.relations import EQUIVALENT, FORWARD, REVERSE
+from fairseq_para.pretrained.choices import MAX_PRETRAINED_BYTES
+from fairseq_para.text.style import plain, styled
 
 _PROMPTS = {EQUIVALENT: "paraphrase:", FORWARD: "summarize:", REVERSE: "elaborate:", "": "rewrite:"}
 _STAND_INS = 8
@@ -77,7 +77,7 @@ class _PieceProse(Prose):
         return styled(" ".join(text.split()), like=self.text)
 
 
-class PieceFolding(ProseFolding):
+class PieceIndexer(ProseIndexer):
     """Outputs stay pieces until they are printed, so a sample is scored as it was drawn."""
 
     length_jitter = 0.1  # Padding costs this model far more than an LSTM.

@@ -13,11 +13,11 @@ import torch
 from fairseq.data import Dictionary
 from torch import Tensor
 
-from fairseq_para.corpora.tokens import count_tokens, detokenise, tokenise
-from fairseq_para.data.dictionary import SpellingDictionary, to_text
-from fairseq_para.data.folding import Folding, Words
+from fairseq_para.data.dictionary import ByteFallbackDictionary, to_text
+from fairseq_para.data.indexer import Indexer, Words
 from fairseq_para.data.sentences import Sentences
 from fairseq_para.entailment.relations import PARAPHRASE_RELATIONS
+from fairseq_para.text.sentences import count_tokens, detokenise, tokenise
 
 # No word holds a space, so none can be mistaken for these.
 _SYMBOLS = {relation: f"<relation {relation}>" for relation in PARAPHRASE_RELATIONS}
@@ -35,7 +35,7 @@ class Prose(list[str]):
         return detokenise(tokens, like=self.text)
 
 
-class ProseFolding(Folding):
+class ProseIndexer(Indexer):
     def __init__(self, source: Dictionary, target: Dictionary, aware: bool) -> None:
         """An unaware model has the relations' symbols too, so that it can learn them later."""
         super().__init__(deepcopy(source), target, phrases=())
@@ -53,8 +53,8 @@ class ProseFolding(Folding):
     def knows(self, source: Prose) -> bool:
         return 2 * sum(token in self.source for token in source) >= len(source)
 
-    def fold_short(self, sources: Sequence[Any], short: Sequence[Words] | None) -> dict[str, Any]:
-        return super().fold_short(sources, short) | {
+    def batch_short(self, sources: Sequence[Any], short: Sequence[Words] | None) -> dict[str, Any]:
+        return super().batch_short(sources, short) | {
             "texts": [source.text for source in sources],
             "relations": [source.relation for source in sources],
         }
@@ -63,7 +63,7 @@ class ProseFolding(Folding):
         return self._ends[source.relation] if self.aware else self.eos
 
 
-class ProseDictionary(SpellingDictionary):
+class ProseDictionary(ByteFallbackDictionary):
     """Its words are tokens. Stored text is untokenised all the same: `guitar,` is spelled."""
 
     @staticmethod
@@ -76,10 +76,10 @@ class ProseDictionary(SpellingDictionary):
             return ids
         return torch.cat([ids, ids.new_tensor([self.add_symbol(_SYMBOLS[relation], n=0)])])
 
-    def read_prose(self, ids: Tensor, folding: ProseFolding) -> Prose:
+    def read_prose(self, ids: Tensor, indexer: ProseIndexer) -> Prose:
         symbols = self.read(ids)
         relation = _RELATIONS[symbols.pop()] if symbols and symbols[-1] in _RELATIONS else ""
-        return folding.prose(to_text(symbols), relation)
+        return indexer.prose(to_text(symbols), relation)
 
     def is_printed(self, symbol: str) -> bool:
         return symbol not in _RELATIONS and super().is_printed(symbol)
@@ -101,14 +101,14 @@ class ProseSentences(Sentences):
     dictionary: ProseDictionary
 
     def __init__(
-        self, stored: Sentences, folding: ProseFolding, relations: Sequence[str] = ()
+        self, stored: Sentences, indexer: ProseIndexer, relations: Sequence[str] = ()
     ) -> None:
         spelled = _WithRelations(stored, relations) if relations else stored.spelled
         super().__init__(spelled, stored.dictionary)
-        self._folding = folding
+        self._indexer = indexer
 
     def __iter__(self) -> Iterator[list[str]]:
         return (self[row] for row in range(len(self)))
 
     def _read(self, row: int) -> Prose:
-        return self.dictionary.read_prose(self.spelled[row], self._folding)
+        return self.dictionary.read_prose(self.spelled[row], self._indexer)

@@ -9,7 +9,7 @@ from fairseq.data import data_utils
 from fairseq.data.indexed_dataset import MMapIndexedDataset
 from torch import Tensor
 
-from fairseq_para.data.dictionary import SpellingDictionary
+from fairseq_para.data.dictionary import ByteFallbackDictionary
 from fairseq_para.data.row_cache import MAX_ROWS, RowCache
 from fairseq_para.errors import InputError
 
@@ -17,13 +17,13 @@ _BLOCK_ROWS = 4096
 
 
 class Sentences:
-    def __init__(self, spelled: Sequence[Tensor], dictionary: SpellingDictionary) -> None:
+    def __init__(self, spelled: Sequence[Tensor], dictionary: ByteFallbackDictionary) -> None:
         self.spelled = spelled
         self.dictionary = dictionary
         self._words = RowCache(self._read)
 
     @classmethod
-    def open(cls, prefix: Path, dictionary: SpellingDictionary) -> "Sentences | None":
+    def open(cls, prefix: Path, dictionary: ByteFallbackDictionary) -> "Sentences | None":
         """The files that `fairseq-preprocess` wrote under `prefix`, if there are any."""
         data = Path(f"{prefix}.bin")
         if data.exists() and not data.stat().st_size:

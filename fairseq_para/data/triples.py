@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from fairseq.data import FairseqDataset, data_utils
 
-from fairseq_para.data.folding import Folding, Words
+from fairseq_para.data.indexer import Indexer, Words
 from fairseq_para.data.paraphrases import Paraphrases
 from fairseq_para.data.row_cache import RowCache
 from fairseq_para.data.sentences import Sentences
@@ -17,20 +17,20 @@ logger = logging.getLogger(__name__)
 
 
 class TripleDataset(FairseqDataset):
-    """Batches hold the spelled text, which fairseq's commands print, and under "folded" the
+    """Batches hold the spelled text, which fairseq's commands print, and under "model_input" the
     batch for the model. Sizes count words, not bytes. A `training_seed` makes it a training set."""
 
     def __init__(
         self,
         name: str,
-        folding: Folding,
+        indexer: Indexer,
         sources: Sentences,
         targets: Sentences | None = None,
         paraphrases: Paraphrases | None = None,
         training_seed: int | None = None,
         is_decoded: bool = True,
     ) -> None:
-        self.folding, self.training_seed, self.is_decoded = folding, training_seed, is_decoded
+        self.indexer, self.training_seed, self.is_decoded = indexer, training_seed, is_decoded
         self.sources, self.targets, self.paraphrases = sources, targets, paraphrases
         self.source_sizes = _sizes(sources, name and f"{name} sources")
         self.target_sizes = np.zeros_like(self.source_sizes)
@@ -55,28 +55,28 @@ class TripleDataset(FairseqDataset):
         batch = self._spelled_batch(rows) if self.is_decoded else {}
         if self.targets is not None:
             sources = [self.sources[row] for row in rows]
-            folded = self.folding.fold_short(sources, [*map(self._short_target, rows)])
+            folded = self.indexer.batch_short(sources, [*map(self._short_target, rows)])
             if self.paraphrases is not None:
-                folded |= self._fold_paraphrases(self.paraphrases, rows, sources)
-            batch["folded"] = folded
+                folded |= self._batch_paraphrases(self.paraphrases, rows, sources)
+            batch["model_input"] = folded
         return batch
 
     def _shorten(self, row: int) -> Words:
-        return self.folding.shorten(self.sources[row], self.targets[row] if self.targets else ())
+        return self.indexer.shorten(self.sources[row], self.targets[row] if self.targets else ())
 
-    def _fold_paraphrases(
+    def _batch_paraphrases(
         self, paraphrases: Paraphrases, rows: list[int], sources: list[list[str]]
     ) -> dict[str, Any]:
         drawn = [paraphrases[row] for row in rows]
-        read = [*map(paraphrases.as_stored, rows)] if self.folding.keeps_stored_names else ()
+        read = [*map(paraphrases.as_stored, rows)] if self.indexer.keeps_stored_names else ()
         return {
-            "paraphrases": self.folding.fold_paraphrases(sources, drawn, read),
+            "paraphrases": self.indexer.batch_paraphrases(sources, drawn, read),
             "meanings": torch.from_numpy(paraphrases.meanings[rows]),
         }
 
     def _spelled_batch(self, rows: Sequence[int]) -> dict[str, Any]:
         def stack(side: Sentences) -> torch.Tensor:
-            return data_utils.collate_tokens([side.spelled[row] for row in rows], self.folding.pad)
+            return data_utils.collate_tokens([side.spelled[row] for row in rows], self.indexer.pad)
 
         return {
             "id": torch.tensor(rows),
@@ -105,8 +105,8 @@ class TripleDataset(FairseqDataset):
         rows = np.flatnonzero((self.source_sizes > 1) & (self.target_sizes > 1))
         random = self._random(stream=1)
         # Segments leave every target short, so only the sources are worth sorting by.
-        sizes = self.source_sizes if self.folding.frames else self.sizes
-        jitter = random.lognormal(0, self.folding.length_jitter, len(rows))
+        sizes = self.source_sizes if self.indexer.frames else self.sizes
+        jitter = random.lognormal(0, self.indexer.length_jitter, len(rows))
         return rows[np.argsort(sizes[rows] * jitter)]
 
     def _random(self, stream: int) -> np.random.Generator:

@@ -11,13 +11,13 @@ from fairseq import utils
 from fairseq.dataclass.configs import GenerationConfig
 from torch import Tensor
 
-from fairseq_para.data.folded_task import FoldedTask
-from fairseq_para.data.folding import Folding, Words
+from fairseq_para.data.indexer import Indexer, Words
+from fairseq_para.data.model_task import ModelTask
 from fairseq_para.decoding.flags import refuse_unsupported
 from fairseq_para.decoding.hypotheses import Hypothesis
+from fairseq_para.decoding.limits import BEAM, DECODING_BATCH
 from fairseq_para.decoding.search import WordLimitedSearch
 from fairseq_para.decoding.stopping import PatientGenerator
-from fairseq_para.defaults import BEAM, DECODING_BATCH
 from fairseq_para.errors import InputError
 
 _USUAL_LENGTH = 48  # Longer sources go in smaller batches, which bounds the memory.
@@ -31,19 +31,19 @@ _HANDLED_HERE = {
 
 
 class WordGenerator:
-    def __init__(self, models: Sequence[Any], folding: Folding, args: Any) -> None:
+    def __init__(self, models: Sequence[Any], indexer: Indexer, args: Any) -> None:
         """`args` holds any of the flags of fairseq-generate."""
         defaults = asdict(GenerationConfig())
         self.args = Namespace(**{key: getattr(args, key, defaults[key]) for key in defaults})
-        refuse_unsupported(self.args, has_phrases=bool(folding.phrases))
-        self.models, self.folding, self.eos = models, folding, folding.eos
+        refuse_unsupported(self.args, has_phrases=bool(indexer.phrases))
+        self.models, self.indexer, self.eos = models, indexer, indexer.eos
         self.max_steps = math.inf  # Ends outputs there, and unlike a limit changes no earlier word.
         stock_flags = Namespace(**vars(self.args) | _HANDLED_HERE)
         kind = None if self.args.sampling else PatientGenerator
-        self._stock = FoldedTask(folding).build_generator(models, stock_flags, seq_gen_cls=kind)
+        self._stock = ModelTask(indexer).build_generator(models, stock_flags, seq_gen_cls=kind)
         if not self.args.score_reference:
             self._stock.search = WordLimitedSearch(
-                self._stock.search, folding.target, self.args.no_repeat_ngram_size
+                self._stock.search, indexer.target, self.args.no_repeat_ngram_size
             )
 
     @torch.no_grad()
@@ -51,7 +51,7 @@ class WordGenerator:
         self, sources: Sequence[Words], references: Sequence[Words] | None = None
     ) -> list[list[Hypothesis]]:
         """The hypotheses for each source, best first. Two flags need `references`."""
-        batch = self.folding.fold(sources, references)
+        batch = self.indexer.batch(sources, references)
         device = next(self.models[0].parameters()).device
         batch = utils.apply_to_sample(lambda tensor: tensor.to(device), batch)
         if self.args.score_reference:
@@ -82,16 +82,16 @@ class WordGenerator:
         scored = self._stock.generate(self.models, batch)
         results = []
         for (found,), source, reference in zip(scored, sources, references, strict=True):
-            hypothesis = Hypothesis.unfold(found, found["attention"], source, self.folding)
+            hypothesis = Hypothesis.unfold(found, found["attention"], source, self.indexer)
             hypothesis.words = list(reference)  # Even a word that was scored as <unk>.
             results.append([hypothesis])
         return results
 
     def _search(self, batch: dict[str, Any], sources: Sequence[Words]) -> list[list[Hypothesis]]:
         least, most = self._word_limits(batch["net_input"]["src_lengths"])
-        slots = batch["net_input"]["copy_ids"].size(1) if self.folding.copies else 0
+        slots = batch["net_input"]["copy_ids"].size(1) if self.indexer.copies else 0
         self._stock.search.begin_batch(least, most, slots)
-        self._stock.vocab_size = len(self.folding.target) + slots
+        self._stock.vocab_size = len(self.indexer.target) + slots
         self._stock.max_len_a, self._stock.max_len_b = (
             0,
             max(1, min(int(most.max()), self.max_steps)),
@@ -112,12 +112,12 @@ class WordGenerator:
         prefix = target[:, : self.args.prefix_size]
         steps = torch.arange(prefix.size(1), device=prefix.device)
         ends_early = (prefix == self.eos) & (steps < least[:, None])
-        return prefix.masked_fill(ends_early | (steps >= most[:, None]), self.folding.pad)
+        return prefix.masked_fill(ends_early | (steps >= most[:, None]), self.indexer.pad)
 
     def _ranked(self, beam: list[dict[str, Any]], source: Words) -> list[Hypothesis]:
         def unfold(found: dict[str, Any]) -> Hypothesis:
             attention = found["attention"].T if found["attention"].numel() else None
-            return Hypothesis.unfold(found, attention, source, self.folding)
+            return Hypothesis.unfold(found, attention, source, self.indexer)
 
         ranked = sorted(map(unfold, beam), key=self.score_of, reverse=True)
         if self.args.sampling:

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from fairseq_para.data.folding import Folding, Words
+from fairseq_para.data.indexer import Indexer, Words
 
 
 @dataclass
@@ -18,10 +18,10 @@ class Hypothesis:
 
     @classmethod
     def unfold(
-        cls, found: dict[str, Any], attention: Tensor | None, source: Words, folding: Folding
+        cls, found: dict[str, Any], attention: Tensor | None, source: Words, indexer: Indexer
     ) -> "Hypothesis":
         """`attention` is (tokens, padded source). A phrase's score goes to its first word."""
-        pieces = folding.unfold(found["tokens"].tolist(), source)
+        pieces = indexer.expand(found["tokens"].tolist(), source)
         sizes = torch.tensor([len(piece) for piece in pieces])
         log_probs = torch.zeros(int(sizes.sum()))
         log_probs.index_add_(0, sizes.cumsum(0) - sizes, found["positional_scores"].float().cpu())
@@ -30,7 +30,7 @@ class Hypothesis:
                 attention[: len(pieces), : len(source) + 1].cpu().repeat_interleave(sizes, 0)
             )
         # A segment's many words cost one choice, so counting them would favour the longest frame.
-        length = len(pieces) if folding.frames else len(log_probs)
+        length = len(pieces) if indexer.frames else len(log_probs)
         return cls([word for piece in pieces for word in piece][:-1], log_probs, attention, length)
 
     def score(self, length_penalty: float) -> Tensor:

@@ -8,7 +8,7 @@ from fairseq.ngram_repeat_block import NGramRepeatBlock
 from fairseq.search import Sampling, Search
 from torch import Tensor
 
-from fairseq_para.corpora.phrases import words_of
+from fairseq_para.text.phrases import words_of
 
 # fairseq pads a dictionary with made-up words, to which label smoothing gives some probability.
 _NOT_A_WORD = re.compile(r"<s>|madeupword\d{4}|<relation \w+>")

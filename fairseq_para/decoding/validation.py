@@ -6,7 +6,7 @@ from typing import Any
 from fairseq.logging import metrics
 from sacrebleu.metrics import BLEU
 
-from fairseq_para.entailment.flaws import is_unchanged
+from fairseq_para.entailment.checks import is_unchanged
 from fairseq_para.evaluation.paraphrase_scores import ibleu
 from fairseq_para.evaluation.scores import BLEU_STATISTICS, bleu_from_statistics, bleu_statistics
 

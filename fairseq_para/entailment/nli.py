@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from fairseq_para.corpora.records import stream_records
-from fairseq_para.corpora.schema import Schema
-from fairseq_para.corpora.text import PathLike, clean, name_of
 from fairseq_para.entailment.relations import CLASSES, NON_ENTAILMENT
 from fairseq_para.errors import InputError
+from fairseq_para.files.reading import PathLike, clean, name_of
+from fairseq_para.files.records import stream_records
+from fairseq_para.files.schema import Schema
 
 _LABELS = {name: name for name in (*CLASSES, NON_ENTAILMENT)}
 _LABELS |= {"not_entailment": NON_ENTAILMENT, "non_entailment": NON_ENTAILMENT}

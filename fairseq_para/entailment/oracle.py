@@ -6,9 +6,7 @@ from typing import NamedTuple
 
 import torch
 
-from fairseq_para.entailment.choices import ModelChoice
 from fairseq_para.entailment.pairs import Pair
-from fairseq_para.entailment.pretrained import FrozenModel, from_pretrained
 from fairseq_para.entailment.relations import (
     CLASSES,
     CONTRADICTION,
@@ -19,6 +17,8 @@ from fairseq_para.entailment.relations import (
     relation_of,
 )
 from fairseq_para.errors import InputError
+from fairseq_para.pretrained.choices import ModelChoice
+from fairseq_para.pretrained.loading import FrozenModel, from_pretrained
 
 # Below this chance of the entailment that a relation needs, the other direction is not asked.
 HOPELESS = 0.05

@@ -7,12 +7,12 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from fairseq_para.entailment.choices import ModelChoice
 from fairseq_para.entailment.nli import Example
 from fairseq_para.entailment.oracle import class_names, class_order
-from fairseq_para.entailment.pretrained import MAX_PIECES, choose_device, from_pretrained
 from fairseq_para.entailment.projection import agrees
 from fairseq_para.entailment.relations import CLASSES
+from fairseq_para.pretrained.choices import ModelChoice
+from fairseq_para.pretrained.loading import MAX_PIECES, choose_device, from_pretrained
 
 BATCH_SIZE = 32
 _WARM_UP_SHARE = 0.1

@@ -7,9 +7,6 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-from fairseq_para.corpora.records import stream_records
-from fairseq_para.corpora.schema import Schema
-from fairseq_para.corpora.text import PathLike, clean, name_of, read_record_lines
 from fairseq_para.entailment.relations import (
     PARAPHRASE_RELATIONS,
     RELATIONS,
@@ -17,6 +14,9 @@ from fairseq_para.entailment.relations import (
     turned,
 )
 from fairseq_para.errors import InputError
+from fairseq_para.files.reading import PathLike, clean, name_of, read_record_lines
+from fairseq_para.files.records import stream_records
+from fairseq_para.files.schema import Schema
 
 
 class Pair(NamedTuple):

@@ -2,9 +2,6 @@
 
 from collections.abc import Iterator
 
-from fairseq_para.corpora.records import stream_records
-from fairseq_para.corpora.schema import Schema
-from fairseq_para.corpora.text import PathLike, clean, name_of
 from fairseq_para.entailment.pairs import Pair
 from fairseq_para.entailment.relations import (
     CONTRADICTION,
@@ -14,6 +11,9 @@ from fairseq_para.entailment.relations import (
     relation_of,
 )
 from fairseq_para.errors import InputError
+from fairseq_para.files.reading import PathLike, clean, name_of
+from fairseq_para.files.records import stream_records
+from fairseq_para.files.schema import Schema
 
 SPLITS = ("train", "trial", "test")
 _COLUMNS = ("sentence_a", "sentence_b", "entailment_ab", "entailment_ba", "semeval_set")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from statistics import fmean, stdev
 from typing import Any
 
-from fairseq_para.corpora.rows import Row
+from fairseq_para.datasets.rows import Row
 from fairseq_para.evaluation.cosines import Cosines
 from fairseq_para.evaluation.scores import Outputs
 from fairseq_para.evaluation.summary import SIGNIFICANCE, TITLES

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fairseq_para.corpora.names import wordings_and_frames
-from fairseq_para.corpora.rows import Row
+from fairseq_para.datasets.rows import Row
 from fairseq_para.evaluation.resampling import sum_by_unit
+from fairseq_para.text.names import wordings_and_frames
 
 
 class Cosines(NamedTuple):

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from sacrebleu.metrics import BLEU
 
-from fairseq_para.entailment.flaws import is_unchanged
+from fairseq_para.entailment.checks import is_unchanged
 from fairseq_para.entailment.pairs import Pair
 from fairseq_para.entailment.relations import PARAPHRASE_RELATIONS
 from fairseq_para.evaluation import resampling

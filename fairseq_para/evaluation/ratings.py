@@ -9,13 +9,13 @@ from collections.abc import Mapping, Sequence
 from statistics import mean
 from typing import Any
 
-from fairseq_para.corpora.records import stream_records
-from fairseq_para.corpora.schema import Schema
-from fairseq_para.corpora.text import BYTE_ORDER_MARK, PathLike, name_of
 from fairseq_para.entailment.pairs import Pair
 from fairseq_para.entailment.relations import RELATIONS, parse_relation
 from fairseq_para.errors import InputError
 from fairseq_para.evaluation.agreement import interval, krippendorff_alpha, nominal
+from fairseq_para.files.reading import BYTE_ORDER_MARK, PathLike, name_of
+from fairseq_para.files.records import stream_records
+from fairseq_para.files.schema import Schema
 
 SCALES = ("similarity", "diversity", "grammar")
 QUESTIONS = (*SCALES, "relation")

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from sacrebleu.metrics import BLEU
 
-from fairseq_para.corpora.rows import Row
+from fairseq_para.datasets.rows import Row
 from fairseq_para.evaluation import resampling
 
 BLEU_ORDER = 4

@@ -9,13 +9,13 @@ from fairseq.models import FairseqEncoder
 from torch import Tensor, nn
 
 from fairseq_para.errors import InputError
-from fairseq_para.layers import Dropout, Linear
-from fairseq_para.models.presets import BERT_PACE
+from fairseq_para.models.presets import BERT_LR_SCALE
+from fairseq_para.modules.char_ngrams import CharNgrams, Grams
 from fairseq_para.modules.embedding import INITIAL_SCALE, WordDropout, word_embedding
 from fairseq_para.modules.encoder import BiLSTM, Encoding, GatedAverage, Shortcut, mean_over_words
+from fairseq_para.modules.layers import Dropout, Linear
 from fairseq_para.modules.pair_losses import mean_the_same
-from fairseq_para.modules.pretrained_encoder import PretrainedEncoder, download, rebuild
-from fairseq_para.modules.spelling import Grams, Spelling
+from fairseq_para.pretrained.encoder import PretrainedEncoder, download, rebuild
 
 
 class Encoder(FairseqEncoder):
@@ -27,7 +27,7 @@ class Encoder(FairseqEncoder):
         self.reads_texts = pretrained is not None
         # A paraphrase with its source's names put in would be in no cache, and would give the
         # pair away in pretraining.
-        is_cached = pretrained is not None and not pretrained.pace
+        is_cached = pretrained is not None and not pretrained.lr_scale
         self.reads_stored_names = is_cached or args.encoder_type != "lstm"
 
     def reorder_encoder_out(self, encoder_out: Encoding, new_order: Tensor) -> Encoding:
@@ -52,7 +52,7 @@ class RecurrentEncoder(Encoder):
             input_size, args.encoder_hidden_size, args.encoder_layers, args.encoder_dropout_out
         )
         self.shortcut = Shortcut(input_size, width) if args.layer_norm else None
-        self.spelling = Spelling(args.spelling_buckets, size) if args.spelling_buckets else None
+        self.spelling = CharNgrams(args.spelling_buckets, size) if args.spelling_buckets else None
         self.average = GatedAverage(input_size, width) if args.encoder_type == "gran" else None
         self.dropout_in = Dropout(args.encoder_dropout_in)
         self.dropout_out = Dropout(args.encoder_dropout_out)
@@ -130,13 +130,15 @@ def build_encoder(
     args: Namespace, dictionary: Dictionary, files: Mapping[str, str] | None
 ) -> Encoder:
     """With the `files` of a checkpoint, nothing is downloaded."""
-    is_bert, pace = args.encoder_type == "bert", args.pretrained_lr_scale
+    is_bert, lr_scale = args.encoder_type == "bert", args.pretrained_lr_scale
     if not args.pretrained_encoder:
-        if is_bert or pace:
+        if is_bert or lr_scale:
             raise InputError(
                 "--encoder-type bert and --pretrained-lr-scale need --pretrained-encoder MODEL"
             )
         return RecurrentEncoder(args, dictionary, None)
     network, files = (rebuild(files), files) if files else download(args.pretrained_encoder)
-    pretrained = PretrainedEncoder(network, files, BERT_PACE * is_bert if pace is None else pace)
+    pretrained = PretrainedEncoder(
+        network, files, BERT_LR_SCALE * is_bert if lr_scale is None else lr_scale
+    )
     return (BertEncoder if is_bert else RecurrentEncoder)(args, dictionary, pretrained)

@@ -8,15 +8,15 @@ import torch
 from fairseq.models import FairseqEncoderDecoderModel, register_model, register_model_architecture
 from torch import Tensor
 
-from fairseq_para.data.folded_task import FoldedTask
+from fairseq_para.data.model_task import ModelTask
 from fairseq_para.errors import InputError
 from fairseq_para.models import presets
 from fairseq_para.models.decoders import Decoder, NetOutput, copy_decoder
 from fairseq_para.models.encoders import BertEncoder, Encoder, build_encoder
+from fairseq_para.modules.char_ngrams import Grams, stack_grams
 from fairseq_para.modules.decoder import CopyDecoder
 from fairseq_para.modules.encoder import Encoding
 from fairseq_para.modules.pair_losses import batch_pairs, margin_loss
-from fairseq_para.modules.spelling import Grams, stack_grams
 
 _PARAPHRASE_DECODER = "paraphrase_decoder."
 
@@ -39,17 +39,17 @@ class ParaLSTM(FairseqEncoderDecoderModel):
 
     @classmethod
     def build_model(cls, args: Namespace, task: Any) -> "ParaLSTM":
-        if not isinstance(task, FoldedTask):
+        if not isinstance(task, ModelTask):
             raise InputError(
                 "para_lstm needs --task paraphrase_multitask or entailment_paraphrase, "
                 "in decoding too"
             )
-        folding = task.folding
+        indexer = task.indexer
         # The paraphrase decoder comes last, so that a seed starts all systems from equal weights.
         return cls(
-            build_encoder(args, folding.source, task.pretrained),
-            Decoder(args, folding.target),
-            copy_decoder(args, folding.paraphrase) if getattr(args, "para_gen_weight", 0) else None,
+            build_encoder(args, indexer.source, task.pretrained),
+            Decoder(args, indexer.target),
+            copy_decoder(args, indexer.paraphrase) if getattr(args, "para_gen_weight", 0) else None,
         )
 
     def forward(
@@ -66,7 +66,7 @@ class ParaLSTM(FairseqEncoderDecoderModel):
     ) -> NetOutput:
         """The target decoder's scores and extras.
 
-        Given `paraphrases` from `Folding.fold_paraphrases`, the extras also hold
+        Given `paraphrases` from `Indexer.batch_paraphrases`, the extras also hold
         "paraphrase_scores" if there is a paraphrase decoder, and "embeddings" of x and p if asked.
         With `pretraining`, the rows' meanings, only the encoder runs and its own loss comes back.
         """

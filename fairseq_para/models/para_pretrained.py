@@ -13,13 +13,13 @@ from fairseq.models import (
 )
 from torch import Tensor
 
-from fairseq_para import defaults
-from fairseq_para.data.pieces import PieceFolding
-from fairseq_para.entailment.choices import ModelChoice
+from fairseq_para.data.pieces import PieceIndexer
 from fairseq_para.errors import InputError
 from fairseq_para.models import presets
 from fairseq_para.models.decoders import NetOutput
-from fairseq_para.modules.pretrained_generator import PretrainedGenerator, Reading, new_cache
+from fairseq_para.pretrained.choices import COMMONEST_PIECES, GENERATOR, ModelChoice
+from fairseq_para.pretrained.generator import PretrainedGenerator, Reading, new_cache
+from fairseq_para.registered import PARAPHRASING, PRETRAINED
 
 _MAX_POSITIONS = 1020  # BART's 1,024, less its own symbols.
 
@@ -80,7 +80,7 @@ class _Decoder(FairseqIncrementalDecoder):
         return _MAX_POSITIONS
 
 
-@register_model(defaults.PRETRAINED)
+@register_model(PRETRAINED)
 class ParaPretrained(FairseqEncoderDecoderModel):
     copies = True
 
@@ -102,19 +102,17 @@ class ParaPretrained(FairseqEncoderDecoderModel):
 
     @classmethod
     def build_model(cls, args: Namespace, task: Any) -> "ParaPretrained":
-        folding = getattr(task, "folding", None)
-        if not isinstance(folding, PieceFolding):
-            raise InputError(
-                f"{defaults.PRETRAINED} needs --task {defaults.PARAPHRASING}, in decoding too"
-            )
-        ids = folding.written_ids(), folding.opening
+        indexer = getattr(task, "indexer", None)
+        if not isinstance(indexer, PieceIndexer):
+            raise InputError(f"{PRETRAINED} needs --task {PARAPHRASING}, in decoding too")
+        ids = indexer.written_ids(), indexer.opening
         if task.pretrained:
             generator = PretrainedGenerator.rebuild(task.pretrained, *ids)
         else:
             generator = PretrainedGenerator.download(generator_choice(args), *ids)
         if args.dropout is not None:
             generator.set_dropout(args.dropout)
-        return cls(folding.target, generator).train()
+        return cls(indexer.target, generator).train()
 
     def half(self) -> "ParaPretrained":
         """T5 overflows in fp16, so the generator chooses its own precision."""
@@ -128,8 +126,8 @@ class ParaPretrained(FairseqEncoderDecoderModel):
         super().make_generation_fast_(**kwargs)
 
 
-@register_model_architecture(defaults.PRETRAINED, defaults.PRETRAINED)
+@register_model_architecture(PRETRAINED, PRETRAINED)
 def _fill_in_flags(args: Namespace) -> None:
-    args.pretrained_generator = getattr(args, "pretrained_generator", defaults.GENERATOR)
-    args.pretrained_pieces = getattr(args, "pretrained_pieces", defaults.COMMONEST_PIECES)
+    args.pretrained_generator = getattr(args, "pretrained_generator", GENERATOR)
+    args.pretrained_pieces = getattr(args, "pretrained_pieces", COMMONEST_PIECES)
     args.dropout = getattr(args, "dropout", None)

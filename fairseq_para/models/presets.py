@@ -6,7 +6,7 @@ from typing import Any
 from fairseq_para.modules.decoder import COPY_MECHANISMS
 
 ENCODER_TYPES = ("lstm", "gran", "bert")
-BERT_PACE = 0.005  # 4e-5 at the learning rate of `fit`, within the published range.
+BERT_LR_SCALE = 0.005  # 4e-5 at the learning rate of `fit`, within the published range.
 
 # The flags that add weights, at the values with which they add none.
 OPTIONAL_PARTS: dict[str, Any] = {
@@ -90,7 +90,7 @@ def add_flags(parser: ArgumentParser) -> None:
         "--pretrained-lr-scale",
         type=rate,
         metavar="S",
-        help=f"its share of the learning rate (default: 0, frozen; {BERT_PACE} for bert)",
+        help=f"its share of the learning rate (default: 0, frozen; {BERT_LR_SCALE} for bert)",
     )
     for flag, text in _SWITCHES.items():
         add(flag, action=BooleanOptionalAction, default=SUPPRESS, help=text)

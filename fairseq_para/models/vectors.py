@@ -10,7 +10,7 @@ import torch
 from fairseq.data import Dictionary
 from torch import Tensor, nn
 
-from fairseq_para.corpora.vectors import Vectors, read_vectors
+from fairseq_para.datasets.vectors import Vectors, read_vectors
 from fairseq_para.errors import InputError
 from fairseq_para.modules.embedding import INITIAL_SCALE
 

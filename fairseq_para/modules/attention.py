@@ -11,7 +11,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from fairseq_para.layers import Linear
+from fairseq_para.modules.layers import Linear
 
 
 class Attended(NamedTuple):

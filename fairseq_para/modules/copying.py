@@ -14,7 +14,7 @@ and word probabilities have the same width, vocabulary + source. All sums are fp
 import torch
 from torch import Tensor, nn
 
-from fairseq_para.layers import Linear
+from fairseq_para.modules.layers import Linear
 
 
 def word_log_probs(actions: Tensor, copy_ids: Tensor | None) -> Tensor:

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from fairseq_para.layers import Dropout, Linear
 from fairseq_para.modules.attention import Attended, LuongAttention
 from fairseq_para.modules.copying import CopyNet
 from fairseq_para.modules.embedding import word_embedding
 from fairseq_para.modules.encoder import Encoding
+from fairseq_para.modules.layers import Dropout, Linear
 
 COPY_MECHANISMS = ("copynet", "attention", "none")
 

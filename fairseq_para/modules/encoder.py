@@ -5,7 +5,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from fairseq_para.layers import Dropout, Linear
+from fairseq_para.modules.layers import Dropout, Linear
 
 
 class Encoding(NamedTuple):

@@ -9,9 +9,9 @@ from collections.abc import Callable, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from fairseq_para.defaults import RewardWeights
 from fairseq_para.entailment.pairs import Pair
 from fairseq_para.rewards.reward import Scores
+from fairseq_para.rewards.weights import RewardWeights
 
 PROBABILITY_POWER = 0.25  # λ
 _SCORED_AT_ONCE = 3  # For each input, in each pass.

@@ -11,14 +11,14 @@ from dataclasses import dataclass
 
 import torch
 
-from fairseq_para.defaults import RewardWeights
-from fairseq_para.entailment.choices import ModelChoice
-from fairseq_para.entailment.flaws import flaw_of
+from fairseq_para.entailment.checks import failed_check
 from fairseq_para.entailment.oracle import HOPELESS, Oracle
 from fairseq_para.entailment.pairs import Pair
+from fairseq_para.pretrained.choices import ModelChoice
 from fairseq_para.rewards.adversary import Adversary, penalty
 from fairseq_para.rewards.diversity import diversity
 from fairseq_para.rewards.similarity import MoverScore, rescaled
+from fairseq_para.rewards.weights import RewardWeights
 
 
 @dataclass
@@ -71,7 +71,7 @@ class Scorers:
 
     def __call__(self, pairs: Sequence[Pair]) -> list[Scores]:
         """Each distinct pair is scored once, and a costly scorer sees only what can still earn."""
-        scores = {pair: Scores(flaw_of(pair)) for pair in dict.fromkeys(pairs)}
+        scores = {pair: Scores(failed_check(pair)) for pair in dict.fromkeys(pairs)}
         alive = [pair for pair in scores if not scores[pair].flaw]
         for pair in alive:
             scores[pair].diversity = diversity(pair)

@@ -13,10 +13,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
-from fairseq_para.entailment.choices import ModelChoice
-from fairseq_para.entailment.flaws import words
+from fairseq_para.entailment.checks import words
 from fairseq_para.entailment.pairs import Pair
-from fairseq_para.entailment.pretrained import FrozenModel
+from fairseq_para.pretrained.choices import ModelChoice
+from fairseq_para.pretrained.loading import FrozenModel
 
 LOWEST = 1 / 3  # Unit vectors are at most 2 apart.
 _COUNTED_WORDS = 20_000

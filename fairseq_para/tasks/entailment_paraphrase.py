@@ -11,34 +11,35 @@ from torch import Tensor
 from fairseq_para.config import flag
 from fairseq_para.criterions.erap import ErapCriterion
 from fairseq_para.data.dictionary import to_symbol, to_text
-from fairseq_para.data.pieces import PieceFolding, Pieces
-from fairseq_para.data.prose import Prose, ProseDictionary, ProseFolding, ProseSentences
+from fairseq_para.data.pieces import PieceIndexer, Pieces
+from fairseq_para.data.prose import Prose, ProseDictionary, ProseIndexer, ProseSentences
 from fairseq_para.data.sentences import Sentences
 from fairseq_para.data.triples import TripleDataset
 from fairseq_para.decoding import validation
 from fairseq_para.decoding.generator import WordGenerator
-from fairseq_para.defaults import PARAPHRASE_LENGTH, PARAPHRASING, PRETRAINED
+from fairseq_para.decoding.limits import PARAPHRASE_LENGTH
 from fairseq_para.entailment.pairs import parse_request
-from fairseq_para.entailment.pretrained import generator_family
 from fairseq_para.entailment.relations import EQUIVALENT, parse_relation
 from fairseq_para.errors import InputError
 from fairseq_para.models.para_pretrained import generator_choice
-from fairseq_para.modules.pretrained_files import tokenizer_file
+from fairseq_para.pretrained.files import tokenizer_file
+from fairseq_para.pretrained.loading import generator_family
+from fairseq_para.registered import PARAPHRASING, PRETRAINED
 from fairseq_para.rewards.similarity import document_counts
+from fairseq_para.tasks.codec_task import CodecConfig, CodecTask, criterion_name
 from fairseq_para.tasks.lexicon import Lexicon
-from fairseq_para.tasks.spelled import SpelledConfig, SpelledTask, criterion_name
 
 
 # fairseq's configuration cannot read `str | None`.
 # ruff: noqa: UP045
 @dataclass
-class EntailmentParaphraseConfig(SpelledConfig):
+class EntailmentParaphraseConfig(CodecConfig):
     relation: Optional[str] = flag(None, "equivalent, forward or reverse, for every row")
     relation_unaware: bool = flag(False, "train a model that is not told the relation")
 
 
 @register_task(PARAPHRASING, dataclass=EntailmentParaphraseConfig)
-class EntailmentParaphraseTask(SpelledTask):
+class EntailmentParaphraseTask(CodecTask):
     name = PARAPHRASING
     dictionary_class = ProseDictionary
 
@@ -51,12 +52,12 @@ class EntailmentParaphraseTask(SpelledTask):
         self._pieces: Pieces | None = None  # Of a pretrained generator.
 
     @cached_property
-    def folding(self) -> ProseFolding:
+    def indexer(self) -> ProseIndexer:
         aware = self._stored_awareness
         aware = not self.cfg.relation_unaware if aware is None else aware
         if self._pieces:
-            return PieceFolding(self._pieces, aware)
-        return ProseFolding(self.source_dictionary.words, self.target_dictionary.words, aware)
+            return PieceIndexer(self._pieces, aware)
+        return ProseIndexer(self.source_dictionary.words, self.target_dictionary.words, aware)
 
     def _learn_lexicon(self) -> Lexicon:
         return Lexicon(*self._word_lists(), phrases=[], longest_target=0)
@@ -85,7 +86,7 @@ class EntailmentParaphraseTask(SpelledTask):
 
     def state_dict(self) -> dict[str, Any]:
         return super().state_dict() | {
-            "aware": self.folding.aware,
+            "aware": self.indexer.aware,
             "document_counts": self._document_counts,
             "tuning": self._tuner.run_state() if self._tuner else {},
             "pieces": self._pieces and asdict(self._pieces),
@@ -133,14 +134,14 @@ class EntailmentParaphraseTask(SpelledTask):
         relations = []
         if self._relation:
             relations = [self._relation] * len(sources)
-        elif self.folding.aware or self._tuner:
+        elif self.indexer.aware or self._tuner:
             relations = self.data_bin.relations(split, sources)
         is_training = split == self.cfg.train_subset and not is_decoding
         self.datasets[split] = TripleDataset(
             split,
-            self.folding,
-            ProseSentences(sources, self.folding, relations),
-            None if targets is None else ProseSentences(targets, self.folding),
+            self.indexer,
+            ProseSentences(sources, self.indexer, relations),
+            None if targets is None else ProseSentences(targets, self.indexer),
             training_seed=self.cfg.seed if is_training else None,
             is_decoded=not is_training or self._is_validated(split),
         )
@@ -149,7 +150,7 @@ class EntailmentParaphraseTask(SpelledTask):
         self, lines: list[str], encode_fn: Callable[[str], str]
     ) -> tuple[list[Tensor], list[int]]:
         # An unaware model heeds no relation, and an empty line must not end a session.
-        for_all = self._relation or (None if self.folding.aware else EQUIVALENT)
+        for_all = self._relation or (None if self.indexer.aware else EQUIVALENT)
         tokens = []
         for line in lines:
             text, _, relation = parse_request(line, for_all, f"the line {line[:40]!r}")
@@ -161,12 +162,12 @@ class EntailmentParaphraseTask(SpelledTask):
         self, src_tokens: list[Tensor], src_lengths: list[int], **kwargs: Any
     ) -> TripleDataset:
         typed = Sentences(src_tokens, self.source_dictionary)
-        return TripleDataset("", self.folding, ProseSentences(typed, self.folding))
+        return TripleDataset("", self.indexer, ProseSentences(typed, self.indexer))
 
     # Text in and out
 
     def _read(self, ids: Tensor, dictionary: ProseDictionary) -> Prose:
-        return dictionary.read_prose(ids, self.folding)
+        return dictionary.read_prose(ids, self.indexer)
 
     def _printed(self, words: list[str], source: Prose) -> list[str]:
         return [*map(to_symbol, source.rewritten(words).split())]

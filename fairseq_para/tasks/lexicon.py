@@ -6,9 +6,9 @@ from typing import Any
 
 from fairseq.data import Dictionary
 
-from fairseq_para.data.folding import Folding
-from fairseq_para.defaults import MULTITASK
-from fairseq_para.formats import check_stamp, stamp
+from fairseq_para.data.indexer import Indexer
+from fairseq_para.files.versions import check_stamp, stamp
+from fairseq_para.registered import MULTITASK
 
 
 @dataclass(frozen=True)
@@ -17,12 +17,12 @@ class Lexicon:
     target_words: list[str]
     phrases: list[str]
     longest_target: int
-    # As in `Folding`. Format 1 has neither.
+    # As in `Indexer`. Format 1 has neither.
     names: list[str] = field(default_factory=list)
     own_words: list[str] = field(default_factory=list)
 
-    def folding(self, source: Dictionary, target: Dictionary) -> Folding:
-        return Folding(source, target, self.phrases, self.names, self.own_words)
+    def indexer(self, source: Dictionary, target: Dictionary) -> Indexer:
+        return Indexer(source, target, self.phrases, self.names, self.own_words)
 
     def to_state(self) -> dict[str, Any]:
         return stamp(**asdict(self))

@@ -12,19 +12,20 @@ from fairseq.tasks import register_task
 from torch import Tensor
 
 from fairseq_para.config import flag
-from fairseq_para.corpora.frames import learn_segments
-from fairseq_para.corpora.names import WordRoles, word_roles
-from fairseq_para.corpora.phrases import learn_phrases
 from fairseq_para.data.dictionary import to_text
-from fairseq_para.data.folding import Folding
+from fairseq_para.data.indexer import Indexer
 from fairseq_para.data.sentences import Sentences
 from fairseq_para.data.triples import TripleDataset
 from fairseq_para.decoding import validation
 from fairseq_para.decoding.generator import WordGenerator
-from fairseq_para.defaults import MULTITASK, max_output_words
+from fairseq_para.decoding.limits import max_output_words
 from fairseq_para.errors import InputError
+from fairseq_para.registered import MULTITASK
+from fairseq_para.tasks.codec_task import CodecConfig, CodecTask
 from fairseq_para.tasks.lexicon import Lexicon
-from fairseq_para.tasks.spelled import SpelledConfig, SpelledTask
+from fairseq_para.text.names import WordRoles, word_roles
+from fairseq_para.text.phrases import learn_phrases
+from fairseq_para.text.segments import learn_segments
 
 logger = logging.getLogger(__name__)
 
@@ -36,7 +37,7 @@ Matching: Any = ChoiceEnum(["exact", "names"])
 # fairseq's configuration cannot read `str | None`.
 # ruff: noqa: UP045, RUF009
 @dataclass
-class ParaphraseMultitaskConfig(SpelledConfig):
+class ParaphraseMultitaskConfig(CodecConfig):
     no_shorten_targets: bool = flag(False, "do not join target words that always come together")
     target_names: TargetNames = flag(
         "words", "spans: find the names that targets copy, never write them, and join the rest"
@@ -51,14 +52,14 @@ class ParaphraseMultitaskConfig(SpelledConfig):
 
 
 @register_task(MULTITASK, dataclass=ParaphraseMultitaskConfig)
-class ParaphraseMultitaskTask(SpelledTask):
+class ParaphraseMultitaskTask(CodecTask):
     name = MULTITASK
     _model_copies = False
     _uses_paraphrases = True
 
     @cached_property
-    def folding(self) -> Folding:
-        return self.lexicon.folding(self.source_dictionary.words, self.target_dictionary.words)
+    def indexer(self) -> Indexer:
+        return self.lexicon.indexer(self.source_dictionary.words, self.target_dictionary.words)
 
     @cached_property
     def _word_roles(self) -> WordRoles:
@@ -94,14 +95,14 @@ class ParaphraseMultitaskTask(SpelledTask):
 
     def _restore(self, state: dict[str, Any], checkpoint: str, args: Any) -> None:
         super()._restore(state, checkpoint, args)
-        if self.cfg.no_shorten_targets and self.folding.phrases:
+        if self.cfg.no_shorten_targets and self.indexer.phrases:
             raise InputError(f"{checkpoint} shortens targets; leave out --no-shorten-targets")
 
     def load_dataset(self, split: str, combine: bool = False, **kwargs: Any) -> None:
         if "task_cfg" in kwargs:  # Only fairseq-generate passes it.
-            dataset = TripleDataset(split, self.folding, *self.data_bin.split(split))
+            dataset = TripleDataset(split, self.indexer, *self.data_bin.split(split))
         elif split != self.cfg.train_subset:
-            dataset = TripleDataset(split, self.folding, *self.data_bin.paired_split(split))
+            dataset = TripleDataset(split, self.indexer, *self.data_bin.paired_split(split))
         else:
             sides = self.data_bin.paired_split(split)
             own = self._word_roles.own if str(self.cfg.paraphrase_matching) == "names" else None
@@ -109,14 +110,14 @@ class ParaphraseMultitaskTask(SpelledTask):
             logger.info(f"{split}: {paraphrases.rows_covered():,} rows have a paraphrase")
             used = paraphrases if self._uses_paraphrases else None
             dataset = TripleDataset(
-                split, self.folding, *sides, used, self.cfg.seed, self._is_validated(split)
+                split, self.indexer, *sides, used, self.cfg.seed, self._is_validated(split)
             )
         self.datasets[split] = dataset
 
     def build_dataset_for_inference(
         self, src_tokens: list[Tensor], src_lengths: list[int], **kwargs: Any
     ) -> TripleDataset:
-        return TripleDataset("", self.folding, Sentences(src_tokens, self.source_dictionary))
+        return TripleDataset("", self.indexer, Sentences(src_tokens, self.source_dictionary))
 
     def _validation_limits(self) -> dict[str, Any]:
         return {"max_len_b": max_output_words(self.lexicon.longest_target)}
@@ -125,7 +126,7 @@ class ParaphraseMultitaskTask(SpelledTask):
         generator = super()._validation_generator(model, sample)
         if not self.cfg.eval_bleu:
             # An output this long is no match, and a young model's can loop for hundreds of steps.
-            steps = 2 * sample["folded"]["target"].size(1)
+            steps = 2 * sample["model_input"]["target"].size(1)
             generator.max_steps = max(steps, generator.args.min_len)
         return generator
 

@@ -1,0 +1,1 @@
+"""New NLI rows and parallel rows, with true labels."""

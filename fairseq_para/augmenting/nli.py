@@ -1,0 +1,135 @@
+"""New NLI rows: either side or both paraphrased, in relations under which the label follows."""
+
+import random
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import NamedTuple
+
+from fairseq_para.augmenting.counts import DUPLICATE, NEW, ORIGIN, dropped, skipped
+from fairseq_para.augmenting.rewording import Found, Request, Rewording
+from fairseq_para.augmenting.state import key_of
+from fairseq_para.entailment.nli import NLI, Example, parse_example
+from fairseq_para.entailment.pairs import Pair
+from fairseq_para.entailment.projection import RULES, UNCHANGED, Allowed, Change, agrees
+from fairseq_para.entailment.relations import EQUIVALENT
+from fairseq_para.entailment.strict_checks import reverses_detail
+from fairseq_para.files.documents import Changes, Entry
+from fairseq_para.text.sentences import letters
+
+NEW_NLI_ROWS = 3  # A new premise, a new hypothesis, and both.
+
+_NO_LABEL = "no gold label, or an empty sentence"
+_NO_RULE = "none of the chosen relations is safe for its label and its sentences"
+_DOUBTED = "the oracle finds the label in the old pair but not in the new"
+
+
+class _Attempt(NamedTuple):
+    row: int
+    old: Example
+    change: Change
+
+    def requests(self) -> dict[str, Request]:
+        sides = zip(Change._fields, self.old, self.change, strict=False)
+        return {side: Request(text, made) for side, text, made in sides if made != UNCHANGED}
+
+
+@dataclass
+class NliRows:
+    name: str
+    rules: str
+    relations: Sequence[str]
+    sides: Sequence[str]
+    per_row: int
+    seed: int
+    is_cautious: bool
+
+    schema = NLI
+    added = (ORIGIN, "premise_relation", "hypothesis_relation")
+
+    def check(self, entry: Entry) -> bytes:
+        """Refuses a bad row. Returns the key that its duplicates share."""
+        example = self._example(entry)
+        return _key(example) if example else b""
+
+    def changes_to_old(self, entry: Entry) -> Changes:
+        return {}
+
+    def new_rows(
+        self, entries: Sequence[Entry], rewording: Rewording, counts: Counter[str]
+    ) -> list[list[Changes]]:
+        rows: list[list[Changes]] = [[] for _ in entries]
+        plans = [self._plan(row, entry, counts) for row, entry in enumerate(entries)]
+        while attempts := [
+            attempt
+            for plan, made in zip(plans, rows, strict=True)
+            for attempt in islice(plan, self.per_row - len(made))
+        ]:
+            found = rewording(x for attempt in attempts for x in attempt.requests().values())
+            written = [(x, new) for x in attempts if (new := _written(x, found, counts))]
+            for attempt, new in _undoubted(written, rewording, counts):
+                if rewording.state.is_known(_key(new)):
+                    counts[dropped(DUPLICATE)] += 1
+                    continue
+                rewording.state.remember(_key(new))
+                origin = entries[attempt.row].number, *attempt.change
+                texts = {side: getattr(new, side) for side in attempt.requests()}
+                rows[attempt.row].append(texts | dict(zip(self.added, origin, strict=True)))
+                counts[
+                    "{}: {}, premise {}, hypothesis {}".format(NEW, new.label, *attempt.change)
+                ] += 1
+        return rows
+
+    def _example(self, entry: Entry) -> Example | None:
+        return parse_example(entry.fields, f"{self.name}, line {entry.number}")
+
+    def _plan(self, row: int, entry: Entry, counts: Counter[str]) -> Iterator[_Attempt]:
+        """Each row tries its relations in an order of its own, so that all come to be used."""
+        if not (example := self._example(entry)):
+            counts[skipped(_NO_LABEL)] += 1
+            return
+        allowed = RULES[self.rules][example.label].within(self.relations, self.sides)
+        if self.is_cautious:
+            allowed = Allowed._make(
+                tuple(x for x in free if x == EQUIVALENT or not reverses_detail(text))
+                for free, text in zip(allowed, example, strict=False)
+            )
+        if not any(allowed):
+            counts[skipped(_NO_RULE)] += 1
+        chance = random.Random(key_of(self.seed, example))
+        allowed = Allowed._make(tuple(chance.sample(free, len(free))) for free in allowed)
+        for change in allowed.changes():
+            yield _Attempt(row, example, change)
+
+
+def _key(example: Example) -> bytes:
+    return key_of(letters(example.premise), letters(example.hypothesis))
+
+
+def _written(
+    attempt: _Attempt, found: dict[Request, Found], counts: Counter[str]
+) -> Example | None:
+    answers = {side: found[request] for side, request in attempt.requests().items()}
+    if failure := next((x.failure for x in answers.values() if not x.texts), None):
+        counts[dropped(failure)] += 1
+        return None
+    return attempt.old._replace(**{side: x.texts[0] for side, x in answers.items()})
+
+
+def _undoubted(
+    written: list[tuple[_Attempt, Example]], rewording: Rewording, counts: Counter[str]
+) -> list[tuple[_Attempt, Example]]:
+    """A pair that the oracle already got wrong is no evidence, and hard rows are worth keeping."""
+    if not rewording.oracle_choice:
+        return written
+
+    def holds(examples: Sequence[Example]) -> dict[Example, bool]:
+        verdicts = rewording.oracle.classes([Pair(*example[:2]) for example in examples])
+        return {x: agrees(x.label, verdict) for x, verdict in zip(examples, verdicts, strict=True)}
+
+    now = holds([new for _, new in written])
+    before = holds([attempt.old for attempt, new in written if not now[new]])
+    kept = [(attempt, new) for attempt, new in written if now[new] or not before[attempt.old]]
+    counts[dropped(_DOUBTED)] += len(written) - len(kept)
+    return kept

@@ -1,0 +1,43 @@
+"""The task as fairseq's models, criterions and searches see it: with the folded dictionaries."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from fairseq.data import Dictionary
+from fairseq.tasks import FairseqTask
+
+from fairseq_para.data.indexer import Indexer
+from fairseq_para.errors import InputError
+
+
+class ModelTask(FairseqTask):
+    def __init__(self, indexer: Indexer, pretrained: Mapping[str, str] | None = None) -> None:
+        """`pretrained` is what a checkpoint keeps of its pretrained encoder, beside the weights."""
+        super().__init__(None)
+        self.indexer, self.pretrained = indexer, pretrained
+
+    @property
+    def source_dictionary(self) -> Dictionary:
+        return self.indexer.source
+
+    @property
+    def target_dictionary(self) -> Dictionary:
+        return self.indexer.target
+
+    def build_model(self, cfg: Any, from_checkpoint: bool = False) -> Any:
+        """Also settles whether batches are folded for copying, which stock models cannot do."""
+        model = super().build_model(cfg, from_checkpoint)
+        for part in model.modules():
+            # In eval mode, that path of fairseq's transformer has no gradient, and runs on the
+            # weights that were last loaded, however they have been trained since.
+            if hasattr(part, "can_use_fastpath"):
+                part.can_use_fastpath = False
+        copies = getattr(model, "copies", False)
+        if self.indexer.copies not in (None, copies):
+            raise InputError("the models of an ensemble must all copy, or none of them")
+        self.indexer.copies = copies
+        encoder = getattr(model, "encoder", None)
+        self.indexer.gives_texts |= getattr(encoder, "reads_texts", False)
+        self.indexer.gives_grams |= getattr(encoder, "spelling", None) is not None
+        self.indexer.keeps_stored_names |= getattr(encoder, "reads_stored_names", False)
+        return model

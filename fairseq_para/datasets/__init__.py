@@ -1,0 +1,1 @@
+"""A reader for each named corpus, and splits. Plain Python."""

@@ -1,0 +1,62 @@
+"""Reads a user's file in whichever format it has, and writes the files that fairseq reads."""
+
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from fairseq_para.datasets.overnight import read_lisp_trees
+from fairseq_para.datasets.rows import FIELDS, ROWS, Corpus, Row
+from fairseq_para.errors import InputError
+from fairseq_para.files.reading import PathLike, name_of, read_clean_lines, read_record_lines
+from fairseq_para.files.records import first_text, parse_records
+from fairseq_para.files.tables import write_table
+from fairseq_para.files.writing import write_lines
+
+SUFFIXES = {"source": "src", "target": "tgt", "paraphrase": "para"}
+SUFFIXES |= {"group": "group", "template": "template", "domain": "domain"}
+
+
+def read_corpus(path: PathLike) -> Corpus:
+    name, lines = name_of(path), list(read_record_lines(path))
+    first = first_text(lines)
+    if "\t" not in first and re.match(r"\(example\b", first):
+        return Corpus.from_records(name, read_lisp_trees(name, lines))
+    return Corpus.from_records(name, parse_records(path, ROWS, lines))
+
+
+def read_aligned_lines(paths: Mapping[str, PathLike]) -> dict[str, list[str]]:
+    """The cleaned lines of each file, refused unless all have equally many."""
+    columns = {key: list(read_clean_lines(path)) for key, path in paths.items()}
+    if len({len(lines) for lines in columns.values()}) > 1:
+        counts = ", ".join(f"{name_of(paths[key])} has {len(columns[key])}" for key in paths)
+        raise InputError(f"the files must have equally many lines, but {counts}")
+    return columns
+
+
+def read_aligned(paths: Mapping[str, PathLike]) -> Corpus:
+    """A corpus from one file for each field."""
+    columns = read_aligned_lines(paths)
+    records = (
+        dict(zip(paths, cells, strict=True)) for cells in zip(*columns.values(), strict=True)
+    )
+    return Corpus.from_records(name_of(paths["source"]), enumerate(records, 1))
+
+
+def write_aligned(prefix: Path, rows: Sequence[Row]) -> None:
+    """One file for each field in use, such as `prefix.src`."""
+    for field in _fields_in_use(rows):
+        write_lines(Path(f"{prefix}.{SUFFIXES[field]}"), (getattr(row, field) for row in rows))
+
+
+def suffixes_in_use(rows: Sequence[Row]) -> list[str]:
+    return [SUFFIXES[field] for field in _fields_in_use(rows)]
+
+
+def table_lines(rows: Sequence[Row]) -> list[str]:
+    fields = _fields_in_use(rows)
+    table = [fields, *([getattr(row, field) for field in fields] for row in rows)]
+    return write_table(table)
+
+
+def _fields_in_use(rows: Sequence[Row]) -> list[str]:
+    return [field for field in FIELDS if any(getattr(row, field) for row in rows)]

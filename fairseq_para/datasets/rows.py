@@ -1,0 +1,50 @@
+"""A user's examples, cleaned."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from fairseq_para.errors import InputError
+from fairseq_para.files.reading import clean
+from fairseq_para.files.schema import Record, Schema
+
+
+class Row(NamedTuple):
+    source: str
+    target: str
+    paraphrase: str = ""
+    group: str = ""
+    template: str = ""
+    domain: str = ""
+
+
+FIELDS = Row._fields
+REQUIRED_FIELDS = ("source", "target")
+ROWS = Schema(FIELDS, REQUIRED_FIELDS, headerless=REQUIRED_FIELDS, if_text=("domain",))
+
+
+@dataclass(frozen=True)
+class Corpus:
+    name: str
+    rows: list[Row]
+    skipped: int
+
+    @classmethod
+    def from_records(cls, name: str, records: Iterable[Record]) -> "Corpus":
+        """Rows with an empty source or target are skipped and counted."""
+        rows, skipped = [], 0
+        for number, fields in records:
+            row = Row(
+                **{key: clean(text, f"{name}, line {number}") for key, text in fields.items()}
+            )
+            if row.source and row.target:
+                rows.append(row)
+            else:
+                skipped += 1
+        if not rows:
+            raise InputError(f"{name} has no row with both a source and a target")
+        return cls(name, rows, skipped)
+
+    def summary(self) -> str:
+        skipped = f"; skipped {self.skipped:,} with an empty source or target"
+        return f"{self.name}: {len(self.rows):,} rows{skipped if self.skipped else ''}"

@@ -1,0 +1,86 @@
+"""Scores files of paraphrases, beside copying the input and the cheap rules."""
+
+from collections.abc import Iterable, Sequence
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from fairseq_para.entailment.pairs import Pair, read_pairs
+from fairseq_para.errors import InputError
+from fairseq_para.evaluation.paraphrase_scores import Paraphrases
+from fairseq_para.evaluation.score_outputs import read_outputs
+from fairseq_para.evaluation.tricks import cheap_paraphrase
+from fairseq_para.pretrained import choices
+from fairseq_para.pretrained.choices import ModelChoice
+from fairseq_para.progress import counting, note
+
+_PAIRS_AT_ONCE = 512
+
+
+def read_systems(paths: Sequence[Path], pairs: Sequence[Pair]) -> dict[str, list[str]]:
+    """Each file's outputs, under the file's stem, or its whole path if stems repeat."""
+    stems = [path.stem for path in paths]
+    names = stems if len(set(stems)) == len(stems) else [*map(str, paths)]
+    references = [pair.target for pair in pairs]
+    systems = {}
+    for name, path in zip(names, paths, strict=True):
+        systems[name] = read_outputs(path, references)
+        first, source = systems[name][0], pairs[0].source
+        if (
+            first.startswith('{"source":')
+            or first == f"{source} {references[0]} {pairs[0].relation}"
+        ):
+            raise InputError(f"{path}, line 1: this is a whole record; give one sentence a line")
+    return systems
+
+
+def score_systems(
+    paths: Sequence[Path],
+    pairs: Sequence[Pair],
+    judge: ModelChoice | None,
+    device: str | None,
+    train: Path | None,
+    baseline: Path | None,
+) -> dict[str, Any]:
+    if baseline and baseline not in paths:
+        paths = [baseline, *paths]
+    given = read_systems(paths, pairs)
+    systems = {
+        "Copy the input": [pair.source for pair in pairs],
+        "Cheap rules": [cheap_paraphrase(pair.source, pair.relation) for pair in pairs],
+        "References": [pair.target for pair in pairs],
+    }
+    if taken := systems.keys() & given:
+        raise InputError(f"a row of the table is already called {taken.pop()}; rename that file")
+    if judge and judge.name == choices.ORACLE:
+        note(
+            "warning: this judge is the default oracle, which flatters what it has tuned or ranked"
+        )
+    seen = {text for pair in read_pairs(train) for text in pair[:2]} if train else None
+    written = {
+        name: [pair._replace(target=output) for pair, output in zip(pairs, outputs, strict=True)]
+        for name, outputs in (systems | given).items()
+    }
+    confirmed = _confirmed(chain(*written.values()), judge, device) if judge else None
+    judged = {name: Paraphrases(outputs, pairs, confirmed) for name, outputs in written.items()}
+    scores = {name: outputs.scores(seen) for name, outputs in judged.items()}
+    if baseline:
+        base = list(given)[paths.index(baseline)]
+        for name in given.keys() - {base}:
+            scores[name]["comparison"] = judged[name].compare(judged[base])
+    return {"judge": judge and judge.name, "systems": scores}
+
+
+def _confirmed(pairs: Iterable[Pair], judge: ModelChoice, device: str | None) -> set[Pair]:
+    from fairseq_para.entailment.oracle import Oracle  # Imports torch, which takes seconds.
+
+    # Batches of like lengths waste no time on padding.
+    asked = sorted({pair for pair in pairs if pair.target}, key=lambda x: (len(x.line()), x))
+    oracle, confirmed = Oracle(judge, device), set[Pair]()
+    with counting(len(asked), "pair") as advance:
+        for start in range(0, len(asked), _PAIRS_AT_ONCE):
+            chunk = asked[start : start + _PAIRS_AT_ONCE]
+            verdicts = zip(chunk, oracle.verdicts(chunk), strict=True)
+            confirmed.update(pair for pair, verdict in verdicts if verdict.confirmed)
+            advance(len(chunk))
+    return confirmed

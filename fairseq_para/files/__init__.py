@@ -1,0 +1,1 @@
+"""Opening, tables, JSON, atomic writes, locks and resuming. Plain Python."""

@@ -1,0 +1,23 @@
+"""Reads what fairseq-generate and fairseq-interactive print."""
+
+import re
+from collections.abc import Iterable
+
+_OUTPUT = re.compile(r"D-(\d{1,12})\t[^\t]*\t(.*)")
+_REFERENCE = re.compile(r"T-(\d{1,12})\t(.*)")
+
+
+def generated_outputs(lines: Iterable[str]) -> list[str]:
+    """The best output for each input of fairseq-generate or -interactive, in the inputs' order."""
+    return _first_of_each(_OUTPUT, lines)
+
+
+def printed_references(lines: Iterable[str]) -> list[str]:
+    return _first_of_each(_REFERENCE, lines)
+
+
+def _first_of_each(kind: re.Pattern[str], lines: Iterable[str]) -> list[str]:
+    first: dict[int, str] = {}
+    for found in filter(None, map(kind.fullmatch, lines)):
+        first.setdefault(int(found[1]), found[2])
+    return [first[row] for row in sorted(first)]

@@ -1,0 +1,1 @@
+"""fit-paraphraser and paraphrase."""

@@ -1,0 +1,1 @@
+"""fit, predict, sweep and report."""

@@ -1,0 +1,130 @@
+"""Reads finished runs of `fit`, lines them up by their test rows, and compares them."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from fairseq_para.datasets.corpus import SUFFIXES, read_aligned, read_corpus
+from fairseq_para.errors import InputError
+from fairseq_para.evaluation import comparison_report
+from fairseq_para.evaluation.comparison import Run, compare
+from fairseq_para.evaluation.comparison_report import Example, Maps
+from fairseq_para.evaluation.cosines import mean_cosines, sentences_of
+from fairseq_para.files.reading import read_json, read_lines
+from fairseq_para.files.writing import write_json, write_lines
+from fairseq_para.progress import counting
+from fairseq_para.training.commands import given_values
+from fairseq_para.training.model_folder import ModelFolder
+
+if TYPE_CHECKING:
+    from fairseq_para.parsing.inspection import Inspector
+
+
+class StoredRun:
+    def __init__(self, path: Path) -> None:
+        self.folder = folder = ModelFolder(path)
+        if not (folder.metrics.exists() and folder.test_outputs.exists()):
+            raise InputError(f"{path} has no test scores; give the --out of a finished fit --test")
+        if folder.test_rows.exists():
+            self.rows = read_corpus(folder.test_rows).rows
+        else:  # Format 1 has only these, which always hold the user's own text there.
+            paths = {field: folder.text / f"test.{suffix}" for field, suffix in SUFFIXES.items()}
+            needed = {f: p for f, p in paths.items() if p.exists() or f in ("source", "target")}
+            self.rows = read_aligned(needed).rows
+        self.outputs = list(read_lines(folder.test_outputs))
+        if len(self.outputs) != len(self.rows):
+            raise InputError(f"{folder.test_outputs} has not one line for each test row; fit again")
+        self.test = tuple((row.source, row.target) for row in self.rows)
+
+    def metric(self) -> str:
+        settings = given_values(self.folder.read_record().get("settings", []))
+        return "bleu" if settings.get("--best-checkpoint-metric") == "bleu" else "exact_match"
+
+    def inspector(self) -> "Inspector | None":
+        """None for one of fairseq's own architectures."""
+        logging.getLogger("fairseq.tasks.text_to_speech").setLevel(logging.WARNING)
+        # Importing fairseq takes seconds, which the light commands must not pay.
+        from fairseq_para.parsing.inspection import Inspector
+        from fairseq_para.training.stored_model import StoredModel
+
+        inspector = Inspector(StoredModel(self.folder.path))
+        return inspector if inspector.can_inspect() else None
+
+
+Systems = dict[str, list[StoredRun]]
+
+
+def line_up(paths: Sequence[Path]) -> Systems:
+    """A system is the runs whose folders have one name. All get the first system's order."""
+    systems: Systems = defaultdict(list)
+    for path in dict.fromkeys(paths):
+        # The winner of a sweep goes by the sweep's name.
+        named = (
+            path.absolute().parent
+            if (path.parent / "sweep.json").exists() and path.name == "best"
+            else path
+        )
+        systems[named.resolve().name].append(StoredRun(path))
+    (first_name, first), *others = systems.items()
+    for name, runs in others:
+        left, systems[name] = list(runs), []
+        for wanted in first:
+            found = next((run for run in left if run.test == wanted.test), None)
+            if found is None or len(runs) != len(first):
+                raise InputError(
+                    f"{name} and {first_name} were not scored on the same test rows, run for run; "
+                    "give each system one folder of its name for each split or seed"
+                )
+            left.remove(found)
+            systems[name].append(found)
+    return systems
+
+
+def report(
+    systems: Systems, baseline: str | None, metric: str | None, examples: Sequence[int], out: Path
+) -> dict[str, Any]:
+    """`examples` are numbers of the first run's test rows. By default the first that systems
+    disagree on is shown."""
+    first_runs = [runs[0] for runs in systems.values()]
+    if baseline and baseline not in systems:
+        raise InputError(f"--baseline {baseline} is none of the systems: {', '.join(systems)}")
+    if any(number > len(first_runs[0].rows) for number in examples):
+        raise InputError(f"--example counts the test rows, from 1 to {len(first_runs[0].rows):,}")
+    if (out / "model.json").exists():
+        raise InputError(f"{out} is a model folder with a report of its own; use another --out")
+    rows = [first_runs[0].rows[n - 1] for n in examples or [_first_disagreement(first_runs)]]
+    shown: list[dict[str, tuple[str, Maps]]] = [{} for _ in rows]
+    measured: dict[str, list[Run]] = defaultdict(list)
+    with counting(sum(map(len, systems.values())), "run") as advance:
+        for name, run in ((name, run) for name, runs in systems.items() for run in runs):
+            cosines = None
+            if inspector := run.inspector():
+                sentences = sentences_of(run.rows)
+                cosines = mean_cosines(inspector.vectors(sentences), sentences)
+                for row, outputs in zip(rows, shown, strict=True):
+                    if run in first_runs:
+                        outputs[name] = inspector.maps(row.source, row.domain)
+            measured[name].append(
+                Run(run.rows, run.outputs, read_json(run.folder.metrics), cosines)
+            )
+            advance(1)
+    comparison = compare(
+        measured, baseline or next(iter(systems)), metric or first_runs[0].metric()
+    )
+    notes = [
+        f"{name}: {', '.join(str(x.folder.path) for x in runs)}" for name, runs in systems.items()
+    ]
+    cases = [Example(row.source, row.target, found) for row, found in zip(rows, shown, strict=True)]
+    write_json(out / "comparison.json", comparison)
+    (out / "cosines.svg").unlink(missing_ok=True)
+    if chart := comparison_report.cosine_chart(comparison):
+        write_lines(out / "cosines.svg", [chart])
+    write_lines(out / "report.html", [comparison_report.html(comparison, cases, notes)])
+    return comparison
+
+
+def _first_disagreement(runs: Sequence[StoredRun]) -> int:
+    columns = zip(*(run.outputs for run in runs), strict=True)
+    return next((number for number, outputs in enumerate(columns, 1) if len(set(outputs)) > 1), 1)

@@ -1,0 +1,92 @@
+"""Makes fairseq's commands write each checkpoint whole or not at all, and explain a bad one."""
+
+import errno
+import os
+import pickle
+import shutil
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+import torch
+from fairseq import checkpoint_utils
+from fairseq.file_io import PathManager
+
+from fairseq_para.errors import InputError
+from fairseq_para.files.reading import PathLike
+from fairseq_para.files.writing import whole_or_not_at_all
+
+# fairseq's users often set this, and torch would then run whatever a checkpoint holds.
+_UNSAFE_VARIABLE = "TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD"
+_DAMAGE = (pickle.UnpicklingError, RuntimeError, EOFError, LookupError, TypeError, ValueError)
+_stock_load = checkpoint_utils.load_checkpoint_to_cpu
+_stock_save, _stock_copy = checkpoint_utils.torch_persistent_save, PathManager.copy
+
+
+def guard_fairseqs_checkpoints() -> None:
+    checkpoint_utils.load_checkpoint_to_cpu = read_checkpoint
+    checkpoint_utils.torch_persistent_save = _save
+    PathManager.copy = staticmethod(_copy)
+
+
+def read_checkpoint(path: PathLike, *args: Any, **kwargs: Any) -> dict[str, Any]:
+    unsafe = os.environ.pop(_UNSAFE_VARIABLE, None)
+    try:
+        return _stock_load(str(path), *args, **kwargs)
+    except (*_DAMAGE, OSError) as error:
+        if _is_the_machines_fault(error):
+            raise
+        raise InputError(f"{path} {_fault_of(path)}") from error
+    finally:
+        if unsafe is not None:
+            os.environ[_UNSAFE_VARIABLE] = unsafe
+
+
+def _is_the_machines_fault(error: Exception) -> bool:
+    """torch's reader meets a cut file as a seek that is invalid."""
+    if isinstance(error, OSError):
+        return error.errno not in (None, errno.EINVAL)
+    return "allocate memory" in str(error)
+
+
+def _fault_of(path: PathLike) -> str:
+    try:
+        code = zipfile.is_zipfile(path) and torch.serialization.get_unsafe_globals_in_checkpoint(
+            path
+        )
+    except _DAMAGE:
+        code = []
+    if code:
+        return f"holds code, which is never loaded ({min(code)[:80]}); use a checkpoint without it"
+    return "is not a whole fairseq checkpoint; copy it again, or remove it and train again"
+
+
+def _save(contents: Any, filename: str, async_write: bool = False) -> None:
+    if async_write or _is_remote(filename):
+        return _stock_save(contents, filename, async_write)
+    with _writing(filename) as file:
+        return torch.save(contents, file)
+
+
+def _copy(source: str, target: str, overwrite: bool = False) -> Any:
+    if _is_remote(target) or not overwrite:
+        return _stock_copy(source, target, overwrite)
+    with open(source, "rb") as original, _writing(target) as file:
+        shutil.copyfileobj(original, file)
+    return True
+
+
+@contextmanager
+def _writing(path: str) -> Iterator[IO[bytes]]:
+    try:
+        with whole_or_not_at_all(Path(path)) as partial, open(partial, "wb") as file:
+            yield file
+    except RuntimeError as error:  # torch's writer hides the system's error behind its own.
+        cause = error.__context__ if isinstance(error.__context__, OSError) else error
+        raise OSError(f"cannot write {path}: {getattr(cause, 'strerror', cause)}") from error
+
+
+def _is_remote(path: str) -> bool:
+    return "://" in str(path)

@@ -1,0 +1,1 @@
+"""Loading Hugging Face models, on a device and in a precision."""

@@ -1,0 +1,25 @@
+"""Names a pretrained model and how to run it, without loading torch."""
+
+import os
+from dataclasses import dataclass
+
+GENERATOR = "google/flan-t5-small"
+COMMONEST_PIECES = 2000
+MAX_PRETRAINED_BYTES = 1000  # So that any text fits the 1,024 positions of BART.
+
+ORACLE = "cross-encoder/nli-MiniLM2-L6-H768"
+JUDGE = "cross-encoder/nli-deberta-v3-xsmall"
+SIMILARITY_MODEL = "distilbert/distilbert-base-uncased"
+
+
+@dataclass(frozen=True)
+class ModelChoice:
+    name: str  # On the Hugging Face hub, or a folder.
+    flag: str  # The flag that chose it, for messages.
+    labels: str | None = None  # An NLI model's classes in its own order, with commas.
+    int8: bool = False
+
+
+def findable(name: str) -> str:
+    """A model's name in a form that holds in any working folder."""
+    return os.path.abspath(name) if os.path.isdir(name) else name

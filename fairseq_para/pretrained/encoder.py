@@ -1,0 +1,135 @@
+"""A Hugging Face encoder as a part of a model: one state for each word of a text.
+
+Its weights are in the model's checkpoint, and `files` holds the rest, so loading needs no hub.
+"""
+
+from bisect import bisect_left
+from collections.abc import Mapping, Sequence
+from itertools import accumulate
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from fairseq_para.errors import InputError
+from fairseq_para.modules.layers import speed_up_linear_layers
+from fairseq_para.pretrained import files as pretrained_files
+from fairseq_para.pretrained.choices import ModelChoice
+from fairseq_para.pretrained.loading import MAX_PIECES, from_pretrained
+
+FLAG = "--pretrained-encoder"
+MAX_CACHED_NUMBERS = 2**30  # 2 GB
+
+
+def download(name: str) -> tuple[Any, dict[str, str]]:
+    """The network, and the files that `rebuild` needs."""
+    choice = ModelChoice(name, FLAG)
+    network = from_pretrained("AutoModel", choice, dtype=torch.float32)
+    if network.config.is_encoder_decoder:
+        raise InputError(f"{FLAG} needs an encoder such as BERT, not {name}")
+    config = pretrained_files.config_file(network)
+    return network, {"config": config, "tokenizer": pretrained_files.tokenizer_file(choice)}
+
+
+def rebuild(files: Mapping[str, str]) -> Any:
+    return pretrained_files.rebuild("AutoModel", files["config"])
+
+
+class PretrainedEncoder(nn.Module):
+    """Learns `lr_scale` times as fast as the rest of the model. At 0 it is frozen and cached.
+
+    Adam's steps do not depend on a gradient's size, so the weights stay as they are, and `lr_scale`
+    times a trained change is added for each use. That needs no second optimiser or schedule, and
+    weight decay pulls towards the pretrained weights.
+    """
+
+    def __init__(self, network: Any, files: Mapping[str, str], lr_scale: float) -> None:
+        from tokenizers import Tokenizer
+
+        super().__init__()
+        self.network, self.files, self.lr_scale = network, dict(files), lr_scale
+        speed_up_linear_layers(network)
+        self.width = network.config.hidden_size
+        self._tokenizer = Tokenizer.from_str(files["tokenizer"])
+        self._tokenizer.no_padding()
+        positions = getattr(network.config, "max_position_embeddings", MAX_PIECES)
+        self._tokenizer.enable_truncation(min(MAX_PIECES, positions))
+        self._cache: dict[str, Tensor] = {}
+        self._cache_room = MAX_CACHED_NUMBERS
+        pieces = network.get_input_embeddings().weight
+        # Most pieces are in no training text, and would be left behind by those that are.
+        self._tuned = [
+            name
+            for name, weight in network.requires_grad_(False).named_parameters()
+            if lr_scale and weight is not pieces and "pooler" not in name
+        ]
+        self.changes = nn.ParameterList(
+            nn.Parameter(torch.zeros_like(network.get_parameter(name))) for name in self._tuned
+        )
+
+    def train(self, mode: bool = True) -> "PretrainedEncoder":
+        return super().train(mode and self.lr_scale > 0)
+
+    def make_generation_fast_(self, **flags: Any) -> None:
+        self._cache_room = 0
+
+    def forward(self, texts: Sequence[str]) -> Tensor:
+        """(batch, words + 1, width): the mean state of each word's pieces, then of all pieces."""
+        if self.lr_scale:
+            return self._word_states(texts)
+        states = {text: self._cache.get(text) for text in texts}
+        if new := [text for text, found in states.items() if found is None]:
+            for text, padded in zip(new, self._word_states(new).half(), strict=True):
+                states[text] = found = padded[: len(text.split()) + 1].clone()
+                if self._cache_room >= found.numel():
+                    self._cache[text] = found
+                    self._cache_room -= found.numel()
+        rows: list[Any] = [states[text] for text in texts]
+        return nn.utils.rnn.pad_sequence(rows, batch_first=True).to(next(self.parameters()))
+
+    def pair_states(self, first: Sequence[str], second: Sequence[str]) -> Tensor:
+        """(pairs, width): the opening symbol's state, with both texts read as one input."""
+        return self._run(self._tokenizer.encode_batch(list(zip(first, second, strict=True))))[:, 0]
+
+    def _word_states(self, texts: Sequence[str]) -> Tensor:
+        encodings = self._tokenizer.encode_batch(list(texts))
+        states = self._run(encodings)
+        cells = [
+            (row, word, piece)
+            for row, (text, encoding) in enumerate(zip(texts, encodings, strict=True))
+            for word, piece in _words_and_pieces(text, encoding)
+        ]
+        shares = torch.zeros(len(texts), 1 + max(len(t.split()) for t in texts), states.size(1))
+        shares[tuple(torch.tensor(cells).T)] = 1
+        return (shares / shares.sum(-1, keepdim=True).clamp(min=1)).to(states) @ states
+
+    def _run(self, encodings: Sequence[Any]) -> Tensor:
+        device, longest = next(self.parameters()).device, max(map(len, encodings))
+
+        def stacked(field: str, pad: int = 0) -> Tensor:
+            rows = [getattr(encoding, field) for encoding in encodings]
+            return torch.tensor([row + [pad] * (longest - len(row)) for row in rows], device=device)
+
+        inputs = {
+            "input_ids": stacked("ids", self.network.config.pad_token_id or 0),
+            "attention_mask": stacked("attention_mask"),
+        }
+        if getattr(self.network.config, "type_vocab_size", 0) > 1:
+            inputs["token_type_ids"] = stacked("type_ids")
+        weights = {
+            name: self.network.get_parameter(name).add(change, alpha=self.lr_scale)
+            for name, change in zip(self._tuned, self.changes, strict=True)
+        }
+        return torch.func.functional_call(self.network, weights, (), inputs).last_hidden_state
+
+
+def _words_and_pieces(text: str, encoding: Any) -> list[tuple[int, int]]:
+    """Each piece belongs to the word in which it ends, and to the place after the last word."""
+    ends = [end - 1 for end in accumulate(len(word) + 1 for word in text.split())]
+    cells = [(len(ends), piece) for piece in range(len(encoding))]
+    for piece, (span, special) in enumerate(
+        zip(encoding.offsets, encoding.special_tokens_mask, strict=True)
+    ):
+        if not special:
+            cells.append((bisect_left(ends, span[1]), piece))
+    return cells

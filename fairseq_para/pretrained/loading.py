@@ -1,0 +1,124 @@
+"""Loads Hugging Face models, and runs them on batches of similar length."""
+
+import logging
+import warnings
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from fairseq_para.errors import InputError
+from fairseq_para.modules.layers import speed_up_linear_layers
+from fairseq_para.pretrained.choices import ModelChoice
+from fairseq_para.pretrained.precision import has_fast_bfloat16
+
+MAX_PIECES = 512
+_BATCH_PIECES = {"cpu": 1024, "cuda": 16_384}
+
+
+def choose_device(name: str | torch.device | None) -> torch.device:
+    try:
+        device = torch.device(name or ("cuda" if torch.cuda.is_available() else "cpu"))
+        torch.empty(0, device=device)
+    except (AssertionError, RuntimeError) as error:
+        raise InputError(f"cannot use the device {name!r}: {error}") from error
+    return device
+
+
+def from_pretrained(kind: str, choice: ModelChoice, **options: Any) -> Any:
+    """`kind` names a class of transformers. A cached copy is used without asking the hub."""
+    import transformers  # Takes seconds, which training without rewards must not pay.
+
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    for chatty in ("httpx", "httpx2", "huggingface_hub"):
+        logging.getLogger(chatty).setLevel(logging.ERROR)
+
+    def load(**source: bool) -> Any:
+        loader = getattr(transformers, kind).from_pretrained
+        loaded = loader(choice.name, trust_remote_code=False, **source, **options)
+        # Given only a configuration, transformers makes up a tokenizer that knows no word.
+        if kind == "AutoTokenizer" and not _knows_words(loaded):
+            raise OSError("it has no tokenizer files")
+        return loaded
+
+    try:
+        try:
+            return load(local_files_only=True)
+        except (OSError, ValueError):
+            if Path(choice.name).exists():
+                raise
+            return load()
+    except Exception as error:  # The hub's client and each file format have errors of their own.
+        cause = str(error).strip().partition("\n")[0][:200]
+        raise InputError(
+            f"cannot load the model {choice.name} ({cause}); check the name and the network, "
+            f"or give {choice.flag} a local folder"
+        ) from error
+
+
+def _knows_words(tokenizer: Any) -> bool:
+    pieces = tokenizer.get_vocab().keys() - set(tokenizer.all_special_tokens)
+    return any(character.isalnum() for piece in pieces for character in piece)
+
+
+def generator_family(choice: ModelChoice) -> str:
+    config = from_pretrained("AutoConfig", choice)
+    if not config.is_encoder_decoder:
+        raise InputError(
+            f"{choice.flag} needs an encoder-decoder such as T5 or BART, not {choice.name}"
+        )
+    return config.model_type
+
+
+class FrozenModel:
+    """Not a torch module, so that no trainer that holds it halves, saves or trains it."""
+
+    def __init__(
+        self, kind: str, choice: ModelChoice, device: str | torch.device | None, exact: bool = True
+    ) -> None:
+        """Unless it must be `exact`, it runs in bfloat16 where that is fast."""
+        self.device = choose_device(device)
+        network = from_pretrained(kind, choice, dtype=torch.float32)
+        self.tokenizer = from_pretrained("AutoTokenizer", choice)
+        self.network = network.eval().requires_grad_(False).to(self.device)
+        if choice.int8 and self.device.type == "cpu":
+            _quantise(self.network)
+        elif not exact and has_fast_bfloat16(self.device):
+            self.network.bfloat16()
+        else:
+            speed_up_linear_layers(self.network)
+
+    def run(self, *texts: Sequence[str]) -> Iterator[tuple[list[int], Any, Any]]:
+        """For each batch of these sentences or pairs: its rows, its inputs and its outputs."""
+        if not texts[0]:
+            return
+        limit = min(MAX_PIECES, self.tokenizer.model_max_length)
+        encoded = self.tokenizer(*map(list, texts), truncation=True, max_length=limit)
+        for rows in self._batches([len(ids) for ids in encoded["input_ids"]]):
+            columns = {key: [values[row] for row in rows] for key, values in encoded.items()}
+            inputs = self.tokenizer.pad(columns, return_tensors="pt").to(self.device)
+            with torch.no_grad(), torch.autocast(self.device.type, enabled=False):
+                outputs = self.network(**inputs)
+            yield rows, inputs, outputs
+
+    def _batches(self, lengths: Sequence[int]) -> Iterator[list[int]]:
+        budget = _BATCH_PIECES.get(self.device.type, _BATCH_PIECES["cuda"])
+        rows: list[int] = []
+        for row in sorted(range(len(lengths)), key=lengths.__getitem__):
+            if rows and (len(rows) + 1) * lengths[row] > budget:
+                yield rows
+                rows = []
+            rows.append(row)
+        yield rows
+
+
+def _quantise(network: torch.nn.Module) -> None:
+    with warnings.catch_warnings():
+        warnings.simplefilter(
+            "ignore"
+        )  # torch calls this deprecated, and has nothing else built in.
+        quantization = torch.ao.quantization
+        scheme = {torch.nn.Linear: quantization.per_channel_dynamic_qconfig}
+        quantization.quantize_dynamic(network, scheme, inplace=True)

@@ -1,0 +1,1 @@
+"""The codec between a user's text and a model's tokens. Plain Python."""

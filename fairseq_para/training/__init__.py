@@ -1,0 +1,1 @@
+"""Typed settings, the fairseq commands that they become, and the model folder."""

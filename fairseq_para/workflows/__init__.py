@@ -1,1 +1,0 @@
-"""Whole jobs, from a user's files to a model, predictions or scores."""
