@@ -1,6 +1,7 @@
 """The failures that get one message in place of a traceback."""
 
 USER_ERROR_STATUS = 2
+_QUOTED_CHARACTERS = 40  # Enough to find the place, and the message stays one line.
 
 
 class InputError(ValueError):
@@ -8,4 +9,9 @@ class InputError(ValueError):
 
 
 class CommandFailed(RuntimeError):
-    """A stock command ended in a way that is not known to be the user's mistake."""
+    """A command of fairseq's ended in a way that is not known to be the user's mistake."""
+
+
+def quoted(text: str) -> str:
+    """The start of a user's text, for a message."""
+    return repr(text[:_QUOTED_CHARACTERS]) + "..." * (len(text) > _QUOTED_CHARACTERS)

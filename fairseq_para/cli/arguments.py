@@ -1,6 +1,6 @@
 """Argument types and flags that several subcommands share."""
 
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import Action, ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 
 from fairseq_para.datasets.splits import SEED
@@ -63,6 +63,27 @@ def add_input(parser: ArgumentParser, what: str) -> None:
     text = f"{what} (default: standard input)"
     parser.add_argument(
         "file", type=input_file, nargs="?", default=STANDARD_INPUT, metavar="FILE", help=text
+    )
+
+
+class _AddColumn(Action):
+    def __call__(
+        self, parser: ArgumentParser, args: Namespace, text: object, flag: str | None = None
+    ) -> None:
+        name, _, column = (part.strip() for part in str(text).partition("="))
+        if not (name and column):
+            parser.error(f"write --field NAME=COLUMN, such as source=question, and not {text!r}")
+        args.columns = {**args.columns, name.lower(): column}
+
+
+def add_fields(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--field",
+        action=_AddColumn,
+        dest="columns",
+        default={},
+        metavar="NAME=COLUMN",
+        help="read the field NAME from this column or JSON key, such as source=question",
     )
 
 

@@ -9,6 +9,7 @@ from fairseq_para.datasets.rows import FIELDS, ROWS, Corpus, Row
 from fairseq_para.errors import InputError
 from fairseq_para.files.reading import PathLike, name_of, read_clean_lines, read_record_lines
 from fairseq_para.files.records import first_text, parse_records
+from fairseq_para.files.schema import NO_COLUMNS, Columns
 from fairseq_para.files.tables import write_table
 from fairseq_para.files.writing import write_lines
 
@@ -16,12 +17,12 @@ SUFFIXES = {"source": "src", "target": "tgt", "paraphrase": "para"}
 SUFFIXES |= {"group": "group", "template": "template", "domain": "domain"}
 
 
-def read_corpus(path: PathLike) -> Corpus:
+def read_corpus(path: PathLike, columns: Columns = NO_COLUMNS) -> Corpus:
     name, lines = name_of(path), list(read_record_lines(path))
     first = first_text(lines)
     if "\t" not in first and re.match(r"\(example\b", first):
         return Corpus.from_records(name, read_lisp_trees(name, lines))
-    return Corpus.from_records(name, parse_records(path, ROWS, lines))
+    return Corpus.from_records(name, parse_records(path, ROWS.with_columns(columns), lines))
 
 
 def read_aligned_lines(paths: Mapping[str, PathLike]) -> dict[str, list[str]]:

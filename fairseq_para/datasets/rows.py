@@ -28,22 +28,24 @@ class Corpus:
     name: str
     rows: list[Row]
     skipped: int
+    lines: list[int]  # Where each row begins in the file.
 
     @classmethod
     def from_records(cls, name: str, records: Iterable[Record]) -> "Corpus":
         """Rows with an empty source or target are skipped and counted."""
-        rows, skipped = [], 0
+        rows, lines, skipped = [], [], 0
         for number, fields in records:
             row = Row(
                 **{key: clean(text, f"{name}, line {number}") for key, text in fields.items()}
             )
             if row.source and row.target:
                 rows.append(row)
+                lines.append(number)
             else:
                 skipped += 1
         if not rows:
             raise InputError(f"{name} has no row with both a source and a target")
-        return cls(name, rows, skipped)
+        return cls(name, rows, skipped, lines)
 
     def summary(self) -> str:
         skipped = f"; skipped {self.skipped:,} with an empty source or target"

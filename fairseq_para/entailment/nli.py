@@ -8,7 +8,7 @@ from fairseq_para.entailment.relations import CLASSES, NON_ENTAILMENT
 from fairseq_para.errors import InputError
 from fairseq_para.files.reading import PathLike, clean, name_of
 from fairseq_para.files.records import stream_records
-from fairseq_para.files.schema import Schema
+from fairseq_para.files.schema import NO_COLUMNS, Columns, Schema
 
 _LABELS = {name: name for name in (*CLASSES, NON_ENTAILMENT)}
 _LABELS |= {"not_entailment": NON_ENTAILMENT, "non_entailment": NON_ENTAILMENT}
@@ -59,10 +59,10 @@ def parse_example(fields: Mapping[str, str], place: str) -> Example | None:
     return Example(premise, hypothesis, _LABELS[label.lower()])
 
 
-def read_nli(path: PathLike, sick_split: str = "train") -> NliCorpus:
+def read_nli(path: PathLike, sick_split: str = "train", columns: Columns = NO_COLUMNS) -> NliCorpus:
     """SICK.txt holds three splits, of which only `sick_split` is read."""
     examples, skipped, other_splits = [], 0, 0
-    for number, fields in stream_records(path, NLI):
+    for number, fields in stream_records(path, NLI, columns):
         if fields.get("semeval_set", sick_split).strip().lower() != sick_split:
             other_splits += 1
         elif example := parse_example(fields, f"{name_of(path)}, line {number}"):

@@ -5,7 +5,7 @@ import random
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from fairseq_para.entailment.relations import (
     PARAPHRASE_RELATIONS,
@@ -16,7 +16,7 @@ from fairseq_para.entailment.relations import (
 from fairseq_para.errors import InputError
 from fairseq_para.files.reading import PathLike, clean, name_of, read_record_lines
 from fairseq_para.files.records import stream_records
-from fairseq_para.files.schema import Schema
+from fairseq_para.files.schema import NO_COLUMNS, Columns, Schema
 
 
 class Pair(NamedTuple):
@@ -46,9 +46,9 @@ _PAIRS = Schema(
 )
 
 
-def read_pairs(path: PathLike) -> Iterator[Pair]:
+def read_pairs(path: PathLike, columns: Columns = NO_COLUMNS) -> Iterator[Pair]:
     """An empty line among `X<TAB>Y` lines gives an empty pair, so that answers stay aligned."""
-    for number, fields in stream_records(path, _PAIRS):
+    for number, fields in stream_records(path, _PAIRS, columns):
         place = f"{name_of(path)}, line {number}"
         pair = Pair(**{key: clean(text, place) for key, text in fields.items()})
         if pair.target.lower() in RELATIONS and not pair.relation:
@@ -60,9 +60,9 @@ def read_pairs(path: PathLike) -> Iterator[Pair]:
         )
 
 
-def read_paraphrase_pairs(path: PathLike) -> list[Pair]:
+def read_paraphrase_pairs(path: PathLike, columns: Columns = NO_COLUMNS) -> list[Pair]:
     """Pairs to test on, every one of which must have a relation that can be requested."""
-    pairs = [pair for pair in read_pairs(path) if any(pair)]
+    pairs = [pair for pair in read_pairs(path, columns) if any(pair)]
     for number, pair in enumerate(pairs, 1):
         place = f"{name_of(path)}, pair {number}"
         if not pair.relation:
@@ -90,18 +90,22 @@ def parse_request(line: str, relation: str | None, place: str) -> Pair:
     return Pair()
 
 
-def _released(
-    columns: str, fits: Callable[[list[str]], bool], sentences: slice
-) -> Callable[[PathLike], Iterator[Pair]]:
+class Reader(Protocol):
+    def __call__(self, path: PathLike, columns: Columns = NO_COLUMNS) -> Iterator[Pair]: ...
+
+
+def _released(fields: str, fits: Callable[[list[str]], bool], sentences: slice) -> Reader:
     """A reader of lines whose `sentences` are a reference and then its paraphrases."""
 
-    def read(path: PathLike) -> Iterator[Pair]:
+    def read(path: PathLike, columns: Columns = NO_COLUMNS) -> Iterator[Pair]:
+        if columns:
+            raise InputError("this --format has no header, so leave out --field")
         for number, line in enumerate(read_record_lines(path), 1):
             place, cells = f"{name_of(path)}, line {number}", line.rstrip().split("\t")
             if not line.strip():
                 continue
             if not fits(cells):
-                raise InputError(f"{place}: the fields should be {columns}; check --format")
+                raise InputError(f"{place}: the fields should be {fields}; check --format")
             reference, *paraphrases = (clean(cell, place) for cell in cells[sentences])
             yield from (Pair(reference, paraphrase) for paraphrase in paraphrases)
 
@@ -116,7 +120,7 @@ def _is_score(text: str) -> bool:
     return True
 
 
-READERS = {
+READERS: dict[str, Reader] = {
     "pairs": read_pairs,
     "parabank1": _released(
         "a reference and its paraphrases", lambda cells: len(cells) >= 2, slice(None)

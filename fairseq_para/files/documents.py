@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from fairseq_para.files.json_lines import json_fields
 from fairseq_para.files.reading import PathLike, name_of, read_record_lines
 from fairseq_para.files.records import LINES_THAT_DECIDE, first_text, is_json_lines
-from fairseq_para.files.schema import Schema
+from fairseq_para.files.schema import NO_COLUMNS, Columns, Schema
 from fairseq_para.files.tables import HEADER_WITHIN_LINES, SEPARATORS, Table
 
 _NOT_BETWEEN = re.compile(r"[^\s,:]")
@@ -28,13 +28,15 @@ class Entry(NamedTuple):
 class Opened:
     """A file whose first lines are read, so that they can tell which schema it has."""
 
-    def __init__(self, path: PathLike) -> None:
+    def __init__(self, path: PathLike, columns: Columns = NO_COLUMNS) -> None:
+        self.columns = columns
         self.name, self.rest = name_of(path), read_record_lines(path)
         self.head = list(islice(self.rest, LINES_THAT_DECIDE))
         self.is_json = is_json_lines(path, self.head)
 
     def named_fields(self, schema: Schema) -> set[str]:
         """The most of the schema's fields that one line names, as a header or an object does."""
+        schema = schema.with_columns(self.columns)
         if self.is_json:
             rows = [re.findall(r'"([^"]*)"\s*:', first_text(self.head))]
         else:
@@ -45,6 +47,7 @@ class Opened:
 
     def document(self, schema: Schema, added: Sequence[str]) -> "JsonDocument | TableDocument":
         """Rows may be written with the `added` fields too."""
+        schema = schema.with_columns(self.columns)
         return JsonDocument(self, schema) if self.is_json else TableDocument(self, schema, added)
 
 

@@ -7,17 +7,19 @@ from pathlib import Path
 
 from fairseq_para.files.json_lines import read_json_lines
 from fairseq_para.files.reading import PathLike, name_of, read_record_lines
-from fairseq_para.files.schema import Record, Schema
+from fairseq_para.files.schema import NO_COLUMNS, Columns, Record, Schema
 from fairseq_para.files.tables import read_table
 
 LINES_THAT_DECIDE = 10_000
 
 
-def stream_records(path: PathLike, schema: Schema) -> Iterator[Record]:
+def stream_records(
+    path: PathLike, schema: Schema, columns: Columns = NO_COLUMNS
+) -> Iterator[Record]:
     """Holds only the first lines in memory, and tells the format from those."""
     lines = read_record_lines(path)
     head = list(islice(lines, LINES_THAT_DECIDE))
-    return parse_records(path, schema, head, lines)
+    return parse_records(path, schema.with_columns(columns), head, lines)
 
 
 def parse_records(

@@ -16,6 +16,11 @@ _HEADER_WORDS = {"input", "output", "src", "tgt", "question", "answer", "utteran
 _HEADER_WORDS |= {"sentence", "text", "query", "sql", "logical_form", "parse", "translation"}
 
 
+def as_text(cell: str) -> str:
+    """A new cell that a spreadsheet shows, and does not run as a formula."""
+    return f"'{cell}" if cell.startswith(("=", "+", "-", "@")) else cell
+
+
 class _Layout(NamedTuple):
     columns: Sequence[str]
     first_row: int = 0
