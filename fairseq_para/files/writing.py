@@ -3,10 +3,9 @@
 import fcntl
 import json
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 from fairseq_para.errors import InputError
 from fairseq_para.files.reading import PathLike
@@ -54,6 +53,15 @@ def appending(path: Path) -> Iterator[Callable[[bytes], None]]:
         yield write
 
 
+def append_to_disk(path: Path, contents: bytes) -> None:
+    try:
+        with open(path, "ab") as file:
+            file.write(contents)
+        to_disk(path)
+    except OSError as error:
+        raise _naming(error, path) from None
+
+
 def to_disk(path: Path) -> None:
     with open(path, "rb") as file:
         os.fsync(file.fileno())
@@ -68,15 +76,22 @@ def _naming(error: OSError, path: PathLike) -> OSError:
 
 @contextmanager
 def locked(path: Path, refusal: str) -> Iterator[None]:
-    """Holds the file, which is made if need be, against every other process."""
+    """Holds the file against every other process. It is there only while it is held."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with open(path, "ab") as file:
         try:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError as error:
-            raise InputError(f"{refusal}; wait for it") from error
-        yield
+            # Its last holder may have removed it since it was opened here.
+            is_held = os.path.samestat(os.fstat(file.fileno()), path.stat())
+        except (BlockingIOError, FileNotFoundError):
+            is_held = False
+        if not is_held:
+            raise InputError(f"{refusal}; wait for it")
+        try:
+            yield
+        finally:
+            path.unlink(missing_ok=True)
 
 
-def write_json(path: Path, contents: dict[str, Any]) -> None:
+def write_json(path: Path, contents: Mapping[str, object]) -> None:
     write_lines(path, [json.dumps(contents, indent=2, ensure_ascii=False)])
