@@ -2,10 +2,11 @@ import json
 
 import pytest
 import sacrebleu
-from commands import para, write
+from commands import inline, para, write
 
 from fairseq_para.datasets.rows import Row
 from fairseq_para.evaluation.charts import line_chart
+from fairseq_para.evaluation.matching import matches
 from fairseq_para.evaluation.report import mark_differences
 from fairseq_para.evaluation.scores import Outputs
 
@@ -21,6 +22,7 @@ def test_scores_of_files(tmp_path):
     assert scores["bleu"] == pytest.approx(bleu.corpus_score(outputs, [references]).score)
     assert scores["bleu_signature"] == str(bleu.get_signature())
     assert scores["exact_match"] == 50
+    assert "string_match" not in scores
     assert (scores["unseen_word_rows"], scores["unseen_word_exact_match"]) == (2, 50)
 
 
@@ -38,6 +40,70 @@ def test_outputs_for_other_references_get_a_warning(tmp_path):
 def test_too_few_outputs_are_refused(tmp_path):
     result = para("score", "--reference", write(tmp_path / "ref", "ab"), stdin="a\n")
     assert "1 outputs for 2 references" in result.refusal()
+
+
+DEEP = "[" * 100_000 + "]" * 100_000
+MATCHES = {
+    "keys in any order": ('{"a": 1, "b": {"c": [], "d": 2}}', '{"b":{"d":2,"c":[]},"a":1}', True),
+    "objects in an array": ('[{"a": 1, "b": 2}]', '[{"b": 2, "a": 1}]', True),
+    "escapes": (r'["\u00e9"]', '["é"]', True),
+    "items in order": ("[1, 2]", "[2, 1]", False),
+    "a repeated key": ('{"a": 1, "a": 1}', '{"a": 1}', False),
+    "a fraction": ("[1]", "[1.0]", False),
+    "a truth value": ("[1]", "[true]", False),
+    "a quoted number": ("[1]", '["1"]', False),
+    "an array of a quoted number": ("[1]", '[["1"]]', False),
+    "numbers past a float": ("[1e400]", "[2e400]", False),
+    "an array of members": ('{"a": 1}', '[["a", 1]]', False),
+    "a bare string": (r'"\u0061"', '"a"', False),
+    "broken JSON": ('{"a": 1', '{"a": 1}', False),
+    "deep and equal": (DEEP, DEEP, True),
+    "deep and different": (DEEP, DEEP[1:-1], False),
+    "stray white space": (" f( a ,\t'b c' )\n", "f(  a , 'b c' )", True),
+    "a missing space": ("a b", "ab", False),
+    "apostrophes": ("it's  the dogs' bowl", "it's the dogs' bowl", True),
+    "an open quote": ('12"  wide', '12" wide', True),
+    "in double quotes": (r'f("a\"  b")', r'f("a\" b")', False),
+    "in single quotes": ("t = 'O''Neil  Jr'", "t = 'O''Neil Jr'", False),
+    "in a JSON string": ('["a  b"]', '["a b"]', False),
+}
+
+
+@pytest.mark.parametrize(("first", "second", "is_match"), MATCHES.values(), ids=MATCHES)
+def test_what_counts_as_a_match(first, second, is_match):
+    assert matches(first, second) == matches(second, first) == is_match
+
+
+@pytest.mark.parametrize("form", ["{text}", "D-{row}\t0\t{text}"])
+def test_white_space_is_read_as_written_and_the_string_match_is_shown(form, tmp_path):
+    references = write(tmp_path / "ref", ['{"a": 1, "b": 2}', "a  b", 'f("a␊b")', 'f("a b")'])
+    outputs = ['{"b": 2,␊"a": 1}', "a b", 'f("a␊b") ', 'f("a  b")']
+    lines = [form.format(row=row, text=text) for row, text in enumerate(outputs)]
+    command = ["score", write(tmp_path / "hyp", lines), "--reference", references]
+    scores = json.loads(inline(*command, "--json").ok().out)
+    assert (scores["exact_match"], scores["string_match"]) == (75, 25)
+    result = inline(*command).ok()
+    assert "string match       25.0" in result.out
+    assert "inside quotes, which counts; the first is output 4" in result.err
+
+
+@pytest.mark.parametrize(
+    ("reference", "tokenizer"),
+    [
+        ("我明天想去北京看 NBA 比赛。", "zh"),
+        ("明日は東京へ映画を見に行きます。", "char"),
+        ("พรุ่งนี้ฉันจะไปตลาด", "char"),
+        ("내일 서울 에 가고 싶어요", "13a"),
+        ("They call the city 北京 over there.", "13a"),
+    ],
+)
+def test_bleu_has_the_tokenizer_of_the_script(reference, tokenizer):
+    output = reference[:-2]
+    scores = Outputs([output], [Row("", reference)]).scores()
+    expected = sacrebleu.corpus_bleu([output], [[reference]], tokenize=tokenizer).score
+    assert scores["bleu"] == pytest.approx(expected)
+    assert expected > 0
+    assert f"|tok:{tokenizer}|" in scores["bleu_signature"]
 
 
 def system(correct, rows_a_template):

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from fairseq_para.evaluation import tables
 from fairseq_para.evaluation.charts import bar_chart
 from fairseq_para.evaluation.comparison import table
+from fairseq_para.evaluation.matching import matches
 from fairseq_para.evaluation.page import page
 
 _MAX_LABEL = 40
@@ -58,7 +59,7 @@ def _example(example: Example) -> str:
     parts = [f'<h3 dir="auto">{escape(example.source)}</h3>']
     parts.append(f"<dl><dt>reference</dt><dd><code>{escape(example.reference)}</code></dd></dl>")
     for name, (output, maps) in example.outputs.items():
-        verdict = "right" if output == example.reference else "wrong"
+        verdict = "right" if matches(output, example.reference) else "wrong"
         parts.append(
             f"<details{' open' * (len(parts) == 2)}><summary><b>{escape(name)}</b> ({verdict}): "
             f"<code>{escape(output)}</code></summary>"

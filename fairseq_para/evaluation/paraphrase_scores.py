@@ -4,13 +4,17 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from sacrebleu.metrics import BLEU
 
 from fairseq_para.entailment.checks import is_unchanged
 from fairseq_para.entailment.pairs import Pair
 from fairseq_para.entailment.relations import PARAPHRASE_RELATIONS
 from fairseq_para.evaluation import resampling
-from fairseq_para.evaluation.scores import BLEU_STATISTICS, bleu_from_statistics, bleu_statistics
+from fairseq_para.evaluation.scores import (
+    BLEU_STATISTICS,
+    bleu_for,
+    bleu_from_statistics,
+    bleu_statistics,
+)
 
 _ROWS, _CONSISTENT, _STRICT, _UNCHANGED, _EMPTY = range(5)
 _REFERENCE = slice(5, 5 + BLEU_STATISTICS)
@@ -50,7 +54,7 @@ class Paraphrases:
             if confirmed is not None or "consistency" not in name
         }
         self._headlines = [name for name in HEADLINES if name in self._metrics]
-        self._pairs, bleu, rows = pairs, BLEU(force=True), []
+        self._pairs, bleu, rows = pairs, bleu_for(pair.target for pair in pairs), []
         for answer, pair in zip(written, pairs, strict=True):
             output, consistent = answer.target, answer in (confirmed or ())
             unchanged = is_unchanged(pair.source, output)

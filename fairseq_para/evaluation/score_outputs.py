@@ -6,14 +6,19 @@ from typing import Any
 from fairseq_para.datasets.corpus import read_corpus
 from fairseq_para.datasets.rows import Row
 from fairseq_para.errors import InputError
+from fairseq_para.evaluation.matching import matches
 from fairseq_para.evaluation.scores import Outputs
 from fairseq_para.files.generated import generated_outputs, printed_references
-from fairseq_para.files.reading import name_of, read_clean_lines, read_lines
+from fairseq_para.files.lines import from_line
+from fairseq_para.files.reading import name_of, read_lines, trimmed
 from fairseq_para.progress import note
 
 
 def read_references(path: Path) -> list[Row]:
-    rows = [Row("", target) for target in read_clean_lines(path)]
+    rows = [
+        Row("", trimmed(from_line(line), f"{name_of(path)}, line {number}"))
+        for number, line in enumerate(read_lines(path), 1)
+    ]
     if not rows:
         raise InputError(f"{name_of(path)} is empty; give one reference a line")
     return rows
@@ -30,19 +35,28 @@ def score_files(
 
 
 def _read_outputs(path: Path, rows: list[Row]) -> Outputs:
-    return Outputs(read_outputs(path, [row.target for row in rows]), rows)
+    system = Outputs(read_outputs(path, [row.target for row in rows]), rows)
+    judged = enumerate(zip(system.outputs, rows, system.correct, strict=True), 1)
+    if near := [
+        n for n, (x, row, right) in judged if not right and x.split() == row.target.split()
+    ]:
+        note(
+            f"warning: {len(near):,} outputs in {name_of(path)} are wrong only in white space "
+            f"inside quotes, which counts; the first is output {near[0]:,}"
+        )
+    return system
 
 
 def read_outputs(path: Path, references: list[str]) -> list[str]:
     """One output a line, or all that fairseq-generate printed."""
     lines = list(read_lines(path))
-    outputs = [" ".join(line.split()) for line in generated_outputs(lines) or lines]
+    outputs = [output.strip() for output in generated_outputs(lines) or map(from_line, lines)]
     if len(outputs) != len(references):
         raise InputError(
             f"{name_of(path)} has {len(outputs):,} outputs for {len(references):,} references; "
             "give one output for each, in the same order"
         )
     printed = zip(printed_references(lines), references, strict=False)
-    if others := sum(theirs != ours for theirs, ours in printed):
+    if others := sum(not matches(theirs, ours) for theirs, ours in printed):
         note(f"warning: {others:,} references in {name_of(path)} differ from those given")
     return outputs

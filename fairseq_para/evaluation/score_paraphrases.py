@@ -24,7 +24,7 @@ def read_systems(paths: Sequence[Path], pairs: Sequence[Pair]) -> dict[str, list
     references = [pair.target for pair in pairs]
     systems = {}
     for name, path in zip(names, paths, strict=True):
-        systems[name] = read_outputs(path, references)
+        systems[name] = [" ".join(output.split()) for output in read_outputs(path, references)]
         first, source = systems[name][0], pairs[0].source
         if (
             first.startswith('{"source":')

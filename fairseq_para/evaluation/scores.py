@@ -6,13 +6,34 @@ from statistics import fmean
 from typing import Any
 
 import numpy as np
+import regex  # type: ignore[import-untyped, unused-ignore]
 from sacrebleu.metrics import BLEU
 
 from fairseq_para.datasets.rows import Row
 from fairseq_para.evaluation import resampling
+from fairseq_para.evaluation.matching import matches
 
 BLEU_ORDER = 4
 BLEU_STATISTICS = 2 + 2 * BLEU_ORDER
+_HAN = regex.compile(r"\p{Han}")
+# Unicode's classes of the scripts that put no space between words.
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Tibetan}\p{Line_Break=Complex_Context}"
+_UNSPACED_LETTER = regex.compile(f"[{_UNSPACED}]")
+_SPACED_WORD = regex.compile(rf"[^\W\d{_UNSPACED}]+")
+_CHINESE_HAN_SHARE = 0.9  # Japanese has Han characters too, but seldom more than half.
+
+
+def bleu_for(references: Iterable[str]) -> BLEU:
+    """sacreBLEU with its tokenizer for the script that most of the references are in.
+
+    Where there are no spaces, a character counts for as much as a word does elsewhere.
+    """
+    text = "\n".join(references)
+    unspaced = len(_UNSPACED_LETTER.findall(text))
+    if not unspaced or unspaced < len(_SPACED_WORD.findall(text)):
+        return BLEU(force=True)
+    is_chinese = len(_HAN.findall(text)) >= _CHINESE_HAN_SHARE * unspaced
+    return BLEU(force=True, tokenize="zh" if is_chinese else "char")
 
 
 def bleu_statistics(bleu: BLEU, outputs: Sequence[str], references: Sequence[str]) -> list[int]:
@@ -40,8 +61,8 @@ class Outputs:
     def __init__(self, outputs: Sequence[str], rows: Sequence[Row]) -> None:
         self.outputs, self.rows = outputs, rows
         pairs = list(zip(outputs, rows, strict=True))
-        self.correct = [output == row.target for output, row in pairs]
-        bleu = BLEU(force=True)
+        self.correct = [matches(output, row.target) for output, row in pairs]
+        bleu = bleu_for(row.target for row in rows)
         statistics = {
             "exact_match": [[correct, 1] for correct in self.correct],
             "bleu": [bleu_statistics(bleu, [output], [row.target]) for output, row in pairs],
@@ -66,6 +87,9 @@ class Outputs:
             margin = 100 * (1 - 0.025 ** (1 / scores["resampled_units"]))
             scores["exact_match_interval"] = (100 - margin, 100) if self.correct[0] else (0, margin)
         scores["bleu_signature"] = self._signature
+        identical = sum(x == row.target for x, row in zip(self.outputs, self.rows, strict=True))
+        if identical != sum(self.correct):
+            scores["string_match"] = 100 * identical / len(self.rows)
         if by_domain := self.exact_match_by_domain():
             scores["exact_match_by_domain"] = by_domain
         if train:

@@ -22,6 +22,9 @@ def summarise(scores: Mapping[str, Any]) -> list[Line]:
         Line(title, f"{scores[name]:.1f}", f"{_range(scores[f'{name}_interval'])}; {details[name]}")
         for name, title in TITLES.items()
     ]
+    if "string_match" in scores:
+        detail = "exact match if spacing and the order of JSON keys count too"
+        lines.insert(1, Line("string match", f"{scores['string_match']:.1f}", detail))
     if "unseen_word_rows" in scores:
         value = scores["unseen_word_exact_match"]
         detail = (

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 
+from fairseq_para.files.lines import from_line
+
 _OUTPUT = re.compile(r"D-(\d{1,12})\t[^\t]*\t(.*)")
 _REFERENCE = re.compile(r"T-(\d{1,12})\t(.*)")
 
@@ -19,5 +21,5 @@ def printed_references(lines: Iterable[str]) -> list[str]:
 def _first_of_each(kind: re.Pattern[str], lines: Iterable[str]) -> list[str]:
     first: dict[int, str] = {}
     for found in filter(None, map(kind.fullmatch, lines)):
-        first.setdefault(int(found[1]), found[2])
+        first.setdefault(int(found[1]), from_line(found[2]))
     return [first[row] for row in sorted(first)]

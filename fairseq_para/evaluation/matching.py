@@ -1,0 +1,50 @@
+"""When an output counts as its reference, for exact match."""
+
+import json
+import re
+from typing import NamedTuple
+
+# An apostrophe, which follows or precedes a letter, is no quotation mark.
+_QUOTED_OR_SPACE = re.compile(r"""\\["'\\]|"(?:\\.|[^"\\])*"|(?<!\w)'[^']*'(?!\w)|(\s+)""", re.S)
+
+
+class _Number(NamedTuple):
+    """As it was written, since to Python 1, 1.0 and true are equal."""
+
+    digits: str
+
+
+def matches(output: str, reference: str) -> bool:
+    """The same text, or the same JSON object or array in any order of keys.
+
+    Outside quotes, a run of white space counts as one space, and as none at either end.
+    """
+    if output == reference:
+        return True
+    if output.split() == reference.split() and _squeezed(output) == _squeezed(reference):
+        return True
+    try:
+        wanted = _parsed(reference)
+        return isinstance(wanted, dict | list) and _parsed(output) == wanted
+    except (ValueError, RecursionError):
+        return False
+
+
+def _squeezed(text: str) -> str:
+    return _QUOTED_OR_SPACE.sub(lambda found: " " if found[1] else found[0], text.strip())
+
+
+def _parsed(text: str) -> object:
+    return json.loads(
+        text,
+        object_pairs_hook=_without_repeats,
+        parse_int=_Number,
+        parse_float=_Number,
+        parse_constant=_Number,
+    )
+
+
+def _without_repeats(members: list[tuple[str, object]]) -> dict[str, object]:
+    if len(by_key := dict(members)) < len(members):
+        raise ValueError("a key is repeated")
+    return by_key
