@@ -36,8 +36,8 @@ for path in sys.argv[1:]:
 _MEND_COPYING = """
 import functools, onmt.inference_engine as engine, onmt.translate as translate
 engine.build_dynamic_dataset_iter = functools.partial(engine.build_dynamic_dataset_iter, copy=True)
-stock = translate.TranslationBuilder
-translate.TranslationBuilder = lambda words, *more: stock(words | {"src": words["tgt"]}, *more)
+builder = translate.TranslationBuilder
+translate.TranslationBuilder = lambda words, *more: builder(words | {"src": words["tgt"]}, *more)
 """
 
 

@@ -24,7 +24,7 @@ from pathlib import Path
 from measure import measured
 from peer_tools import BATCH, PLUGIN, Fairseq, OpenNMT, Schedule, run
 
-from fairseq_para.evaluation.paraphrase_tables import table
+from fairseq_para.evaluation.tables import markdown
 from fairseq_para.files.reading import read_json
 from fairseq_para.files.writing import write_json
 from fairseq_para.progress import note
@@ -106,8 +106,8 @@ def multiplication_peaks(size: int = 1024) -> tuple[float, float]:
         multiply(inputs)
         return 2 * size**3 / (time.perf_counter() - start)
 
-    stock, ours = (max(speed(way) for _ in range(20)) for way in (inputs.matmul, layer))
-    return stock, max(stock, ours)
+    plain, ours = (max(speed(way) for _ in range(20)) for way in (inputs.matmul, layer))
+    return plain, max(plain, ours)
 
 
 def main(train: str, folder: str, python: str, epochs: str = "30") -> None:
@@ -151,11 +151,11 @@ def main(train: str, folder: str, python: str, epochs: str = "30") -> None:
             ]
         )
     header = ["Tool", "Target words a second", "Rows a second", "Beam 5, rows a second"]
-    print(table([*header, "Peak memory", "Best exact match", f"Time to {goal:.1f}"], rows))
+    print(markdown([[*header, "Peak memory", "Best exact match", f"Time to {goal:.1f}"], *rows]))
     useful = useful_operations(trials[2][0]["best"], source_words, target_words) / epoch_seconds[2]
-    stock, peak = multiplication_peaks()
+    plain, peak = multiplication_peaks()
     print(f"\nOn the same tokens we do {useful / 1e9:.0f} useful GFLOPS, {useful / peak:.0%} of")
-    print(f"the fp32 peak of {peak / 1e9:.0f}. torch's own product reaches {stock / 1e9:.0f}.")
+    print(f"the fp32 peak of {peak / 1e9:.0f}. torch's own product reaches {plain / 1e9:.0f}.")
 
 
 if __name__ == "__main__":

@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 from measure import measured
 
-from fairseq_para.evaluation.paraphrase_tables import table
+from fairseq_para.evaluation.tables import markdown
 from fairseq_para.files.writing import write_lines
 
 WORDS, UPDATES, SAMPLE = 50_000, 3, 30_000
@@ -60,7 +60,7 @@ def main(sizes: list[int]) -> None:
                     sys.exit(status)
                 cells[name.capitalize()] = f"{seconds:.0f} s, {peak / 1e9:.2f} GB"
             results.append([*cells.values()])
-    print(table([*cells], results))
+    print(markdown([[*cells], *results]))
 
 
 if __name__ == "__main__":

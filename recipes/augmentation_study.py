@@ -17,7 +17,7 @@ from fairseq_para.entailment.nli import Example, read_nli
 from fairseq_para.entailment.oracle import Oracle
 from fairseq_para.entailment.oracle_training import OracleTrainer
 from fairseq_para.entailment.relations import ENTAILMENT, NON_ENTAILMENT
-from fairseq_para.evaluation.paraphrase_tables import table
+from fairseq_para.evaluation.tables import markdown
 from fairseq_para.files.reading import read_json
 from fairseq_para.files.tables import write_table
 from fairseq_para.files.writing import write_json, write_lines
@@ -75,7 +75,7 @@ def main(folder: Path, seeds: list[int]) -> None:
         rows.append([title, f"{runs[0]['new']:,}", *cells])
     sizes = {split: len(read_nli(folder / f"{split}.tsv").examples) for split in SCORED}
     header = ["Training data", "New rows", *(f"{SCORED[x]} ({sizes[x]:,})" for x in SCORED)]
-    print(table(header, rows))
+    print(markdown([header, *rows]))
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ from pathlib import Path
 import fairseq_para
 from fairseq_para.entailment.pairs import Pair, read_paraphrase_pairs
 from fairseq_para.entailment.relations import PARAPHRASE_RELATIONS
-from fairseq_para.evaluation.paraphrase_tables import table
+from fairseq_para.evaluation.tables import markdown
 from fairseq_para.rewards.adversary import Adversary
 
 FOLDS, EPOCHS, BATCH = 5, 10, 32
@@ -49,7 +49,7 @@ def main(out: str, *systems: str) -> None:
         rows.append([system, accuracy(pairs, sources), *(x[example] for x in written.values())])
     if rows:
         print(f"{len(sources)} sources. The example is: {sources[example]}\n")
-        print(table(["System", "Relation told from the output", *PARAPHRASE_RELATIONS], rows))
+        print(markdown([["System", "Relation told from the output", *PARAPHRASE_RELATIONS], *rows]))
 
 
 if __name__ == "__main__":

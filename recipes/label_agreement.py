@@ -16,7 +16,7 @@ from fairseq_para.entailment.nli import NLI, Example, parse_example
 from fairseq_para.entailment.oracle import Oracle
 from fairseq_para.entailment.pairs import Pair
 from fairseq_para.entailment.projection import agrees
-from fairseq_para.evaluation.paraphrase_tables import table
+from fairseq_para.evaluation.tables import markdown
 from fairseq_para.files.records import stream_records
 from fairseq_para.pretrained.choices import JUDGE, ModelChoice
 
@@ -54,4 +54,6 @@ if __name__ == "__main__":
     judge = Oracle(ModelChoice(JUDGE, "the judge"))
     header = ["File", "Rows", "New for each", "Old disputed, %", "New disputed, %", "Difference"]
     paths = map(Path, sys.argv[1:])
-    print(table(header, [[x.stem, *figures(disputed(read_families(x), judge))] for x in paths]))
+    print(
+        markdown([header, *([x.stem, *figures(disputed(read_families(x), judge))] for x in paths)])
+    )

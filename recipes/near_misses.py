@@ -1,9 +1,9 @@
-"""How often an oracle confirms a near miss as a paraphrase, alone and behind the guards.
+"""How often an oracle confirms a near miss as a paraphrase, alone and behind the checks.
 
 Usage: near_misses.py [ORACLE...]
 
 The pairs of near_misses.tsv are model-written. Those of the kind "true" are real paraphrases, and
-show what the guards cost.
+show what the checks cost.
 """
 
 import sys
@@ -14,7 +14,7 @@ from fairseq_para.entailment.checks import failed_check
 from fairseq_para.entailment.oracle import Oracle
 from fairseq_para.entailment.pairs import Pair
 from fairseq_para.entailment.relations import PARAPHRASE_RELATIONS
-from fairseq_para.evaluation.paraphrase_tables import table
+from fairseq_para.evaluation.tables import markdown
 from fairseq_para.files.reading import read_lines
 from fairseq_para.pretrained.choices import ORACLE, ModelChoice
 
@@ -40,7 +40,7 @@ def main(*names: str) -> None:
                     end="",
                     file=sys.stderr,
                 )
-        print(table(["Kind", "Pairs", f"Confirmed by {name}", "And past the guards"], rows))
+        print(markdown([["Kind", "Pairs", f"Confirmed by {name}", "And past the checks"], *rows]))
 
 
 if __name__ == "__main__":

@@ -8,7 +8,8 @@ from pathlib import Path
 from statistics import mean
 
 from fairseq_para.datasets.corpus import read_corpus
-from fairseq_para.evaluation.paraphrase_tables import table
+from fairseq_para.evaluation.matching import matches
+from fairseq_para.evaluation.tables import markdown
 from fairseq_para.files.generated import generated_outputs
 from fairseq_para.files.reading import read_lines
 
@@ -18,7 +19,9 @@ SYSTEMS = {"none": "Baseline", "gen": "ParaGen", "detect": "ParaDetect", "both":
 def exact_match(run: Path, split: str) -> float:
     rows = read_corpus(run.parent / "text" / f"{split}.tsv").rows
     outputs = generated_outputs(read_lines(run / f"{split}.out"))
-    return 100 * mean(output == row.target for output, row in zip(outputs, rows, strict=True))
+    return 100 * mean(
+        matches(output, row.target) for output, row in zip(outputs, rows, strict=True)
+    )
 
 
 def main(out: str, *domains: str) -> None:
@@ -30,7 +33,7 @@ def main(out: str, *domains: str) -> None:
                 test = [exact_match(run, "test") for run in runs]
                 valid = mean(exact_match(run, "valid") for run in runs)
                 rows.append([title, first.name.partition("-")[2], *test, mean(test), valid])
-    print(table(["System", "Seed", *domains, "Test mean", "Validation mean"], rows))
+    print(markdown([["System", "Seed", *domains, "Test mean", "Validation mean"], *rows]))
 
 
 if __name__ == "__main__":

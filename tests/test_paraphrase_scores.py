@@ -9,7 +9,8 @@ from commands import inline, write
 from toy_pairs import toy_pairs, write_pairs
 
 from fairseq_para.evaluation.agreement import interval, krippendorff_alpha, nominal
-from fairseq_para.evaluation.tricks import cheap_paraphrase
+from fairseq_para.evaluation.cheap_rules import cheap_paraphrase
+from fairseq_para.evaluation.paraphrase_scores import SystemScores
 
 PAIRS = toy_pairs(4, seed=1)
 
@@ -34,8 +35,20 @@ def test_scores_count_unchanged_and_empty_outputs_as_misses(agreeable, tmp_path)
     assert (ours["forward"]["consistency"], ours["unseen_sources"]["rows"]) == (0, 9)
     assert ours["comparison"]["strict_consistency"]["difference"] == pytest.approx(100 * 2 / 12)
     assert [systems["Copy the input"]["equivalent"][key] for key in keys] == [100, 100, 0, 0]
+    assert SystemScores.from_json(ours).to_json() == ours
     assert "| Cheap rules |" in inline(*command).ok().out
     assert "onsistency" not in inline(*command, "--no-judge").ok().out
+
+
+def test_pairs_are_read_from_columns_of_any_name(tmp_path):
+    test = write(tmp_path / "test.tsv", ["before\tafter\tkind", *(pair.line() for pair in PAIRS)])
+    given = [write(tmp_path / "ours.txt", [pair.target for pair in PAIRS]), "--test", test]
+    given += ["--field=source=before", "--field=target=after", "--field=relation=kind"]
+    scored = inline("score-paraphrases", *given, "--train", test, "--no-judge", "--json").ok()
+    ours = json.loads(scored.out)["systems"]["ours"]
+    assert (ours["rows"], ours["bleu"]) == (len(PAIRS), pytest.approx(100))
+    assert "unseen_sources" not in ours
+    assert f"({len(PAIRS)} items)" in inline("rating-sheet", *given, "--out", tmp_path).ok().err
 
 
 @pytest.mark.parametrize(
@@ -83,6 +96,9 @@ def test_a_sheet_is_blind_and_its_answers_find_their_systems(tmp_path):
     expected = {"similarity": 4.5, "diversity": 2, "grammar": None, "relation": 100 / 3}
     assert scores["systems"]["good"] == pytest.approx(expected)
     assert (scores["systems"]["bad"]["similarity"], scores["alpha"]["relation"]) == (1, 1)
+    renamed = (tmp_path / "a").read_text().replace("grammar", "fluency").splitlines()
+    read = inline("score-ratings", write(tmp_path / "d", renamed), *key, "--field=grammar=fluency")
+    assert "| good | 12 | 5.00 | 2.00 | - | 33.33 |" in read.ok().out
     inline(*making, "--out", tmp_path / "other", "--seed", 2).ok()
     other_key = inline("score-ratings", tmp_path / "a", "--key", tmp_path / "other/key.json")
     assert "not in this key" in other_key.refusal()

@@ -6,8 +6,8 @@ from commands import inline, para, write
 
 from fairseq_para.datasets.rows import Row
 from fairseq_para.evaluation.charts import line_chart
+from fairseq_para.evaluation.differences import mark_differences
 from fairseq_para.evaluation.matching import matches
-from fairseq_para.evaluation.report import mark_differences
 from fairseq_para.evaluation.scores import Outputs
 
 
@@ -35,6 +35,15 @@ def test_the_output_of_fairseq_generate_is_put_in_order(tmp_path):
 def test_outputs_for_other_references_get_a_warning(tmp_path):
     result = para("score", "--reference", write(tmp_path / "ref", "a"), stdin="T-0\tb\nD-0\t0\tb")
     assert "1 references in standard input differ" in result.ok().err
+
+
+def test_columns_of_any_name_are_read(tmp_path):
+    rows = write(tmp_path / "rows.tsv", ["sql\tquestion", "SELECT 1\tone"])
+    fields = ["--field", "source=question", "--field", "target=sql"]
+    command = ["score", write(tmp_path / "hyp", ["SELECT 1"]), *fields]
+    scores = json.loads(inline(*command, "--test", rows, "--train", rows, "--json").ok().out)
+    assert (scores["rows"], scores["exact_match"], scores["unseen_word_rows"]) == (1, 100, 0)
+    assert "--reference has none" in inline(*command, "--reference", rows).refusal()
 
 
 def test_too_few_outputs_are_refused(tmp_path):

@@ -3,6 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from fairseq_para.cli.arguments import (
+    add_fields,
     add_paraphrase_files,
     add_seed,
     output_folder,
@@ -24,6 +25,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--out", type=output_folder, required=True, metavar="DIR", help="for sheet.csv and key.json"
     )
     add("--inputs", type=positive_integer, default=100, metavar="N", help="default: %(default)s")
+    add_fields(parser)
     add_seed(parser)
 
 
@@ -31,7 +33,7 @@ def run(args: Namespace) -> None:
     sheet_file, key_file = args.out / "sheet.csv", args.out / "key.json"
     if sheet_file.exists() or key_file.exists():
         raise InputError(f"{args.out} holds a sheet, which may be in use; use a new --out")
-    pairs = read_paraphrase_pairs(args.test)
+    pairs = read_paraphrase_pairs(args.test, args.columns)
     sheet, key = make_sheet(read_systems(args.outputs, pairs), pairs, args.inputs, args.seed)
     write_json(key_file, stamp(items=key))
     write_lines(sheet_file, [sheet.removesuffix("\n")])

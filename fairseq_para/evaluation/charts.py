@@ -8,7 +8,7 @@ Points = Sequence[tuple[float, float]]
 
 _WIDTH, _HEIGHT = 460, 250
 _LEFT, _RIGHT, _TOP, _BOTTOM = 44, 440, 10, 208
-_MAX_MARKED_POINTS = 25
+_MAX_MARKED_POINTS = 25  # More dots would hide the line.
 _BAR_UNIT = 340
 _COLOURS = ("#0072b2", "#e69f00")
 
@@ -67,7 +67,7 @@ def _line(index: int, points: Points) -> str:
 
 
 def bar_chart(title: str, kinds: Sequence[str], bars: Mapping[str, Sequence[float]]) -> str:
-    """An SVG that can also be a file of its own: for each name, a bar of each kind, up to 1."""
+    """An SVG that can also be a file by itself: for each name, a bar of each kind, up to 1."""
     label_width = 16 + 7 * max(map(len, bars))
     zero = label_width + _BAR_UNIT * max(0, -min(min(values) for values in bars.values()))
     parts = [_label(8, 18, title, "start")]

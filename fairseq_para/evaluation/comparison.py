@@ -3,12 +3,13 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean, stdev
-from typing import Any
+from typing import Any, TypedDict
 
 from fairseq_para.datasets.rows import Row
 from fairseq_para.evaluation.cosines import Cosines
-from fairseq_para.evaluation.scores import Outputs
-from fairseq_para.evaluation.summary import SIGNIFICANCE, TITLES
+from fairseq_para.evaluation.resampling import SIGNIFICANCE, TAIL, Interval, PairedTest
+from fairseq_para.evaluation.scores import Outputs, estimate
+from fairseq_para.evaluation.summary import TITLES
 from fairseq_para.evaluation.tables import Table
 
 
@@ -16,11 +17,35 @@ from fairseq_para.evaluation.tables import Table
 class Run:
     rows: Sequence[Row]
     outputs: Sequence[str]
-    scores: Mapping[str, Any]  # Its metrics.json.
+    scores: Any  # Scores: its metrics.json.
     cosines: Cosines | None
 
 
-def compare(systems: Mapping[str, Sequence[Run]], baseline: str, metric: str) -> dict[str, Any]:
+class _CommonFigures(TypedDict):
+    runs: list[float]
+    mean: float
+    interval: Interval
+
+
+class Figures(_CommonFigures, total=False):
+    """Of one system, over its runs."""
+
+    unseen_words: float
+    domain_mean: float
+    paraphrase_cosine: float
+    cosine_gap: float
+    comparison: PairedTest  # With the baseline.
+
+
+class Comparison(TypedDict):
+    """What `comparison.json` holds."""
+
+    metric: str
+    baseline: str
+    systems: dict[str, Figures]
+
+
+def compare(systems: Mapping[str, Sequence[Run]], baseline: str, metric: str) -> Any:  # Comparison
     """Every system's runs must be in the same order of splits."""
     pooled = {name: _pooled(runs, systems[baseline]) for name, runs in systems.items()}
     figures = {name: _figures(runs, metric) for name, runs in systems.items()}
@@ -37,15 +62,13 @@ def _pooled(runs: Sequence[Run], baseline: Sequence[Run]) -> Outputs:
     return Outputs([output for run in runs for output in run.outputs], rows)
 
 
-def _figures(runs: Sequence[Run], metric: str) -> dict[str, Any]:
-    values = [run.scores[metric] for run in runs]
-    figures = {"runs": values, "mean": fmean(values)}
-    figures["interval"] = (
-        mean_interval(values) if len(runs) > 1 else runs[0].scores[f"{metric}_interval"]
-    )
+def _figures(runs: Sequence[Run], metric: str) -> Figures:
+    values = [estimate(run.scores, metric)[0] for run in runs]
+    interval = mean_interval(values) if len(runs) > 1 else estimate(runs[0].scores, metric)[1]
+    figures = Figures(runs=values, mean=fmean(values), interval=interval)
     unseen = [run.scores for run in runs if run.scores.get("unseen_word_rows")]
     if unseen and metric == "exact_match":
-        correct = sum(x["unseen_word_exact_match"] * x["unseen_word_rows"] for x in unseen)
+        correct = sum((x["unseen_word_exact_match"] or 0) * x["unseen_word_rows"] for x in unseen)
         figures["unseen_words"] = correct / sum(x["unseen_word_rows"] for x in unseen)
     by_domain = [run.scores.get("exact_match_by_domain") for run in runs]
     if all(by_domain) and metric == "exact_match":
@@ -56,24 +79,24 @@ def _figures(runs: Sequence[Run], metric: str) -> dict[str, Any]:
     return figures
 
 
-def mean_interval(values: Sequence[float]) -> tuple[float, float]:
+def mean_interval(values: Sequence[float]) -> Interval:
     """Student's 95% interval, within what a score can be."""
     from scipy.special import stdtrit  # Slow to import, and the light commands do without.
 
-    margin = float(stdtrit(len(values) - 1, 0.975)) * stdev(values) / len(values) ** 0.5
+    margin = float(stdtrit(len(values) - 1, 1 - TAIL)) * stdev(values) / len(values) ** 0.5
     return max(0, fmean(values) - margin), min(100, fmean(values) + margin)
 
 
-def table(comparison: Mapping[str, Any]) -> Table:
+def table(comparison: Any) -> Table:  # Comparison
     """Columns that no system fills are left out."""
     rows = [_cells(name, figures, comparison) for name, figures in comparison["systems"].items()]
     header = [title for title in rows[0] if any(row[title] for row in rows)]
     return [header, *([row[title] for title in header] for row in rows)]
 
 
-def _cells(name: str, figures: Mapping[str, Any], comparison: Mapping[str, Any]) -> dict[str, str]:
-    def shown(key: str, digits: int = 1) -> str:
-        return f"{figures[key]:.{digits}f}" if key in figures else ""
+def _cells(name: str, figures: Figures, comparison: Comparison) -> dict[str, str]:
+    def shown(value: float | None, digits: int = 1) -> str:
+        return "" if value is None else f"{value:.{digits}f}"
 
     runs, gain, p_value = figures["runs"], "", ""
     if test := figures.get("comparison"):
@@ -83,12 +106,12 @@ def _cells(name: str, figures: Mapping[str, Any], comparison: Mapping[str, Any])
     return {
         "System": name,
         "Runs": " ".join(f"{value:.1f}" for value in runs) if len(runs) > 1 else "",
-        title[0].upper() + title[1:]: shown("mean"),
+        title[0].upper() + title[1:]: shown(figures["mean"]),
         "95% interval": "{:.1f} to {:.1f}".format(*figures["interval"]),
-        "Domain mean": shown("domain_mean"),
-        "Unseen words": shown("unseen_words"),
+        "Domain mean": shown(figures.get("domain_mean")),
+        "Unseen words": shown(figures.get("unseen_words")),
         f"Gain over {comparison['baseline']}": gain,
         "p": p_value,
-        "Paraphrase cosine": shown("paraphrase_cosine", 2),
-        "Cosine gap": shown("cosine_gap", 2),
+        "Paraphrase cosine": shown(figures.get("paraphrase_cosine"), 2),
+        "Cosine gap": shown(figures.get("cosine_gap"), 2),
     }

@@ -2,15 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from html import escape
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from fairseq_para.evaluation import tables
 from fairseq_para.evaluation.charts import bar_chart
-from fairseq_para.evaluation.comparison import table
+from fairseq_para.evaluation.comparison import Comparison, table
 from fairseq_para.evaluation.matching import matches
 from fairseq_para.evaluation.page import page
 
-_MAX_LABEL = 40
+_MAX_LABEL = 40  # A longer one would push its map off the page.
 _READING = (
     "With several runs, the interval is Student's over them; with one, it is a bootstrap over its "
     "test rows. Gains are paired over the rows of all runs, and keep each wording's rows together. "
@@ -34,7 +34,7 @@ class Example(NamedTuple):
     outputs: Mapping[str, tuple[str, Maps]]  # By system.
 
 
-def cosine_chart(comparison: Mapping[str, Any]) -> str:
+def cosine_chart(comparison: Comparison) -> str:
     bars = {
         name: (figures["paraphrase_cosine"], figures["cosine_gap"])
         for name, figures in comparison["systems"].items()
@@ -44,7 +44,7 @@ def cosine_chart(comparison: Mapping[str, Any]) -> str:
     return bar_chart("Cosines of last encoder states", kinds, bars) if bars else ""
 
 
-def html(comparison: Mapping[str, Any], examples: Sequence[Example], notes: Sequence[str]) -> str:
+def html(comparison: Comparison, examples: Sequence[Example], notes: Sequence[str]) -> str:
     sections = {"Scores": f'{tables.html(table(comparison))}<p class="note">{_READING}</p>'}
     chart = cosine_chart(comparison)
     sections["Cosines"] = (

@@ -9,6 +9,8 @@ from fairseq_para.datasets.rows import Row
 from fairseq_para.evaluation.resampling import sum_by_unit
 from fairseq_para.text.names import wordings_and_frames
 
+_SHORTEST = 1e-12  # So that a vector of zeros stays one.
+
 
 class Cosines(NamedTuple):
     paraphrases: float
@@ -40,7 +42,7 @@ def mean_cosines(vectors: np.ndarray, sentences: Sequence[Sentence]) -> Cosines 
     The cosines of all pairs in a set add up to the squared length of its unit vectors' sum, so no
     pair is ever listed. None where either kind of pair is missing.
     """
-    units = vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
+    units = vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), _SHORTEST)
 
     def sum_and_count(keys: Sequence[Hashable]) -> np.ndarray:
         sizes = sum_by_unit(np.ones((len(keys), 1)), keys)

@@ -1,6 +1,7 @@
 """The scores of paraphrases, from 0 to 100, overall and for each relation."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from fairseq_para.entailment.checks import is_unchanged
 from fairseq_para.entailment.pairs import Pair
 from fairseq_para.entailment.relations import PARAPHRASE_RELATIONS
 from fairseq_para.evaluation import resampling
+from fairseq_para.evaluation.resampling import Interval, PairedTest
 from fairseq_para.evaluation.scores import (
     BLEU_STATISTICS,
     bleu_for,
@@ -19,11 +21,12 @@ from fairseq_para.evaluation.scores import (
 _ROWS, _CONSISTENT, _STRICT, _UNCHANGED, _EMPTY = range(5)
 _REFERENCE = slice(5, 5 + BLEU_STATISTICS)
 _SOURCE = slice(5 + BLEU_STATISTICS, None)
+_IBLEU_ALPHA = 0.8  # The usual value, which keeps scores comparable with published ones.
 
 
 def ibleu(to_reference: float, to_source: float) -> float:
     """Sun and Zhou (2012): like the reference, and unlike the source."""
-    return 0.8 * to_reference - 0.2 * to_source
+    return _IBLEU_ALPHA * to_reference - (1 - _IBLEU_ALPHA) * to_source
 
 
 def _share(column: int) -> resampling.Metric:
@@ -40,6 +43,37 @@ METRICS: dict[str, resampling.Metric] = {
     "strict_consistency": _share(_STRICT),
 }
 HEADLINES = ("ibleu", "strict_consistency")
+_UNSEEN = "unseen_sources"
+
+Figures = dict[str, float]  # The number of "rows", then those of `METRICS` that were measured.
+
+
+@dataclass
+class SystemScores:
+    overall: Figures
+    bleu_signature: str
+    intervals: dict[str, Interval]  # Of the `HEADLINES`.
+    subsets: dict[str, Figures]  # For each relation, and for the sources not seen in training.
+    comparison: dict[str, PairedTest] = field(default_factory=dict)
+
+    def to_json(self) -> dict[str, object]:
+        return {
+            **self.overall,
+            "bleu_signature": self.bleu_signature,
+            **{f"{name}_interval": interval for name, interval in self.intervals.items()},
+            **self.subsets,
+            **({"comparison": self.comparison} if self.comparison else {}),
+        }
+
+    @classmethod
+    def from_json(cls, printed: Mapping[str, Any]) -> "SystemScores":
+        return cls(
+            {name: printed[name] for name in ("rows", *METRICS) if name in printed},
+            printed["bleu_signature"],
+            {name: printed[f"{name}_interval"] for name in HEADLINES if name in printed},
+            {name: printed[name] for name in (*PARAPHRASE_RELATIONS, _UNSEEN) if name in printed},
+            printed.get("comparison", {}),
+        )
 
 
 class Paraphrases:
@@ -67,21 +101,24 @@ class Paraphrases:
         # Rows that share a source succeed and fail together.
         self._units = resampling.sum_by_unit(self._statistics, [pair.source for pair in pairs])
 
-    def scores(self, seen_sources: set[str] | None = None) -> dict[str, Any]:
-        scores = self._of([True] * len(self._pairs)) | {"bleu_signature": self._signature}
-        for name in self._headlines:
-            scores[f"{name}_interval"] = resampling.bootstrap_interval(METRICS[name], self._units)
+    def scores(self, seen_sources: set[str] | None = None) -> SystemScores:
         subsets = {name: [p.relation == name for p in self._pairs] for name in PARAPHRASE_RELATIONS}
         if seen_sources is not None:
-            subsets["unseen_sources"] = [pair.source not in seen_sources for pair in self._pairs]
-        return scores | {name: self._of(rows) for name, rows in subsets.items() if any(rows)}
+            subsets[_UNSEEN] = [pair.source not in seen_sources for pair in self._pairs]
+        return SystemScores(
+            self._of([True] * len(self._pairs)),
+            self._signature,
+            {x: resampling.bootstrap_interval(METRICS[x], self._units) for x in self._headlines},
+            {name: self._of(rows) for name, rows in subsets.items() if any(rows)},
+        )
 
-    def compare(self, baseline: "Paraphrases") -> dict[str, Any]:
+    def compare(self, baseline: "Paraphrases") -> dict[str, PairedTest]:
         both = self._units, baseline._units
         return {name: resampling.paired_test(METRICS[name], *both) for name in self._headlines}
 
-    def _of(self, chosen: list[bool]) -> dict[str, Any]:
+    def _of(self, chosen: list[bool]) -> Figures:
         sums = self._statistics[chosen].sum(0)
-        return {"rows": sum(chosen)} | {
-            name: metric(sums) for name, metric in self._metrics.items()
+        return {
+            "rows": sum(chosen),
+            **{name: metric(sums) for name, metric in self._metrics.items()},
         }

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from html import escape
 
 from fairseq_para.entailment.pairs import Pair
+from fairseq_para.evaluation.differences import mark_differences
 from fairseq_para.evaluation.page import Curves, charts, page
-from fairseq_para.evaluation.report import mark_differences
 
 MAX_EXAMPLES = 60
 _SUPERVISED = {

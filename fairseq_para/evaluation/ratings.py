@@ -7,22 +7,36 @@ import zlib
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from statistics import mean
-from typing import Any
+from typing import NamedTuple, TypedDict
 
 from fairseq_para.entailment.pairs import Pair
 from fairseq_para.entailment.relations import RELATIONS, parse_relation
-from fairseq_para.errors import InputError
+from fairseq_para.errors import InputError, quoted
 from fairseq_para.evaluation.agreement import interval, krippendorff_alpha, nominal
 from fairseq_para.files.reading import BYTE_ORDER_MARK, PathLike, name_of
 from fairseq_para.files.records import stream_records
-from fairseq_para.files.schema import Schema
+from fairseq_para.files.schema import NO_COLUMNS, Columns, Schema
+from fairseq_para.files.tables import as_text
 
 SCALES = ("similarity", "diversity", "grammar")
 QUESTIONS = (*SCALES, "relation")
 _FILLED = Schema(("item", *QUESTIONS), required=("item", *QUESTIONS), headerless=())
 
 Key = dict[str, list[list[str]]]  # For each item, the systems that wrote it and what was asked.
-Answers = dict[str, dict[str, Any]]  # By item, then by question.
+ByQuestion = dict[str, float | None]  # None where too few answers were given.
+
+
+class Answer(NamedTuple):
+    """One rater's for one item, less the questions that were left open."""
+
+    ratings: dict[str, float]  # By scale.
+    relation: str | None
+
+
+class RatingScores(TypedDict):
+    systems: dict[str, ByQuestion]
+    items: dict[str, int]  # By system.
+    alpha: ByQuestion
 
 
 def make_sheet(
@@ -30,12 +44,12 @@ def make_sheet(
 ) -> tuple[str, Key]:
     """The CSV text and its key. A text that several systems wrote is rated once."""
     chance = random.Random(seed)
-    writers: dict[tuple[str, str], list[list[str]]] = defaultdict(list)
+    authors: dict[tuple[str, str], list[list[str]]] = defaultdict(list)
     for row in chance.sample(range(len(pairs)), min(inputs, len(pairs))):
         for name, outputs in systems.items():
             if outputs[row]:
-                writers[pairs[row].source, outputs[row]].append([name, pairs[row].relation])
-    shuffled = enumerate(chance.sample(sorted(writers), len(writers)), 1)
+                authors[pairs[row].source, outputs[row]].append([name, pairs[row].relation])
+    shuffled = enumerate(chance.sample(sorted(authors), len(authors)), 1)
     # With the texts' checksum in an item's name, the key of another sheet cannot fit.
     items = {
         f"p{number}-{zlib.crc32(repr(texts).encode()):08x}": texts for number, texts in shuffled
@@ -46,64 +60,56 @@ def make_sheet(
     writer = csv.writer(sheet, lineterminator="\n")
     writer.writerow(["item", "sentence", "paraphrase", *QUESTIONS])
     for item, texts in items.items():
-        writer.writerow([item, *map(_as_text, texts), *[""] * len(QUESTIONS)])
-    return sheet.getvalue(), {item: writers[texts] for item, texts in items.items()}
+        writer.writerow([item, *map(as_text, texts), *[""] * len(QUESTIONS)])
+    return sheet.getvalue(), {item: authors[texts] for item, texts in items.items()}
 
 
-def _as_text(cell: str) -> str:
-    """A spreadsheet would run a cell that begins like a formula."""
-    return f"'{cell}" if cell.startswith(("=", "+", "-", "@")) else cell
-
-
-def read_answers(path: PathLike, key: Key) -> Answers:
-    """One rater's sheet. An empty cell is a question that was left open."""
-    answers: Answers = {}
-    for number, fields in stream_records(path, _FILLED):
+def read_answers(path: PathLike, key: Key, columns: Columns = NO_COLUMNS) -> dict[str, Answer]:
+    """One rater's sheet, by item. An empty cell is a question that was left open."""
+    answers: dict[str, Answer] = {}
+    for number, fields in stream_records(path, _FILLED, columns):
         place, item = f"{name_of(path)}, line {number}", fields["item"].strip()
         if item not in key or item in answers:
             cause = "stands twice" if item in answers else "is not in this key"
             raise InputError(
-                f"{place}: item {item[:40]!r} {cause}; give each rater a copy of the sheet"
+                f"{place}: item {quoted(item)} {cause}; give each rater a copy of the sheet"
             )
         given = {name: text for name in QUESTIONS if (text := fields[name].strip())}
-        answers[item] = {name: _answer(name, text, place) for name, text in given.items()}
+        answers[item] = Answer(
+            {scale: _rating(scale, given[scale], place) for scale in SCALES if scale in given},
+            parse_relation(given["relation"], place, RELATIONS) if "relation" in given else None,
+        )
     return answers
 
 
-def _answer(question: str, text: str, place: str) -> object:
-    if question == "relation":
-        return parse_relation(text, place, RELATIONS)
+def _rating(scale: str, text: str, place: str) -> float:
     if text.removesuffix(".0") not in ("1", "2", "3", "4", "5"):
-        raise InputError(f"{place}: {question} is {text[:40]!r}; write a whole number from 1 to 5")
+        raise InputError(f"{place}: {scale} is {quoted(text)}; write a whole number from 1 to 5")
     return float(text)
 
 
-def score_ratings(key: Key, raters: Sequence[Answers]) -> dict[str, Any]:
+def score_ratings(key: Key, raters: Sequence[Mapping[str, Answer]]) -> RatingScores:
     """Each system's means, with the share of answers that name the requested relation."""
+    answers = {item: [rater[item] for rater in raters if item in rater] for item in key}
 
-    def values(item: str, question: str) -> list[Any]:
-        return [rater[item][question] for rater in raters if question in rater.get(item, ())]
+    def ratings(item: str, scale: str) -> list[float]:
+        return [answer.ratings[scale] for answer in answers[item] if scale in answer.ratings]
+
+    def relations(item: str) -> list[str]:
+        return [answer.relation for answer in answers[item] if answer.relation]
 
     given: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     items: Counter[str] = Counter()
-    for item, writers in key.items():
-        for system, requested in writers:
+    for item, authors in key.items():
+        for system, requested in authors:
             items[system] += 1
             for scale in SCALES:
-                given[system][scale] += values(item, scale)
-            given[system]["relation"] += [
-                100.0 * (x == requested) for x in values(item, "relation")
-            ]
-    return {
-        "systems": {
-            system: {name: mean(answers) if answers else None for name, answers in by_name.items()}
-            for system, by_name in sorted(given.items())
-        },
-        "items": dict(items),
-        "alpha": {
-            name: krippendorff_alpha(
-                [values(item, name) for item in key], interval if name in SCALES else nominal
-            )
-            for name in QUESTIONS
-        },
+                given[system][scale] += ratings(item, scale)
+            given[system]["relation"] += [100.0 * (x == requested) for x in relations(item)]
+    alpha = {x: krippendorff_alpha([ratings(item, x) for item in key], interval) for x in SCALES}
+    alpha["relation"] = krippendorff_alpha([*map(relations, key)], nominal)
+    means = {
+        system: {name: mean(values) if values else None for name, values in by_name.items()}
+        for system, by_name in sorted(given.items())
     }
+    return RatingScores(systems=means, items=dict(items), alpha=alpha)

@@ -1,16 +1,15 @@
 """The self-contained `report.html` of a fit. All of a user's text is escaped."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from difflib import SequenceMatcher
 from html import escape
-from typing import Any
 
-from fairseq_para.evaluation.page import charts, page
-from fairseq_para.evaluation.scores import Outputs
+from fairseq_para.evaluation.differences import mark_differences
+from fairseq_para.evaluation.page import Curves, charts, page
+from fairseq_para.evaluation.scores import Outputs, Scores
 from fairseq_para.evaluation.summary import summarise
 
-MAX_ERRORS = 200
+MAX_ERRORS = 200  # More than anyone reads, and the page stays small.
 
 _CHARTS = {
     "Validation score": {"valid_exact_match": "exact match", "valid_bleu": "BLEU"},
@@ -31,9 +30,9 @@ class Report:
     notes: Sequence[str]
     split: str
     outputs: Outputs
-    scores: Mapping[str, Any]
+    scores: Scores
     known_words: set[str]
-    curves: Mapping[str, Mapping[int, float]]  # By logged name, then by update.
+    curves: Curves
     commands: Sequence[str]
 
     def html(self) -> str:
@@ -53,7 +52,7 @@ class Report:
     def _errors(self) -> str:
         wrong = [index for index, correct in enumerate(self.outputs.correct) if not correct]
         if not wrong:
-            return "<p>Every output equals its reference.</p>"
+            return "<p>Every output matches its reference.</p>"
         shown = f" The first {MAX_ERRORS} are shown." if len(wrong) > MAX_ERRORS else ""
         return (
             f"<p>{len(wrong):,} of {len(self.outputs.rows):,} outputs differ from their reference."
@@ -73,20 +72,3 @@ class Report:
             f"<dt>reference</dt><dd><code>{reference}</code></dd>"
             f"<dt>output</dt><dd><code>{output}</code></dd></dl>"
         )
-
-
-def mark_differences(reference: str, output: str) -> tuple[str, str]:
-    """Both texts as HTML, each with the words that the other lacks marked."""
-    wanted, written = reference.split(), output.split()
-    edits = SequenceMatcher(None, wanted, written, autojunk=False).get_opcodes()
-
-    def marked(words: list[str], tag: str, spans: list[tuple[str, int, int]]) -> str:
-        runs = [(kind, escape(" ".join(words[start:end]))) for kind, start, end in spans]
-        return " ".join(
-            text if kind == "equal" else f"<{tag}>{text}</{tag}>" for kind, text in runs if text
-        )
-
-    return (
-        marked(wanted, "ins", [(kind, start, end) for kind, start, end, _, _ in edits]),
-        marked(written, "del", [(kind, start, end) for kind, _, _, start, end in edits]),
-    )

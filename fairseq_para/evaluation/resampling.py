@@ -6,14 +6,25 @@ what is known.
 """
 
 from collections.abc import Callable, Hashable, Sequence
-from typing import Any
+from typing import TypedDict
 
 import numpy as np
 
 RESAMPLES = 2000
 SEED = 0
+SIGNIFICANCE = 0.05
+TAIL = SIGNIFICANCE / 2  # What a 95% interval leaves out at each end.
+_ROUNDING = 1e-9  # An equal gap counts as wide, in whatever order its sums were added.
 
 Metric = Callable[[np.ndarray], float]
+Interval = tuple[float, float]
+
+
+class PairedTest(TypedDict):
+    baseline: float
+    difference: float
+    interval: Interval
+    p_value: float
 
 
 def sum_by_unit(statistics: np.ndarray, keys: Sequence[Hashable]) -> np.ndarray:
@@ -25,17 +36,17 @@ def sum_by_unit(statistics: np.ndarray, keys: Sequence[Hashable]) -> np.ndarray:
     return units
 
 
-def bootstrap_interval(metric: Metric, units: np.ndarray) -> tuple[float, float]:
+def bootstrap_interval(metric: Metric, units: np.ndarray) -> Interval:
     """The 95% percentile interval."""
     random, count = np.random.default_rng(SEED), len(units)
     draws = (
         np.bincount(random.integers(count, size=count), minlength=count) for _ in range(RESAMPLES)
     )
-    low, high = np.percentile([metric(draw @ units) for draw in draws], [2.5, 97.5])
+    low, high = np.quantile([metric(draw @ units) for draw in draws], [TAIL, 1 - TAIL])
     return float(low), float(high)
 
 
-def paired_test(metric: Metric, first: np.ndarray, baseline: np.ndarray) -> dict[str, Any]:
+def paired_test(metric: Metric, first: np.ndarray, baseline: np.ndarray) -> PairedTest:
     return {
         "baseline": metric(baseline.sum(0)),
         "difference": metric(first.sum(0)) - metric(baseline.sum(0)),
@@ -44,9 +55,7 @@ def paired_test(metric: Metric, first: np.ndarray, baseline: np.ndarray) -> dict
     }
 
 
-def difference_interval(
-    metric: Metric, first: np.ndarray, second: np.ndarray
-) -> tuple[float, float]:
+def difference_interval(metric: Metric, first: np.ndarray, second: np.ndarray) -> Interval:
     """The interval of first less second, with the same units drawn for both."""
     width = first.shape[1]
     return bootstrap_interval(
@@ -63,6 +72,6 @@ def permutation_p_value(metric: Metric, first: np.ndarray, second: np.ndarray) -
         moved = swapped @ gaps
         return abs(metric(first_sums + moved) - metric(second_sums - moved))
 
-    observed = gap(np.zeros(len(gaps))) - 1e-9
+    observed = gap(np.zeros(len(gaps))) - _ROUNDING
     as_wide = sum(gap(random.integers(2, size=len(gaps))) >= observed for _ in range(RESAMPLES))
     return (as_wide + 1) / (RESAMPLES + 1)

@@ -1,16 +1,16 @@
 """Scores files of outputs against their references."""
 
 from pathlib import Path
-from typing import Any
 
 from fairseq_para.datasets.corpus import read_corpus
 from fairseq_para.datasets.rows import Row
 from fairseq_para.errors import InputError
 from fairseq_para.evaluation.matching import matches
-from fairseq_para.evaluation.scores import Outputs
+from fairseq_para.evaluation.scores import Outputs, Scores
 from fairseq_para.files.generated import generated_outputs, printed_references
 from fairseq_para.files.lines import from_line
 from fairseq_para.files.reading import name_of, read_lines, trimmed
+from fairseq_para.files.schema import Columns
 from fairseq_para.progress import note
 
 
@@ -25,10 +25,10 @@ def read_references(path: Path) -> list[Row]:
 
 
 def score_files(
-    outputs: Path, rows: list[Row], train: Path | None, baseline: Path | None
-) -> dict[str, Any]:
+    outputs: Path, rows: list[Row], train: Path | None, baseline: Path | None, columns: Columns
+) -> Scores:
     system = _read_outputs(outputs, rows)
-    scores = system.scores(read_corpus(train).rows if train else ())
+    scores = system.scores(read_corpus(train, columns).rows if train else ())
     if baseline:
         scores["comparison"] = system.compare(_read_outputs(baseline, rows))
     return scores

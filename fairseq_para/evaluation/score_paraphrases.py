@@ -3,18 +3,17 @@
 from collections.abc import Iterable, Sequence
 from itertools import chain
 from pathlib import Path
-from typing import Any
 
-from fairseq_para.entailment.pairs import Pair, read_pairs
+from fairseq_para.entailment.pairs import Pair
 from fairseq_para.errors import InputError
-from fairseq_para.evaluation.paraphrase_scores import Paraphrases
+from fairseq_para.evaluation.cheap_rules import cheap_paraphrase
+from fairseq_para.evaluation.paraphrase_scores import Paraphrases, SystemScores
 from fairseq_para.evaluation.score_outputs import read_outputs
-from fairseq_para.evaluation.tricks import cheap_paraphrase
 from fairseq_para.pretrained import choices
 from fairseq_para.pretrained.choices import ModelChoice
 from fairseq_para.progress import counting, note
 
-_PAIRS_AT_ONCE = 512
+_PAIRS_AT_ONCE = 512  # Between two reports of progress.
 
 
 def read_systems(paths: Sequence[Path], pairs: Sequence[Pair]) -> dict[str, list[str]]:
@@ -39,9 +38,9 @@ def score_systems(
     pairs: Sequence[Pair],
     judge: ModelChoice | None,
     device: str | None,
-    train: Path | None,
+    train: Iterable[Pair] | None,
     baseline: Path | None,
-) -> dict[str, Any]:
+) -> dict[str, SystemScores]:
     if baseline and baseline not in paths:
         paths = [baseline, *paths]
     given = read_systems(paths, pairs)
@@ -56,7 +55,7 @@ def score_systems(
         note(
             "warning: this judge is the default oracle, which flatters what it has tuned or ranked"
         )
-    seen = {text for pair in read_pairs(train) for text in pair[:2]} if train else None
+    seen = None if train is None else {text for pair in train for text in pair[:2]}
     written = {
         name: [pair._replace(target=output) for pair, output in zip(pairs, outputs, strict=True)]
         for name, outputs in (systems | given).items()
@@ -67,8 +66,8 @@ def score_systems(
     if baseline:
         base = list(given)[paths.index(baseline)]
         for name in given.keys() - {base}:
-            scores[name]["comparison"] = judged[name].compare(judged[base])
-    return {"judge": judge and judge.name, "systems": scores}
+            scores[name].comparison = judged[name].compare(judged[base])
+    return scores
 
 
 def _confirmed(pairs: Iterable[Pair], judge: ModelChoice, device: str | None) -> set[Pair]:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from statistics import fmean
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 import regex  # type: ignore[import-untyped, unused-ignore]
@@ -12,6 +12,7 @@ from sacrebleu.metrics import BLEU
 from fairseq_para.datasets.rows import Row
 from fairseq_para.evaluation import resampling
 from fairseq_para.evaluation.matching import matches
+from fairseq_para.evaluation.resampling import Interval, PairedTest
 
 BLEU_ORDER = 4
 BLEU_STATISTICS = 2 + 2 * BLEU_ORDER
@@ -42,7 +43,7 @@ def bleu_statistics(bleu: BLEU, outputs: Sequence[str], references: Sequence[str
     return [score.sys_len, score.ref_len, *score.counts, *score.totals]
 
 
-def bleu_from_statistics(statistics: Any) -> float:
+def bleu_from_statistics(statistics: Iterable[float]) -> float:
     output_length, reference_length, *ngrams = map(int, statistics)
     correct, total = ngrams[:BLEU_ORDER], ngrams[BLEU_ORDER:]
     return BLEU.compute_bleu(correct, total, output_length, reference_length, "exp").score
@@ -53,6 +54,33 @@ def _percentage(statistics: np.ndarray) -> float:
 
 
 METRICS: dict[str, resampling.Metric] = {"exact_match": _percentage, "bleu": bleu_from_statistics}
+
+
+class _CommonScores(TypedDict):
+    rows: int
+    resampled_units: int
+    exact_match: float
+    exact_match_interval: Interval
+    bleu: float
+    bleu_interval: Interval
+    bleu_signature: str
+
+
+class Scores(_CommonScores, total=False):
+    """What `score --json` prints and `metrics.json` holds."""
+
+    string_match: float  # Of identical strings, where that is not the exact match.
+    exact_match_by_domain: dict[str, float]
+    unseen_word_rows: int
+    unseen_word_exact_match: float | None
+    comparison: dict[str, PairedTest]
+
+
+def estimate(scores: Scores, metric: str) -> tuple[float, Interval]:
+    """The value of one of `METRICS`, and its interval."""
+    if metric == "bleu":
+        return scores["bleu"], scores["bleu_interval"]
+    return scores["exact_match"], scores["exact_match_interval"]
 
 
 class Outputs:
@@ -74,19 +102,16 @@ class Outputs:
             for name, values in statistics.items()
         }
 
-    def scores(self, train: Sequence[Row] = ()) -> dict[str, Any]:
-        scores: dict[str, Any] = {
-            "rows": len(self.rows),
-            "resampled_units": len(self._units["bleu"]),
-        }
-        for name, metric in METRICS.items():
-            scores[name] = self._score(name)
-            scores[f"{name}_interval"] = resampling.bootstrap_interval(metric, self._units[name])
-        if len(set(self.correct)) == 1:
-            # Every resample of these is the same, so take the exact binomial interval.
-            margin = 100 * (1 - 0.025 ** (1 / scores["resampled_units"]))
-            scores["exact_match_interval"] = (100 - margin, 100) if self.correct[0] else (0, margin)
-        scores["bleu_signature"] = self._signature
+    def scores(self, train: Sequence[Row] = ()) -> Any:  # Scores
+        scores = Scores(
+            rows=len(self.rows),
+            resampled_units=len(self._units["bleu"]),
+            exact_match=self._score("exact_match"),
+            exact_match_interval=self._interval("exact_match"),
+            bleu=self._score("bleu"),
+            bleu_interval=self._interval("bleu"),
+            bleu_signature=self._signature,
+        )
         identical = sum(x == row.target for x, row in zip(self.outputs, self.rows, strict=True))
         if identical != sum(self.correct):
             scores["string_match"] = 100 * identical / len(self.rows)
@@ -108,7 +133,7 @@ class Outputs:
             correct[row.domain].append(is_correct)
         return {name: 100 * fmean(correct[name]) for name in sorted(correct) if name}
 
-    def compare(self, baseline: "Outputs", names: Iterable[str] = METRICS) -> dict[str, Any]:
+    def compare(self, baseline: "Outputs", names: Iterable[str] = METRICS) -> dict[str, PairedTest]:
         return {
             name: resampling.paired_test(METRICS[name], self._units[name], baseline._units[name])
             for name in names
@@ -116,6 +141,14 @@ class Outputs:
 
     def _score(self, name: str) -> float:
         return METRICS[name](self._units[name].sum(0))
+
+    def _interval(self, name: str) -> Interval:
+        units = self._units[name]
+        if name == "exact_match" and len(set(self.correct)) == 1:
+            # Every resample of these is the same, so take the exact binomial interval.
+            margin = 100 * (1 - resampling.TAIL ** (1 / len(units)))
+            return (100 - margin, 100) if self.correct[0] else (0, margin)
+        return resampling.bootstrap_interval(METRICS[name], units)
 
 
 def source_words(train: Sequence[Row]) -> set[str]:

@@ -1,11 +1,12 @@
 """Scores as sentences, for the terminal and the report alike."""
 
-from collections.abc import Mapping
 from statistics import fmean
 from typing import Any, NamedTuple
 
+from fairseq_para.evaluation.resampling import SIGNIFICANCE, Interval, PairedTest
+from fairseq_para.evaluation.scores import Scores, estimate
+
 TITLES = {"exact_match": "exact match", "bleu": "BLEU"}
-SIGNIFICANCE = 0.05
 
 
 class Line(NamedTuple):
@@ -14,14 +15,14 @@ class Line(NamedTuple):
     detail: str
 
 
-def summarise(scores: Mapping[str, Any]) -> list[Line]:
+def summarise(scores: Scores) -> list[Line]:
     rows, units = scores["rows"], scores["resampled_units"]
     basis = f"{rows:,} rows" + (f" resampled as {units:,} templates" if units < rows else "")
     details = {"exact_match": basis, "bleu": scores["bleu_signature"]}
-    lines = [
-        Line(title, f"{scores[name]:.1f}", f"{_range(scores[f'{name}_interval'])}; {details[name]}")
-        for name, title in TITLES.items()
-    ]
+    lines = []
+    for name, title in TITLES.items():
+        score, interval = estimate(scores, name)
+        lines.append(Line(title, f"{score:.1f}", f"{_range(interval)}; {details[name]}"))
     if "string_match" in scores:
         detail = "exact match if spacing and the order of JSON keys count too"
         lines.insert(1, Line("string match", f"{scores['string_match']:.1f}", detail))
@@ -38,18 +39,18 @@ def summarise(scores: Mapping[str, Any]) -> list[Line]:
     return lines + [gain_line(TITLES[name], test) for name, test in tests.items()]
 
 
-def gain_line(title: str, test: Mapping[str, Any]) -> Line:
+def gain_line(title: str, test: PairedTest) -> Line:
     verdict = "" if test["p_value"] < SIGNIFICANCE else ", within noise"
     detail = f"{_range(test['interval'])}; baseline {test['baseline']:.1f}; "
     detail += f"p = {test['p_value']:.3g}{verdict}"
     return Line(f"{title} gain", f"{test['difference']:+.1f}", detail)
 
 
-def as_text(scores: Mapping[str, Any]) -> str:
+def as_text(scores: Any) -> str:  # Scores
     return "\n".join(
         f"{line.title:<17}{line.value:>6}  ({line.detail})" for line in summarise(scores)
     )
 
 
-def _range(interval: tuple[float, float]) -> str:
+def _range(interval: Interval) -> str:
     return f"95% interval {interval[0]:.1f} to {interval[1]:.1f}"

@@ -4,7 +4,7 @@ import re
 
 from fairseq_para.entailment.relations import FORWARD, REVERSE
 
-STOCK_PHRASE = "in the morning"
+_ADDED_PHRASE = "in the morning"
 _ARTICLE = re.compile(r"\b(?:(an?)|the)\b", re.IGNORECASE)
 _PHRASE_START = re.compile(r" (?:in|on|at|with|and|into|near|from|to|of|for|by|over|through) ")
 
@@ -14,7 +14,7 @@ def cheap_paraphrase(source: str, relation: str) -> str:
     if relation == FORWARD:
         return _cut_ending(body) + ending
     if relation == REVERSE:
-        return f"{body} {STOCK_PHRASE}{ending}"
+        return f"{body} {_ADDED_PHRASE}{ending}"
     return _ARTICLE.sub(_other_article, source, count=1)
 
 
