@@ -7,6 +7,8 @@ import torch
 from fairseq.optim.adam import FairseqAdam
 
 from fairseq_para.modules.copying import target_log_probs
+from fairseq_para.modules.decoder import CopyDecoder, DecoderShape
+from fairseq_para.modules.encoder import Encoding
 from fairseq_para.modules.layers import Dropout, Linear
 from fairseq_para.modules.losses import sequence_loss
 from fairseq_para.optim.adam import FusedAdam
@@ -18,11 +20,11 @@ PAD = 1
 def test_the_linear_layer_has_torchs_outputs_and_gradients(rows, outputs):
     torch.manual_seed(0)
     layer, inputs = Linear(200, outputs), torch.randn(rows, 11, 200, requires_grad=True)
-    ours, stock = layer(inputs), torch.nn.functional.linear(inputs, layer.weight, layer.bias)
-    above, wanted = torch.randn_like(stock), [inputs, *layer.parameters()]
+    ours, torchs = layer(inputs), torch.nn.functional.linear(inputs, layer.weight, layer.bias)
+    above, wanted = torch.randn_like(torchs), [inputs, *layer.parameters()]
     torch.testing.assert_close(
         [ours, *torch.autograd.grad(ours, wanted, above)],
-        [stock, *torch.autograd.grad(stock, wanted, above)],
+        [torchs, *torch.autograd.grad(torchs, wanted, above)],
         atol=1e-3,
         rtol=1e-4,
     )
@@ -40,7 +42,7 @@ def test_dropout_drops_its_share_evenly_and_keeps_the_mean():
 @pytest.mark.parametrize("smoothing", [0, 0.1])
 def test_the_written_out_gradient_is_autograds(copies, smoothing):
     torch.manual_seed(0)
-    # Six words. The first source holds word 4 twice and an unknown word, whose slot is 7.
+    # Six words. The first source holds word 4 twice and an unknown word, of extended id 7.
     copy_ids = torch.tensor([[4, 7, 4], [5, PAD, PAD]]) if copies else None
     targets = torch.tensor([[4, 7 if copies else 3, 2], [3, 2, PAD]])
     free = torch.randn(2, 3, 6 + 3 * copies, requires_grad=True)
@@ -54,6 +56,23 @@ def test_the_written_out_gradient_is_autograds(copies, smoothing):
     torch.testing.assert_close(
         torch.autograd.grad(2 * ours.smoothed + 3 * ours.nll, free, retain_graph=True),
         torch.autograd.grad(2 * smoothed + 3 * nll, free),
+    )
+
+
+@pytest.mark.parametrize("rows", [[1, 1, 3, 2], [3, 2]], ids=["within beams", "a sentence ends"])
+def test_a_search_moves_copynets_keys_only_when_a_sentence_ends(rows):
+    torch.manual_seed(0)
+    decoder, rows = CopyDecoder(DecoderShape(4, 3, 5, 6), 6, PAD, 3), torch.tensor(rows)
+    nowhere, copy_ids = torch.zeros(2, 3, dtype=torch.bool), torch.tensor([[4, 7, 4], [5, 4, 8]])
+    sources = Encoding(torch.randn(2, 3, 4), torch.randn(2, 4), nowhere, nowhere, copy_ids)
+    beams = sources.select(torch.tensor([0, 0, 1, 1]))
+    previous = torch.tensor([[4, 5], [7, 4], [5, 8], [8, 2]])
+    state = decoder(previous[:, :1], beams).state
+    moved = state.reorder(rows)
+    assert (moved.keys is state.keys) == (len(rows) == 4)
+    torch.testing.assert_close(
+        decoder(previous[rows, 1:], beams.select(rows), moved).scores,
+        decoder(previous, beams).scores[rows, 1:],
     )
 
 

@@ -11,10 +11,10 @@ from fairseq_para.criterions.paraphrase_multitask import ParaphraseMultitaskCrit
 from fairseq_para.modules.copying import target_log_probs, word_log_probs
 from fairseq_para.modules.losses import cosine_distance, sequence_loss
 
-PAD, SLOT = 1, 5
+PAD, EXTENDED = 1, 5
 # Four words, then four positions: word 2, an unknown word twice, and one that cannot be copied.
 ACTIONS = torch.tensor([[[0.1, 0.05, 0.2, 0.15, 0.25, 0.15, 0.1, 0.0]]]).log()
-COPY_IDS = torch.tensor([[2, SLOT, SLOT, PAD]])
+COPY_IDS = torch.tensor([[2, EXTENDED, EXTENDED, PAD]])
 WORDS = [0.1, 0.05, 0.2 + 0.25, 0.15, 0, 0.15 + 0.1, 0, 0]
 
 
@@ -22,7 +22,7 @@ def test_a_words_probability_sums_the_ways_to_produce_it():
     assert word_log_probs(ACTIONS, COPY_IDS).exp()[0, 0].tolist() == pytest.approx(WORDS)
 
 
-@pytest.mark.parametrize("target", [0, 2, 3, SLOT])
+@pytest.mark.parametrize("target", [0, 2, 3, EXTENDED])
 def test_training_sees_the_same_probability(target):
     found = target_log_probs(ACTIONS, COPY_IDS, torch.tensor([[target]]))
     assert found.item() == pytest.approx(log(WORDS[target]))
@@ -34,7 +34,7 @@ def test_the_copy_sum_does_not_underflow():
 
 
 def test_smoothing_is_spread_over_the_vocabulary_and_padding_is_free():
-    targets = torch.tensor([[2, SLOT, PAD]])
+    targets = torch.tensor([[2, EXTENDED, PAD]])
     loss = sequence_loss(ACTIONS.expand(1, 3, 8), COPY_IDS, targets, PAD, smoothing=0.1)
     nll = -log(0.45) - log(0.25)
     uniform = 2 * -(log(0.1) + log(0.05) + log(0.2) + log(0.15)) / 4

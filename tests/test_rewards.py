@@ -30,7 +30,7 @@ SOURCE = "Two dogs chase the cat of Tom"
 
 
 @pytest.mark.parametrize(
-    ("output", "relation", "flaw"),
+    ("output", "relation", "check"),
     [
         (" . ", "forward", "empty"),
         ("two DOGS, chase thecat of Tom!", "equivalent", "unchanged"),
@@ -52,20 +52,20 @@ SOURCE = "Two dogs chase the cat of Tom"
         ("Two dogs chase the 3 cats of Tom and Ann", "reverse", None),
     ],
 )
-def test_flaws(output, relation, flaw):
-    assert failed_check(Pair(SOURCE, output, relation)) == flaw
+def test_checks(output, relation, check):
+    assert failed_check(Pair(SOURCE, output, relation)) == check
 
 
 @pytest.mark.parametrize(
-    ("output", "flaw"),
+    ("output", "check"),
     [("A dog running", "fragment"), ("A dog runs", None), ("The dog's running", None)],
 )
-def test_a_sentence_keeps_its_verb(output, flaw):
-    assert failed_check(Pair("A dog is running", output, "equivalent")) == flaw
+def test_a_sentence_keeps_its_verb(output, check):
+    assert failed_check(Pair("A dog is running", output, "equivalent")) == check
 
 
 @pytest.mark.parametrize(
-    ("source", "output", "flaw"),
+    ("source", "output", "check"),
     [
         ("Is a dog here?", "A dog is here", "marks"),
         ("A dog is here now!", "Now! a dog is here!", "marks"),
@@ -73,8 +73,8 @@ def test_a_sentence_keeps_its_verb(output, flaw):
         ("Is a dog here?", "Is the dog here?", None),
     ],
 )
-def test_questions_and_quotes_stay_whole(source, output, flaw):
-    assert failed_check(Pair(source, output, "equivalent")) == flaw
+def test_questions_and_quotes_stay_whole(source, output, check):
+    assert failed_check(Pair(source, output, "equivalent")) == check
 
 
 def test_an_opening_name_may_not_be_respelled():
@@ -150,7 +150,7 @@ def test_ranking_weighs_reward_against_probability_and_skips_hopeless_drafts():
     assert asked == ["wrong", "poor", "good"]
 
 
-def test_the_adversary_learns_a_stock_phrase_from_outputs_alone():
+def test_the_adversary_learns_a_set_phrase_from_outputs_alone():
     def pairs(animal):
         endings = {"equivalent": "runs", "forward": "moves", "reverse": "runs for fun"}
         return [Pair("", f"the {animal} {x}", relation) for relation, x in endings.items()]

@@ -32,11 +32,13 @@ _CONTRACTED = frozenset({"s", "re"})
 _BE = _IS | {"be", "been", "being"}
 _SYMMETRIC_WORDS = frozenset({"and", "or", "with"})
 _ROLE_WINDOW = 3  # Words on each side of a verb or preposition, fillers aside.
-_STEM_LETTERS = 4
-_LOOK_ALIKE = 0.75
-_MAX_REPEATED_WORDS = 4
+_STEM_LETTERS = 4  # "chases" and "chased" are one verb.
+_LOOK_ALIKE = 0.75  # As alike as "Mark" and "Mary".
+_MAX_REPEATED_WORDS = 4  # Longer loops show as repeated trigrams.
+_MAX_ADDED_REPEATS = 1  # One trigram can recur by chance.
 _MAX_ADDED_MARKS = 2  # The commas around a clause.
-_FEWEST_WORDS = 3
+_FEWEST_WORDS = 3  # Fewer seldom make a sentence.
+_MAX_GROWTH, _MAX_ADDED_WORDS = 2, 8  # Room for a clause, even after a short source.
 
 
 def overlap(first: str, second: str) -> float:
@@ -63,10 +65,11 @@ def _is_degenerate(pair: Pair) -> bool:
     source, output = words(pair.source), words(pair.target)
     return (
         pair.target.count("<unk>") > pair.source.count("<unk>")
-        or not min(_FEWEST_WORDS, len(source) - 1) <= len(output) <= 2 * len(source) + 8
+        or len(output) < min(_FEWEST_WORDS, len(source) - 1)
+        or len(output) > _MAX_GROWTH * len(source) + _MAX_ADDED_WORDS
         or len(_MARK.findall(pair.target)) > len(_MARK.findall(pair.source)) + _MAX_ADDED_MARKS
         or bool(_stutters(output) - _stutters(source))
-        or bool(_repeated_trigrams(output) > _repeated_trigrams(source) + 1)
+        or _repeated_trigrams(output) > _repeated_trigrams(source) + _MAX_ADDED_REPEATS
     )
 
 

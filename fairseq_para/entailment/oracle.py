@@ -22,7 +22,7 @@ from fairseq_para.pretrained.loading import FrozenModel, from_pretrained
 
 # Below this chance of the entailment that a relation needs, the other direction is not asked.
 HOPELESS = 0.05
-_CACHED_PAIRS = 50_000
+_CACHED_PAIRS = 50_000  # Some tens of megabytes.
 _STEM_LETTERS = 6  # "entails" and "contradictory" name the classes too.
 
 Chances = Mapping[str, float]  # For each of `CLASSES`.
@@ -86,7 +86,7 @@ class Oracle:
         return [*map(relation_of, classes[: len(pairs)], classes[len(pairs) :])]
 
     def verdicts(self, pairs: Sequence[Pair]) -> list[Verdict]:
-        """Whether each pair stands in its own relation, which must be a paraphrase relation."""
+        """Whether each pair stands in its relation, which must be a paraphrase relation."""
         # Turned round, `reverse` is `forward`, so the first direction always has to entail.
         pairs = [pair.turned() if pair.relation == REVERSE else pair for pair in pairs]
         ahead = self.chances(pairs)

@@ -1,4 +1,4 @@
-"""Mistakes that pass both the guards and an NLI model, and that would spoil training data.
+"""Mistakes that pass both `checks` and an NLI model, and that would spoil training data.
 
 They refuse many good paraphrases too, which `augment` can afford. The word lists are English.
 """

@@ -1,7 +1,7 @@
 """The decoder of `para_lstm`, in the shape that fairseq's search expects."""
 
 from argparse import Namespace
-from typing import Any
+from typing import TypedDict
 
 import torch
 from fairseq.data import Dictionary
@@ -9,10 +9,18 @@ from fairseq.models import FairseqIncrementalDecoder
 from torch import Tensor
 
 from fairseq_para.modules.copying import word_log_probs
-from fairseq_para.modules.decoder import CopyDecoder, DecoderShape
+from fairseq_para.modules.decoder import CopyDecoder, DecoderShape, DecoderState
 from fairseq_para.modules.encoder import Encoding
 
-NetOutput = tuple[Tensor, dict[str, Any]]
+
+class Extras(TypedDict, total=False):
+    attn: Tensor | None  # (batch, steps, source)
+    copy_ids: Tensor | None
+    paraphrase_scores: Tensor  # Of the paraphrase decoder.
+    embeddings: tuple[Tensor, Tensor]  # Of all sources, and of the paraphrases.
+
+
+NetOutput = tuple[Tensor, Extras]
 
 
 def copy_decoder(args: Namespace, dictionary: Dictionary) -> CopyDecoder:
@@ -42,7 +50,7 @@ class Decoder(FairseqIncrementalDecoder):
         self,
         prev_output_tokens: Tensor,
         encoder_out: Encoding,
-        incremental_state: dict[str, Any] | None = None,
+        incremental_state: dict[str, DecoderState] | None = None,
     ) -> NetOutput:
         state = self.get_incremental_state(incremental_state, "state")
         previous = prev_output_tokens if state is None else prev_output_tokens[:, -1:]
@@ -51,13 +59,15 @@ class Decoder(FairseqIncrementalDecoder):
         attention = decoded.attention_scores.detach().softmax(-1)
         return decoded.scores, {"attn": attention, "copy_ids": encoder_out.copy_ids}
 
-    def reorder_incremental_state(self, incremental_state: dict[str, Any], order: Tensor) -> None:
+    def reorder_incremental_state(
+        self, incremental_state: dict[str, DecoderState], order: Tensor
+    ) -> None:
         state = self.get_incremental_state(incremental_state, "state")
         if state is not None:
-            self.set_incremental_state(incremental_state, "state", state.select(order))
+            self.set_incremental_state(incremental_state, "state", state.reorder(order))
 
     def get_normalized_probs(
-        self, net_output: NetOutput, log_probs: bool, sample: Any = None
+        self, net_output: NetOutput, log_probs: bool, sample: object = None
     ) -> Tensor:
         scores, extra = net_output
         words = word_log_probs(torch.log_softmax(scores, dim=-1), extra["copy_ids"])

@@ -31,12 +31,14 @@ class Encoder(FairseqEncoder):
         self.reads_stored_names = is_cached or args.encoder_type != "lstm"
 
     def reorder_encoder_out(self, encoder_out: Encoding, new_order: Tensor) -> Encoding:
-        return encoder_out.select(new_order)
+        # Until a sentence ends, rows move only within their beam, which shares one source.
+        is_same = len(new_order) == len(encoder_out.states)
+        return encoder_out if is_same else encoder_out.select(new_order)
 
 
 class RecurrentEncoder(Encoder):
-    """The LSTM reads embeddings, and perhaps spelling and pretrained states. GRAN differs from it
-    only in the sentence vector."""
+    """The LSTM reads embeddings, and perhaps character n-grams and pretrained states. GRAN differs
+    from it only in the sentence vector."""
 
     def __init__(
         self, args: Namespace, dictionary: Dictionary, pretrained: PretrainedEncoder | None
@@ -52,6 +54,7 @@ class RecurrentEncoder(Encoder):
             input_size, args.encoder_hidden_size, args.encoder_layers, args.encoder_dropout_out
         )
         self.shortcut = Shortcut(input_size, width) if args.layer_norm else None
+        # Checkpoints hold the character n-grams under this name.
         self.spelling = CharNgrams(args.spelling_buckets, size) if args.spelling_buckets else None
         self.average = GatedAverage(input_size, width) if args.encoder_type == "gran" else None
         self.dropout_in = Dropout(args.encoder_dropout_in)
@@ -68,7 +71,7 @@ class RecurrentEncoder(Encoder):
         hidden, padding = self.word_dropout(src_tokens), src_tokens == self.dictionary.pad()
         inputs = self.embedding(src_tokens.masked_fill(hidden.word, self.dictionary.unk()))
         if self.spelling is not None:
-            inputs = inputs + self.spelling(grams, hidden.spelling)
+            inputs = inputs + self.spelling(grams, hidden.char_ngrams)
         inputs = self.dropout_in(inputs)
         if self.pretrained is not None:
             inputs = torch.cat([inputs, self._features(self.pretrained(texts))], dim=-1)
@@ -80,7 +83,7 @@ class RecurrentEncoder(Encoder):
         return Encoding(self.dropout_out(states), summary, padding, hidden.word, copy_ids)
 
     def _features(self, states: Tensor) -> Tensor:
-        """At the embeddings' scale, whatever the model's own. A sentence has one dropout mask."""
+        """At the embeddings' scale, whatever the model's is. A sentence has one dropout mask."""
         states = nn.functional.layer_norm(states, states.shape[-1:]) * INITIAL_SCALE
         return states * self.dropout_in(torch.ones_like(states[:, :1]))
 
@@ -105,10 +108,8 @@ class BertEncoder(Encoder):
         texts: Sequence[str] | None = None,
         grams: Grams | None = None,
     ) -> Encoding:
-        states, padding = (
-            self.projection(self.pretrained(texts)),
-            src_tokens == self.dictionary.pad(),
-        )
+        states = self.projection(self.pretrained(texts))
+        padding = src_tokens == self.dictionary.pad()
         summary, nothing_hidden = mean_over_words(states, padding), torch.zeros_like(padding)
         return Encoding(self.dropout_out(states), summary, padding, nothing_hidden, copy_ids)
 

@@ -1,21 +1,22 @@
 """The flags of `para_lstm`, and the values that each preset gives them."""
 
 from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
-from typing import Any
 
 from fairseq_para.modules.decoder import COPY_MECHANISMS
 
 ENCODER_TYPES = ("lstm", "gran", "bert")
 BERT_LR_SCALE = 0.005  # 4e-5 at the learning rate of `fit`, within the published range.
 
+FlagValue = bool | int | float | str | None
+
 # The flags that add weights, at the values with which they add none.
-OPTIONAL_PARTS: dict[str, Any] = {
+OPTIONAL_PARTS: dict[str, FlagValue] = {
     "spelling_buckets": 0,
     "encoder_type": "lstm",
     "pretrained_encoder": None,
     "pretrained_lr_scale": None,
 }
-DEFAULT: dict[str, Any] = {
+DEFAULT: dict[str, FlagValue] = {
     **OPTIONAL_PARTS,
     "encoder_embed_path": None,
     "encoder_embed_word2vec": False,
@@ -78,7 +79,12 @@ def add_flags(parser: ArgumentParser) -> None:
         help="also hide a source word seen N times with probability K / (K + N)",
     )
     add("--copy-attention", choices=COPY_MECHANISMS, help="what scores the source positions")
-    add("--spelling-buckets", type=count, metavar="N", help="add vectors of hashed letter n-grams")
+    add(
+        "--spelling-buckets",
+        type=count,
+        metavar="N",
+        help="add vectors of hashed character n-grams",
+    )
     add("--encoder-embed-path", metavar="FILE", help="start from a word2vec or GloVe file")
     add("--encoder-type", choices=ENCODER_TYPES, help="bert needs --pretrained-encoder")
     add(
@@ -97,7 +103,7 @@ def add_flags(parser: ArgumentParser) -> None:
     add("--encoder-bidirectional", action="store_true", help="accepted, as it always is")
 
 
-def apply_preset(preset: dict[str, Any], args: Namespace) -> None:
+def apply_preset(preset: dict[str, FlagValue], args: Namespace) -> None:
     """Fill in the flags that the user did not give."""
     for name, value in preset.items():
         setattr(args, name, getattr(args, name, value))

@@ -2,9 +2,10 @@
 
 import logging
 import zlib
+from argparse import Namespace
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import torch
 from fairseq.data import Dictionary
@@ -17,6 +18,8 @@ from fairseq_para.modules.embedding import INITIAL_SCALE
 logger = logging.getLogger(__name__)
 
 _WORD2VEC_WORDS = 1_000_000  # A small corpus is read again until it has given about this many.
+_FEWEST_EPOCHS, _MOST_EPOCHS = 5, 100  # From gensim's default to where a tiny corpus must stop.
+_SMALLEST_SIZE = 1e-12  # So that a file of zeros divides by none.
 
 
 class StartingVectors(NamedTuple):
@@ -26,15 +29,15 @@ class StartingVectors(NamedTuple):
     @torch.no_grad()
     def copy_into(self, embedding: nn.Embedding) -> None:
         """Scaled as a whole to the size of the other words' random vectors."""
-        size = self.vectors.square().mean().sqrt().clamp(min=1e-12)
+        size = self.vectors.square().mean().sqrt().clamp(min=_SMALLEST_SIZE)
         embedding.weight[self.ids] = self.vectors * INITIAL_SCALE / size
 
 
 def starting_vectors(
-    args: Any, dictionary: Dictionary, wordings: Callable[[], Iterable[Sequence[str]]]
+    args: Namespace, dictionary: Dictionary, wordings: Callable[[], Iterable[Sequence[str]]]
 ) -> StartingVectors | None:
     """Also sets `args.encoder_embed_dim` to the size of a file's vectors."""
-    if not hasattr(args, "encoder_embed_word2vec"):  # Stock models read the path themselves.
+    if not hasattr(args, "encoder_embed_word2vec"):  # fairseq's models read the path themselves.
         return None
     path, trains = args.encoder_embed_path, args.encoder_embed_word2vec
     if not (path or trains):
@@ -59,7 +62,7 @@ def starting_vectors(
 def _word2vec(wordings: list[Sequence[str]], words: list[str], size: int, seed: int) -> Vectors:
     from gensim.models import Word2Vec
 
-    epochs = min(100, max(5, _WORD2VEC_WORDS // sum(map(len, wordings))))
+    epochs = min(_MOST_EPOCHS, max(_FEWEST_EPOCHS, _WORD2VEC_WORDS // sum(map(len, wordings))))
     # One worker and a fixed hash, so that a seed gives the same vectors in every process.
     trained = Word2Vec(
         wordings,

@@ -1,7 +1,7 @@
 """A frozen copy of the model that policy gradient began with. It shares what is never trained."""
 
+from collections.abc import Mapping
 from copy import deepcopy
-from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -14,7 +14,7 @@ class Anchor:
         self._model: nn.Module | None = None
 
     @torch.no_grad()
-    def scores(self, model: nn.Module, net_input: dict[str, Any]) -> Tensor:
+    def scores(self, model: nn.Module, net_input: Mapping[str, object]) -> Tensor:
         if self._model is None:
             self._model = _frozen_copy(model, self._weights)
             trained = {name for name, x in model.named_parameters() if x.requires_grad}
@@ -28,7 +28,7 @@ class Anchor:
 
 
 def _frozen_copy(model: nn.Module, weights: dict[str, Tensor] | None) -> nn.Module:
-    shared: dict[int, Any] = {id(x): x for x in model.parameters() if not x.requires_grad}
+    shared = {id(x): x for x in model.parameters() if not x.requires_grad}
     copy = deepcopy(model, shared).eval().requires_grad_(False)
     if weights:
         copy.load_state_dict(weights, strict=False)

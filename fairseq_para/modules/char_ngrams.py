@@ -1,30 +1,33 @@
-"""Word vectors from letters, so that an unseen or misspelt word is like the words it resembles.
+"""Word vectors from characters, so that an unseen or misspelt word is like the words it resembles.
 
-A word's vector is the sum over its hashed letter n-grams (Bojanowski et al. 2017), in lower case.
+A word's vector sums its hashed character n-grams (Bojanowski et al. 2017), in lower case.
 """
 
 import zlib
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import chain
+from typing import TypedDict
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 _GRAM_SIZES = (3, 4)
-_MAX_LETTERS = 64
-_INITIAL_SCALE = 0.1
+_MAX_CHARACTERS = 64  # Bounds the work for a URL or a hash.
+_INITIAL_SCALE = 0.1  # Below an embedding's, so that untrained n-grams do not drown it.
 
-# The "hashes" of a batch's distinct words, end to end; the "sizes" of those words' runs, after
-# one empty run; and the "places" (batch, source) that number the runs.
-Grams = dict[str, Tensor]
+
+class Grams(TypedDict):
+    hashes: Tensor  # Those of a batch's distinct words, end to end.
+    sizes: Tensor  # Of those words' runs of hashes, after one empty run.
+    places: Tensor  # (batch, source): the number of each word's run.
 
 
 @lru_cache(maxsize=2**16)
 def gram_hashes(word: str) -> tuple[int, ...]:
     """Stored models depend on this hash."""
-    marked = f"<{word[:_MAX_LETTERS].lower()}>"
+    marked = f"<{word[:_MAX_CHARACTERS].lower()}>"
     grams = [marked[i : i + n] for n in _GRAM_SIZES for i in range(len(marked) - n + 1)]
     return tuple(zlib.crc32(gram.encode(errors="replace")) for gram in [marked, *grams])
 
@@ -49,8 +52,11 @@ def stack_grams(first: Grams, second: Grams) -> Grams:
     above, below = (
         nn.functional.pad(x["places"], (0, width - x["places"].size(1))) for x in (first, second)
     )
-    joined = {key: torch.cat([first[key], second[key]]) for key in ("hashes", "sizes")}
-    return joined | {"places": torch.cat([above, below + len(first["sizes"])])}
+    return {
+        "hashes": torch.cat([first["hashes"], second["hashes"]]),
+        "sizes": torch.cat([first["sizes"], second["sizes"]]),
+        "places": torch.cat([above, below + len(first["sizes"])]),
+    }
 
 
 class CharNgrams(nn.Module):

@@ -6,9 +6,10 @@ probability is the sum over the actions that produce it:
     P(w) = P(write w) + Σ P(copy i) over the positions i that hold w
 
 `copy_ids` (batch, source) says which output id each position produces. A word outside the
-vocabulary gets a *slot*: the vocabulary's size plus the position where the word first stands.
-Positions that cannot be copied hold the padding id and score minus infinity. So action scores
-and word probabilities have the same width, vocabulary + source. All sums are fp32 in log space.
+vocabulary gets an *extended id*, as in See et al. (2017): here the vocabulary's size plus the
+position where the word first stands. Positions that cannot be copied hold the padding id and score
+minus infinity. So action scores and word probabilities have the same width, vocabulary + source.
+All sums are fp32 in log space.
 """
 
 import torch
@@ -18,7 +19,7 @@ from fairseq_para.modules.layers import Linear
 
 
 def word_log_probs(actions: Tensor, copy_ids: Tensor | None) -> Tensor:
-    """Action log-probabilities (batch, steps, width) -> those of every word and slot."""
+    """Action log-probabilities (batch, steps, width) -> those of the extended vocabulary."""
     if copy_ids is None:
         return actions
     written = torch.arange(actions.size(-1) - copy_ids.size(1), device=actions.device)
@@ -42,7 +43,7 @@ def target_log_probs(actions: Tensor, copy_ids: Tensor | None, targets: Tensor) 
 
 
 class CopyNet(nn.Module):
-    """Gu et al.'s own score for each position, and their selective read."""
+    """Gu et al.'s score for each position, and their selective read."""
 
     def __init__(self, state_size: int, query_size: int, embed_size: int) -> None:
         super().__init__()

@@ -35,8 +35,15 @@ class DecoderState(NamedTuple):
     feed: Tensor  # (1, batch, output): the last attention output, for input feeding
     keys: Tensor  # (1, batch, source, output): CopyNet's, made once for all steps, or else empty
 
-    def select(self, rows: Tensor) -> "DecoderState":
-        return DecoderState._make(part.index_select(1, rows) for part in self)
+    def reorder(self, rows: Tensor) -> "DecoderState":
+        """For a step of a search, in which rows move only within their beam until a sentence ends.
+
+        A beam shares one source, and so its keys.
+        """
+        hidden, cell, feed = (part.index_select(1, rows) for part in self[:-1])
+        is_same = len(rows) == self.keys.size(1)
+        keys = self.keys if is_same else self.keys.index_select(1, rows)
+        return DecoderState(hidden, cell, feed, keys)
 
 
 class Decoded(NamedTuple):
@@ -97,8 +104,8 @@ class CopyDecoder(nn.Module):
         matches = previous[..., None] == source.copy_ids[:, None]
         # A word hidden from the encoder stays hidden once copied, as an unseen word would.
         hidden = (matches & source.dropped[:, None]).any(-1)
-        is_slot = previous >= self.embedding.num_embeddings
-        inputs = self.embedding(previous.masked_fill(hidden | is_slot, self.unk))
+        is_extended = previous >= self.embedding.num_embeddings
+        inputs = self.embedding(previous.masked_fill(hidden | is_extended, self.unk))
         if self.copynet is not None:
             inputs = inputs + self.copynet.selective_read(matches, source.states)
         return self.dropout_in(inputs)

@@ -18,7 +18,7 @@ def word_embedding(words: int, size: int, pad: int) -> nn.Embedding:
 
 class Hidden(NamedTuple):
     word: Tensor
-    spelling: Tensor  # Only at the even rate, since an unseen word does show its letters.
+    char_ngrams: Tensor  # Only at the even rate, since an unseen word does show its characters.
 
 
 class WordDropout(nn.Module):

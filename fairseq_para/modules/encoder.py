@@ -22,7 +22,7 @@ class Encoding(NamedTuple):
 class BiLSTM(nn.Module):
     """Stacked bidirectional layers over right-padded batches.
 
-    Each direction is an LSTM of its own, and the backward one reads each row reversed in place.
+    Each direction is a separate LSTM, and the backward one reads each row reversed in place.
     Padding then always comes last and cannot reach a word's state, so no packing is needed.
     Packed sequences would cost a host synchronisation on GPUs and the fused kernel on CPUs.
     """

@@ -1,9 +1,9 @@
-"""torch's linear layer and dropout, made faster on a CPU. On a GPU they are torch's own."""
-
-from typing import Any
+"""torch's linear layer and dropout, made faster on a CPU. On a GPU they are unchanged."""
 
 import torch
 from torch import Tensor, nn
+
+from fairseq_para.modules.autograd import Context
 
 # torch multiplies matrices with MKL, which leaves AVX-512 unused on AMD. oneDNN uses it on all.
 _HAS_WIDE_KERNEL = (
@@ -13,7 +13,7 @@ _HAS_WIDE_KERNEL = (
 )
 _MIN_MULTIPLICATIONS = 2**23  # Below this, calling oneDNN costs more than it saves.
 _ROW_MULTIPLE = 64  # It compiles a kernel for each shape, so shapes must recur.
-_LEVELS = 2**16
+_LEVELS = 2**16  # The values of a quarter of a 64-bit number.
 
 
 def _wide_linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
@@ -22,12 +22,12 @@ def _wide_linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> 
 
 class _WideLinear(torch.autograd.Function):
     @staticmethod
-    def forward(context: Any, inputs: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    def forward(context: Context, inputs: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
         context.save_for_backward(inputs, weight)
         return _wide_linear(inputs, weight, bias)
 
     @staticmethod
-    def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
+    def backward(context: Context, gradient: Tensor) -> tuple[Tensor | None, ...]:
         (inputs, weight), needs = context.saved_tensors, context.needs_input_grad
         rows = gradient.contiguous()
         return (

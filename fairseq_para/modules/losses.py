@@ -6,11 +6,12 @@ ParaDetect  Lt + β·Ld           Ld: 1 − cos(emb_x, emb_p), a mean over pairs
 both        Lt + α·(Lg + β·Ld)
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple, Protocol
 
 import torch
 from torch import Tensor
 
+from fairseq_para.modules.autograd import Context
 from fairseq_para.modules.copying import target_log_probs
 
 
@@ -30,6 +31,11 @@ def sequence_loss(
     return SequenceLoss(*_SequenceLoss.apply(scores.float(), copy_ids, targets, pad, smoothing))
 
 
+class _LossContext(Context, Protocol):
+    words: int
+    smoothing: float
+
+
 class _SequenceLoss(torch.autograd.Function):
     """The gradient is written out, since autograd would pass over the whole vocabulary six times.
 
@@ -39,7 +45,7 @@ class _SequenceLoss(torch.autograd.Function):
 
     @staticmethod
     def forward(
-        context: Any,
+        context: _LossContext,
         scores: Tensor,
         copy_ids: Tensor | None,
         targets: Tensor,
@@ -58,7 +64,9 @@ class _SequenceLoss(torch.autograd.Function):
         return (1 - smoothing) * nll + smoothing * uniform, nll
 
     @staticmethod
-    def backward(context: Any, of_smoothed: Tensor, of_nll: Tensor) -> tuple[Tensor | None, ...]:
+    def backward(
+        context: _LossContext, of_smoothed: Tensor, of_nll: Tensor
+    ) -> tuple[Tensor | None, ...]:
         actions, copy_ids, targets, found, is_padding = context.saved_tensors
         words, counts = context.words, ~is_padding[..., None]
         targets, found = targets[..., None], found[..., None]

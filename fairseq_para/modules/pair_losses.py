@@ -11,14 +11,12 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-MARGIN = 0.4
+MARGIN = 0.4  # δ, as in Wieting and Gimpel.
 
 
 class Pairs(NamedTuple):
-    own: Tensor  # (2 · pairs,): the cosine of each anchor with its paraphrase
-    others: (
-        Tensor  # (2 · pairs, sentences): with each sentence, or minus infinity if it is no other
-    )
+    positives: Tensor  # (2 · pairs,): the cosine of each anchor with its paraphrase
+    negatives: Tensor  # (2 · pairs, sentences): with each, or minus infinity if it means the same
 
 
 def mean_the_same(first: Tensor, second: Tensor) -> Tensor:
@@ -33,16 +31,17 @@ def batch_pairs(sources: Tensor, paraphrases: Tensor, rows: Tensor, meanings: Te
     anchors = torch.cat([rows, torch.arange(len(sources), len(vectors), device=rows.device)])
     with torch.autocast(vectors.device.type, enabled=False):
         cosines = vectors[anchors] @ vectors.T
-    own = cosines.gather(1, anchors.roll(len(rows))[:, None]).squeeze(1)
-    return Pairs(own, cosines.masked_fill(mean_the_same(meanings[anchors], meanings), -torch.inf))
+    positives = cosines.gather(1, anchors.roll(len(rows))[:, None]).squeeze(1)
+    negatives = cosines.masked_fill(mean_the_same(meanings[anchors], meanings), -torch.inf)
+    return Pairs(positives, negatives)
 
 
 def contrastive_loss(pairs: Pairs, temperature: float) -> Tensor:
     """A sum over pairs, each the mean of its two anchors."""
-    scores = torch.cat([pairs.own[:, None], pairs.others], dim=1) / temperature
+    scores = torch.cat([pairs.positives[:, None], pairs.negatives], dim=1) / temperature
     return -scores.log_softmax(-1)[:, 0].sum() / 2
 
 
 def margin_loss(pairs: Pairs) -> Tensor:
     """A sum over pairs, each the sum of its two anchors (Wieting and Gimpel 2017)."""
-    return (MARGIN - pairs.own + pairs.others.amax(-1)).clamp(min=0).sum()
+    return (MARGIN - pairs.positives + pairs.negatives.amax(-1)).clamp(min=0).sum()

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable
 from inspect import unwrap
-from typing import Any
 
 import torch
 from fairseq.optim import FairseqOptimizer, register_optimizer
@@ -10,6 +9,8 @@ from fairseq.optim.adam import FairseqAdam, FairseqAdamConfig
 from torch import Tensor
 
 from fairseq_para.registered import FUSED_ADAM
+
+_CLIP_EPSILON = 1e-6  # fairseq's, so that both clip alike.
 
 
 class _UncompiledAdamW(torch.optim.AdamW):
@@ -27,7 +28,7 @@ class FusedAdam(FairseqAdam):
     supports_flat_params = True
     supports_memory_efficient_fp16 = True
 
-    def __init__(self, cfg: Any, params: Iterable[torch.nn.Parameter]) -> None:
+    def __init__(self, cfg: FairseqAdamConfig, params: Iterable[torch.nn.Parameter]) -> None:
         params = list(params)
         if all(weight.dtype == torch.float32 for weight in params):
             FairseqOptimizer.__init__(self, cfg)
@@ -35,12 +36,11 @@ class FusedAdam(FairseqAdam):
         else:
             super().__init__(cfg, params)  # It keeps the moments of half weights in fp32.
 
-    def multiply_grads(self, factor: Any) -> None:
+    def multiply_grads(self, factor: float | Tensor) -> None:
         if gradients := self._gradients():
-            scale = (
-                factor.reshape(()).to(gradients[0].device) if torch.is_tensor(factor) else factor
-            )
-            torch._foreach_mul_(gradients, scale)
+            if isinstance(factor, Tensor):
+                factor = factor.reshape(()).to(gradients[0].device)
+            torch._foreach_mul_(gradients, factor)
 
     def clip_grad_norm(
         self, max_norm: float, aggregate_norm_fn: Callable[[Tensor], Tensor] | None = None
@@ -51,7 +51,7 @@ class FusedAdam(FairseqAdam):
         # On a CPU, a dot product is several times as fast as a norm, and asking costs nothing.
         norm = torch.stack([flat @ flat for flat in map(torch.flatten, gradients)]).sum().sqrt()
         if 0 < max_norm < norm:
-            self.multiply_grads(max_norm / (norm + 1e-6))
+            self.multiply_grads(max_norm / (norm + _CLIP_EPSILON))
         return norm
 
     def _is_half(self) -> bool:

@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass
 
 GENERATOR = "google/flan-t5-small"
-COMMONEST_PIECES = 2000
+COMMONEST_PIECES = 2000  # A tokenizer lists those first, and a short list is quick to score.
 MAX_PRETRAINED_BYTES = 1000  # So that any text fits the 1,024 positions of BART.
 
 ORACLE = "cross-encoder/nli-MiniLM2-L6-H768"
@@ -16,7 +16,7 @@ SIMILARITY_MODEL = "distilbert/distilbert-base-uncased"
 class ModelChoice:
     name: str  # On the Hugging Face hub, or a folder.
     flag: str  # The flag that chose it, for messages.
-    labels: str | None = None  # An NLI model's classes in its own order, with commas.
+    labels: str | None = None  # An NLI model's classes in the order of its outputs, with commas.
     int8: bool = False
 
 

@@ -6,7 +6,7 @@ Its weights are in the model's checkpoint, and `files` holds the rest, so loadin
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from itertools import accumulate
-from typing import Any
+from typing import TYPE_CHECKING
 
 import torch
 from torch import Tensor, nn
@@ -17,11 +17,15 @@ from fairseq_para.pretrained import files as pretrained_files
 from fairseq_para.pretrained.choices import ModelChoice
 from fairseq_para.pretrained.loading import MAX_PIECES, from_pretrained
 
+if TYPE_CHECKING:
+    from tokenizers import Encoding
+    from transformers import PreTrainedModel
+
 FLAG = "--pretrained-encoder"
 MAX_CACHED_NUMBERS = 2**30  # 2 GB
 
 
-def download(name: str) -> tuple[Any, dict[str, str]]:
+def download(name: str) -> tuple["PreTrainedModel", dict[str, str]]:
     """The network, and the files that `rebuild` needs."""
     choice = ModelChoice(name, FLAG)
     network = from_pretrained("AutoModel", choice, dtype=torch.float32)
@@ -31,7 +35,7 @@ def download(name: str) -> tuple[Any, dict[str, str]]:
     return network, {"config": config, "tokenizer": pretrained_files.tokenizer_file(choice)}
 
 
-def rebuild(files: Mapping[str, str]) -> Any:
+def rebuild(files: Mapping[str, str]) -> "PreTrainedModel":
     return pretrained_files.rebuild("AutoModel", files["config"])
 
 
@@ -43,7 +47,9 @@ class PretrainedEncoder(nn.Module):
     weight decay pulls towards the pretrained weights.
     """
 
-    def __init__(self, network: Any, files: Mapping[str, str], lr_scale: float) -> None:
+    def __init__(
+        self, network: "PreTrainedModel", files: Mapping[str, str], lr_scale: float
+    ) -> None:
         from tokenizers import Tokenizer
 
         super().__init__()
@@ -70,21 +76,21 @@ class PretrainedEncoder(nn.Module):
     def train(self, mode: bool = True) -> "PretrainedEncoder":
         return super().train(mode and self.lr_scale > 0)
 
-    def make_generation_fast_(self, **flags: Any) -> None:
+    def make_generation_fast_(self, **flags: object) -> None:
         self._cache_room = 0
 
     def forward(self, texts: Sequence[str]) -> Tensor:
         """(batch, words + 1, width): the mean state of each word's pieces, then of all pieces."""
         if self.lr_scale:
             return self._word_states(texts)
-        states = {text: self._cache.get(text) for text in texts}
-        if new := [text for text, found in states.items() if found is None]:
+        states = {text: self._cache[text] for text in texts if text in self._cache}
+        if new := [text for text in dict.fromkeys(texts) if text not in states]:
             for text, padded in zip(new, self._word_states(new).half(), strict=True):
                 states[text] = found = padded[: len(text.split()) + 1].clone()
                 if self._cache_room >= found.numel():
                     self._cache[text] = found
                     self._cache_room -= found.numel()
-        rows: list[Any] = [states[text] for text in texts]
+        rows = [states[text] for text in texts]
         return nn.utils.rnn.pad_sequence(rows, batch_first=True).to(next(self.parameters()))
 
     def pair_states(self, first: Sequence[str], second: Sequence[str]) -> Tensor:
@@ -103,7 +109,7 @@ class PretrainedEncoder(nn.Module):
         shares[tuple(torch.tensor(cells).T)] = 1
         return (shares / shares.sum(-1, keepdim=True).clamp(min=1)).to(states) @ states
 
-    def _run(self, encodings: Sequence[Any]) -> Tensor:
+    def _run(self, encodings: Sequence["Encoding"]) -> Tensor:
         device, longest = next(self.parameters()).device, max(map(len, encodings))
 
         def stacked(field: str, pad: int = 0) -> Tensor:
@@ -123,7 +129,7 @@ class PretrainedEncoder(nn.Module):
         return torch.func.functional_call(self.network, weights, (), inputs).last_hidden_state
 
 
-def _words_and_pieces(text: str, encoding: Any) -> list[tuple[int, int]]:
+def _words_and_pieces(text: str, encoding: "Encoding") -> list[tuple[int, int]]:
     """Each piece belongs to the word in which it ends, and to the place after the last word."""
     ends = [end - 1 for end in accumulate(len(word) + 1 for word in text.split())]
     cells = [(len(ends), piece) for piece in range(len(encoding))]

@@ -1,13 +1,16 @@
 """What a checkpoint keeps of a Hugging Face model beside its weights, so that it loads alone."""
 
 import json
-from typing import Any
+from typing import TYPE_CHECKING
 
 import torch
 
 from fairseq_para.errors import InputError
 from fairseq_para.pretrained.choices import ModelChoice
-from fairseq_para.pretrained.loading import from_pretrained
+from fairseq_para.pretrained.loading import ModelKind, from_pretrained
+
+if TYPE_CHECKING:
+    from transformers import PreTrainedModel
 
 # These entries of a configuration can name code to fetch and run.
 _NEVER_RESTORED = ("auto_map", "implementation", "quantization_config")
@@ -20,15 +23,15 @@ def tokenizer_file(choice: ModelChoice) -> str:
     return tokenizer.to_str()
 
 
-def config_file(network: Any) -> str:
+def config_file(network: "PreTrainedModel") -> str:
     return network.config.to_json_string(use_diff=False)
 
 
-def rebuild(kind: str, config_text: str) -> Any:
+def rebuild(kind: ModelKind, config_text: str) -> "PreTrainedModel":
     """A network of transformers' class `kind`, with weights still to be loaded."""
     import transformers
 
-    def without_code(entries: dict[str, Any]) -> dict[str, Any]:
+    def without_code(entries: dict[str, object]) -> dict[str, object]:
         return {k: v for k, v in entries.items() if not any(n in k for n in _NEVER_RESTORED)}
 
     config = transformers.AutoConfig.for_model(**json.loads(config_text, object_hook=without_code))

@@ -1,13 +1,13 @@
 """A Hugging Face encoder-decoder that scores a short list of pieces, and those of its source.
 
-Its scores are laid out as in `copying`: the written pieces, then a slot for each source position.
-Both are rows of the model's own output layer, so they are the pretrained scores, with the pieces
+Its scores are laid out as in `copying`: the written pieces, then one for each source position.
+Both are rows of the model's output layer, so they are the pretrained scores, with the pieces
 that are in neither left out.
 """
 
 import inspect
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Final, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -17,15 +17,18 @@ from fairseq_para.pretrained.files import config_file, rebuild
 from fairseq_para.pretrained.loading import from_pretrained
 from fairseq_para.pretrained.precision import has_fast_bfloat16
 
-_KIND = "AutoModelForSeq2SeqLM"
+if TYPE_CHECKING:
+    from transformers import EncoderDecoderCache, PreTrainedModel
+
+_KIND: Final = "AutoModelForSeq2SeqLM"
 
 
 class Reading(NamedTuple):
     states: Tensor  # (batch, prompt and source, width)
     present: Tensor  # (batch, prompt and source), false at padding
-    slot_pieces: Tensor  # (batch, source): the model's own ids
-    slot_vectors: Tensor  # (batch, source, width): their rows of the output layer
-    slot_biases: Tensor  # (batch, source): minus infinity where a position has no slot
+    copy_pieces: Tensor  # (batch, source): the tokenizer's ids
+    copy_vectors: Tensor  # (batch, source, width): their rows of the output layer
+    copy_biases: Tensor  # (batch, source): minus infinity where a position cannot be copied
     written_vectors: Tensor  # (written, width), for all of the batch
 
     def select(self, rows: Tensor) -> "Reading":
@@ -41,7 +44,11 @@ class PretrainedGenerator(nn.Module):
     biases: Tensor
 
     def __init__(
-        self, network: Any, is_tied: bool, written: Sequence[int], opening: Sequence[int]
+        self,
+        network: "PreTrainedModel",
+        is_tied: bool,
+        written: Sequence[int],
+        opening: Sequence[int],
     ) -> None:
         """`opening` is what the tokenizer puts before any text, such as BART's <s>."""
         super().__init__()
@@ -83,7 +90,7 @@ class PretrainedGenerator(nn.Module):
                     setattr(part, name, rate)
 
     def read(
-        self, pieces: Tensor, present: Tensor, slot_pieces: Tensor, has_slot: Tensor
+        self, pieces: Tensor, present: Tensor, copy_pieces: Tensor, can_copy: Tensor
     ) -> Reading:
         if self.is_for_inference and has_fast_bfloat16(pieces.device):
             for part in self.network.modules():
@@ -97,13 +104,15 @@ class PretrainedGenerator(nn.Module):
         return Reading(
             encoded.last_hidden_state,
             present,
-            slot_pieces,
-            rows[slot_pieces],
-            self.biases[slot_pieces].masked_fill(~has_slot, -torch.inf),
+            copy_pieces,
+            rows[copy_pieces],
+            self.biases[copy_pieces].masked_fill(~can_copy, -torch.inf),
             rows[self.written],
         )
 
-    def score(self, previous: Tensor, source: Reading, cache: Any = None) -> Tensor:
+    def score(
+        self, previous: Tensor, source: Reading, cache: "EncoderDecoderCache | None" = None
+    ) -> Tensor:
         """(batch, steps, actions) for what follows `previous`, whose first id is any start symbol.
 
         A `cache` from `new_cache` is filled, and then only the last step is scored.
@@ -120,26 +129,26 @@ class PretrainedGenerator(nn.Module):
                 **{self._cache_name: cache},
             ).logits[:, -previous.size(1) :]
             written = states @ source.written_vectors.T
-            copied = states @ source.slot_vectors.transpose(1, 2)
+            copied = states @ source.copy_vectors.transpose(1, 2)
         return torch.cat(
-            [written + self.biases[self.written], copied + source.slot_biases[:, None]], dim=-1
+            [written + self.biases[self.written], copied + source.copy_biases[:, None]], dim=-1
         )
 
     def _pieces(self, previous: Tensor, source: Reading) -> Tensor:
         actions, count = previous[:, 1:], len(self.written)
-        copied = source.slot_pieces.gather(1, (actions - count).clamp(min=0))
+        copied = source.copy_pieces.gather(1, (actions - count).clamp(min=0))
         pieces = torch.where(actions < count, self.written[actions.clamp(max=count - 1)], copied)
         return torch.cat([self.opening.expand(len(previous), -1), pieces], dim=1)
 
 
-def new_cache() -> Any:
+def new_cache() -> "EncoderDecoderCache":
     from transformers import DynamicCache, EncoderDecoderCache
 
     return EncoderDecoderCache(DynamicCache(), DynamicCache())
 
 
-def _make_it_give_states(network: Any) -> None:
-    """Its "logits" are then the input of its output layer, scaled as its own kind scales them."""
+def _make_it_give_states(network: "PreTrainedModel") -> None:
+    """Its "logits" are then the input of its output layer, scaled as the model scales it."""
     network.set_output_embeddings(nn.Identity())
     if hasattr(network, "final_logits_bias"):
         network.final_logits_bias = torch.zeros(1, 1)

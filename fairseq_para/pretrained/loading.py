@@ -4,7 +4,7 @@ import logging
 import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Literal, NamedTuple, overload
 
 import torch
 
@@ -13,8 +13,28 @@ from fairseq_para.modules.layers import speed_up_linear_layers
 from fairseq_para.pretrained.choices import ModelChoice
 from fairseq_para.pretrained.precision import has_fast_bfloat16
 
-MAX_PIECES = 512
-_BATCH_PIECES = {"cpu": 1024, "cuda": 16_384}
+if TYPE_CHECKING:
+    from transformers import (
+        BatchEncoding,
+        PreTrainedConfig,
+        PreTrainedModel,
+        PreTrainedTokenizerBase,
+    )
+    from transformers.utils import ModelOutput
+
+MAX_PIECES = 512  # The positions of BERT and its kin.
+_BATCH_PIECES = {"cpu": 1024, "cuda": 16_384}  # A CPU gains nothing from larger batches.
+_QUOTED_ERROR = 200  # Characters. transformers goes on to list every model that it knows.
+
+ModelKind = Literal["AutoModel", "AutoModelForSeq2SeqLM", "AutoModelForSequenceClassification"]
+
+
+class BatchResult(NamedTuple):
+    """One batch of a `FrozenModel`."""
+
+    rows: list[int]
+    inputs: "BatchEncoding"
+    outputs: "ModelOutput"
 
 
 def choose_device(name: str | torch.device | None) -> torch.device:
@@ -26,7 +46,17 @@ def choose_device(name: str | torch.device | None) -> torch.device:
     return device
 
 
-def from_pretrained(kind: str, choice: ModelChoice, **options: Any) -> Any:
+@overload
+def from_pretrained(kind: Literal["AutoConfig"], choice: ModelChoice) -> "PreTrainedConfig": ...
+@overload
+def from_pretrained(
+    kind: Literal["AutoTokenizer"], choice: ModelChoice
+) -> "PreTrainedTokenizerBase": ...
+@overload
+def from_pretrained(
+    kind: ModelKind, choice: ModelChoice, **options: object
+) -> "PreTrainedModel": ...
+def from_pretrained(kind: str, choice: ModelChoice, **options: object) -> object:
     """`kind` names a class of transformers. A cached copy is used without asking the hub."""
     import transformers  # Takes seconds, which training without rewards must not pay.
 
@@ -35,7 +65,7 @@ def from_pretrained(kind: str, choice: ModelChoice, **options: Any) -> Any:
     for chatty in ("httpx", "httpx2", "huggingface_hub"):
         logging.getLogger(chatty).setLevel(logging.ERROR)
 
-    def load(**source: bool) -> Any:
+    def load(**source: bool) -> object:
         loader = getattr(transformers, kind).from_pretrained
         loaded = loader(choice.name, trust_remote_code=False, **source, **options)
         # Given only a configuration, transformers makes up a tokenizer that knows no word.
@@ -50,15 +80,15 @@ def from_pretrained(kind: str, choice: ModelChoice, **options: Any) -> Any:
             if Path(choice.name).exists():
                 raise
             return load()
-    except Exception as error:  # The hub's client and each file format have errors of their own.
-        cause = str(error).strip().partition("\n")[0][:200]
+    except Exception as error:  # The hub's client and each file format have different errors.
+        cause = str(error).strip().partition("\n")[0][:_QUOTED_ERROR]
         raise InputError(
             f"cannot load the model {choice.name} ({cause}); check the name and the network, "
             f"or give {choice.flag} a local folder"
         ) from error
 
 
-def _knows_words(tokenizer: Any) -> bool:
+def _knows_words(tokenizer: "PreTrainedTokenizerBase") -> bool:
     pieces = tokenizer.get_vocab().keys() - set(tokenizer.all_special_tokens)
     return any(character.isalnum() for piece in pieces for character in piece)
 
@@ -76,7 +106,11 @@ class FrozenModel:
     """Not a torch module, so that no trainer that holds it halves, saves or trains it."""
 
     def __init__(
-        self, kind: str, choice: ModelChoice, device: str | torch.device | None, exact: bool = True
+        self,
+        kind: ModelKind,
+        choice: ModelChoice,
+        device: str | torch.device | None,
+        exact: bool = True,
     ) -> None:
         """Unless it must be `exact`, it runs in bfloat16 where that is fast."""
         self.device = choose_device(device)
@@ -90,8 +124,8 @@ class FrozenModel:
         else:
             speed_up_linear_layers(self.network)
 
-    def run(self, *texts: Sequence[str]) -> Iterator[tuple[list[int], Any, Any]]:
-        """For each batch of these sentences or pairs: its rows, its inputs and its outputs."""
+    def run(self, *texts: Sequence[str]) -> Iterator[BatchResult]:
+        """On sentences, or given two sequences, on pairs."""
         if not texts[0]:
             return
         limit = min(MAX_PIECES, self.tokenizer.model_max_length)
@@ -101,7 +135,7 @@ class FrozenModel:
             inputs = self.tokenizer.pad(columns, return_tensors="pt").to(self.device)
             with torch.no_grad(), torch.autocast(self.device.type, enabled=False):
                 outputs = self.network(**inputs)
-            yield rows, inputs, outputs
+            yield BatchResult(rows, inputs, outputs)
 
     def _batches(self, lengths: Sequence[int]) -> Iterator[list[int]]:
         budget = _BATCH_PIECES.get(self.device.type, _BATCH_PIECES["cuda"])
@@ -116,9 +150,8 @@ class FrozenModel:
 
 def _quantise(network: torch.nn.Module) -> None:
     with warnings.catch_warnings():
-        warnings.simplefilter(
-            "ignore"
-        )  # torch calls this deprecated, and has nothing else built in.
+        # torch calls this deprecated, and has nothing else built in.
+        warnings.simplefilter("ignore")
         quantization = torch.ao.quantization
         scheme = {torch.nn.Linear: quantization.per_channel_dynamic_qconfig}
         quantization.quantize_dynamic(network, scheme, inplace=True)

@@ -1,6 +1,6 @@
 """The hypothesis-only adversary: a classifier that tells the relation from Y alone.
 
-It is a logistic regression on hashed words and word pairs, which is what stock phrases are made
+It is a logistic regression on hashed words and word pairs, which is what set phrases are made
 of. So it needs no vocabulary, suits any generator, and costs next to nothing to train.
 """
 
@@ -16,7 +16,7 @@ from fairseq_para.entailment.pairs import Pair
 from fairseq_para.entailment.relations import PARAPHRASE_RELATIONS
 
 CHANCE = 1 / len(PARAPHRASE_RELATIONS)
-_BUCKETS = 2**15
+_BUCKETS = 2**15  # Few of the common words and pairs then share one.
 _LEARNING_RATE = 0.15
 
 
@@ -28,7 +28,7 @@ class Adversary:
         self._squared_gradients = torch.zeros_like(self._weights)
 
     def chances(self, pairs: Sequence[Pair]) -> list[float]:
-        """The probability that it gives to each pair's own relation."""
+        """The probability that it gives to each pair's relation."""
         chances = _logits(self._weights, pairs).softmax(-1)
         return chances.gather(1, _classes(pairs)[:, None]).squeeze(1).tolist()
 
@@ -70,7 +70,7 @@ def _logits(weights: Tensor, pairs: Sequence[Pair]) -> Tensor:
 def _features(text: str) -> list[int]:
     sentence = words(text)
     grams = {*sentence, *map(" ".join, pairwise(["", *sentence, ""]))}
-    # Python's own hash differs from process to process.
+    # Python's `hash` differs from process to process.
     return sorted(zlib.crc32(gram.encode()) % _BUCKETS for gram in grams)
 
 

@@ -13,8 +13,8 @@ from fairseq_para.entailment.pairs import Pair
 from fairseq_para.rewards.reward import Scores
 from fairseq_para.rewards.weights import RewardWeights
 
-PROBABILITY_POWER = 0.25  # λ
-_SCORED_AT_ONCE = 3  # For each input, in each pass.
+PROBABILITY_POWER = 0.25  # λ: low, or the likeliest output, a near copy, would always win.
+_SCORED_AT_ONCE = 3  # For each input in each pass: few, so that the bound can spare the rest.
 
 
 class Draft(NamedTuple):

@@ -3,7 +3,8 @@
     R = C · (wc + ws·S + wd·D + wa·(1 − A)) / (wc + ws + wd + wa)
 
 C is consistency, S similarity, D diversity and A the adversary's penalty. So nothing is earned by
-an output in the wrong relation, however novel. With wc = 0, C is 1. A flawed output earns 0.
+an output in the wrong relation, however novel. With wc = 0, C is 1. An output that fails a check
+earns 0.
 """
 
 from collections.abc import Sequence
@@ -25,7 +26,7 @@ from fairseq_para.rewards.weights import RewardWeights
 class Scores:
     """A scorer that was off, or was not worth asking, leaves None."""
 
-    flaw: str | None = None
+    flaw: str | None = None  # The check that it failed. Printed under this name.
     confirmed: bool = False
     consistency: float | None = None
     similarity: float | None = None

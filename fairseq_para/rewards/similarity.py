@@ -8,7 +8,7 @@ import math
 import string
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import torch
@@ -18,8 +18,11 @@ from fairseq_para.entailment.pairs import Pair
 from fairseq_para.pretrained.choices import ModelChoice
 from fairseq_para.pretrained.loading import FrozenModel
 
+if TYPE_CHECKING:
+    from transformers import PreTrainedTokenizerBase
+
 LOWEST = 1 / 3  # Unit vectors are at most 2 apart.
-_COUNTED_WORDS = 20_000
+_COUNTED_WORDS = 20_000  # A checkpoint keeps the counts, and rarer words weigh about the same.
 
 
 class Cloud(NamedTuple):
@@ -76,7 +79,7 @@ class MoverScore:
         return clouds
 
 
-def _piece_masses(tokenizer: Any, counts: dict[str, int]) -> np.ndarray:
+def _piece_masses(tokenizer: "PreTrainedTokenizerBase", counts: dict[str, int]) -> np.ndarray:
     masses = np.ones(len(tokenizer))
     if sentences := counts.get("", 0):
         holding = np.zeros(len(tokenizer))
