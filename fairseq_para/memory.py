@@ -3,18 +3,19 @@
 import ctypes
 import os
 import platform
-from typing import Any
 
-_GLIBC: Any = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
-_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3
-_CACHED_KERNELS = "64"
+_GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
+_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # The numbers of these options in malloc.h.
+_FREE_BYTES_KEPT = 2**30  # More than one update frees.
+_LARGEST_HEAP_BLOCK = 2**25  # The most that glibc allows.
+_CACHED_KERNELS = "64"  # Enough for the shapes of a few batches.
 
 
 def reuse_freed_memory() -> None:
     """glibc hands each large tensor back to the system, which must then zero it for the next."""
     if _GLIBC:
-        _GLIBC.mallopt(_TRIM_THRESHOLD, 2**30)
-        _GLIBC.mallopt(_MMAP_THRESHOLD, 2**25)
+        _GLIBC.mallopt(_TRIM_THRESHOLD, _FREE_BYTES_KEPT)
+        _GLIBC.mallopt(_MMAP_THRESHOLD, _LARGEST_HEAP_BLOCK)
 
 
 def release_freed_memory() -> None:

@@ -12,13 +12,14 @@ from hypothesis import strategies as st
 from toy_pairs import toy_answers, toy_pairs
 
 from fairseq_para.augmenting import augment as workflow
-from fairseq_para.augmenting.state import State, opened_state
+from fairseq_para.augmenting.state import SeenRows
 from fairseq_para.datasets.corpus import read_corpus
 from fairseq_para.entailment.nli import NLI, read_nli
 from fairseq_para.entailment.oracle import Oracle
 from fairseq_para.entailment.pairs import Pair
 from fairseq_para.entailment.strict_checks import changes_request, loses_degree
 from fairseq_para.files.documents import Opened
+from fairseq_para.files.resuming import GrowingFile, Record
 from fairseq_para.paraphrasing.generator import ParaphraseGenerator
 from fairseq_para.text.copied import copied_spans
 
@@ -47,6 +48,10 @@ def augment(paraphraser, agreeable, tmp_path):
 def many_rows(count):
     sources = [pair.source for pair in toy_pairs(count, seed=7)[::3]]
     return [HEADER, *(f"{source}\t{H}\tentailment" for source in sources)]
+
+
+def full_disk(*args, **progress):
+    raise OSError("the disk is full")
 
 
 def test_new_rows_keep_the_other_fields_and_record_their_origin(augment):
@@ -226,33 +231,33 @@ def test_what_the_target_copies_must_survive(source, target, kept, lost):
     assert [all(span.survives_in(x) for span in spans) for x in (kept, lost)] == [True, False]
 
 
-def test_a_stopped_run_ends_as_an_unbroken_one(augment, monkeypatch):
+@pytest.mark.parametrize(("owner", "name"), [(SeenRows, "commit"), (GrowingFile, "append")])
+def test_a_stopped_run_ends_as_an_unbroken_one(augment, monkeypatch, owner, name):
     monkeypatch.setattr(workflow, "ROWS_AT_ONCE", 2)
     whole = augment(many_rows(5), out="whole.tsv").ok()
-    commit = State._commit
-
-    def fail_once_written(self, size):
-        if self.done == 4:
-            raise OSError("the disk is full")
-        commit(self, size)
-
+    calls = iter([getattr(owner, name), full_disk])
     with monkeypatch.context() as patch:
-        patch.setattr(State, "_commit", fail_once_written)
+        patch.setattr(owner, name, lambda *args, **progress: next(calls)(*args, **progress))
         stopped = augment(many_rows(5))
     assert "disk is full" in stopped.refusal()
     assert not stopped.path.exists()
-    assert "another seed" in augment(many_rows(5), "--seed", 2).refusal()
+    assert "its seed (it had 1)" in augment(many_rows(5), "--seed", 2).refusal()
     stopped.path.write_bytes(stopped.path.with_suffix(".tsv.partial").read_bytes())
     assert "not as augment left it" in augment(many_rows(5)).refusal()
     stopped.path.unlink()
+    database = stopped.path.with_name(f".{stopped.path.name}.augment")
+    moved = database.rename(database.with_name("moved"))
+    assert "is gone" in augment(many_rows(5)).refusal()
+    moved.rename(database)
     resumed = augment(many_rows(5)).ok()
     assert "resuming after 2 rows" in resumed.err
     assert (resumed.rows, resumed.out) == (whole.rows, whole.out)
+    assert not database.exists()
 
     again = augment(many_rows(5)).ok()
     assert "is finished" in again.err
     assert (again.rows, again.out) == (whole.rows, whole.out)
-    assert "another input" in augment(many_rows(4)).refusal()
+    assert "its input;" in augment(many_rows(4)).refusal()
     again.path.unlink()
     assert len(augment(many_rows(1)).ok().rows) == 5
 
@@ -266,6 +271,30 @@ def test_json_values_stay_as_they_were_written(augment):
     rest = '"target": 1.10, "x": [1e400, {"y": "}"}]'
     done = augment([f'{{ "Source" :"{P}",{rest} }}'], "--per-row", 1, name="in.jsonl").ok()
     assert done.rows[1] == [f'{{"Source": "{SAME_P}", {rest}, "augmented_from": 1}}']
+
+
+@pytest.mark.parametrize(
+    ("lines", "fields", "new"),
+    [
+        (["id\tquestion\tsql", f"7\t{P}\tf"], "source=question target=sql", f"7\t{SAME_P}\tf\t2"),
+        (
+            [json.dumps({"question": P, "sql": "f"})],
+            "source=question target=sql",
+            json.dumps({"question": SAME_P, "sql": "f", "augmented_from": 1}, ensure_ascii=False),
+        ),
+        (
+            ["claim,gold,text", f"{H},neutral,{P}"],
+            "premise=text hypothesis=claim label=gold",
+            f"{H},neutral,{SAME_P},2,equivalent,unchanged",
+        ),
+    ],
+)
+def test_columns_of_other_names_are_read_and_written_back(augment, lines, fields, new):
+    flags = [f"--field={field}" for field in fields.split()]
+    flags += ["--relations", "equivalent"] * ("label" in fields)
+    written = augment(lines, *flags, "--per-row", 1, name="in").ok().path.read_text().splitlines()
+    assert written[0].startswith(lines[0])
+    assert written[-1] == new
 
 
 def test_a_cache_spares_the_model(augment, tmp_path, monkeypatch):
@@ -296,7 +325,7 @@ def test_mistakes_leave_nothing_behind(augment, trained, tmp_path):
         assert [path.name for path in tmp_path.iterdir()] == ["in.tsv"]
     assert "augment did not write it" in augment([good], out="in.tsv").refusal()
     assert "is a table" in augment([good], out="out.jsonl").refusal()
-    with opened_state(tmp_path / "busy", None):
+    with GrowingFile(busy := tmp_path / "busy", Record.beside(busy)).claim("augment", {}):
         assert "another augment" in augment([good], out="busy").refusal()
     other = inline("augment", trained, tmp_path / "in.tsv", "--out", tmp_path / "out")
     assert "no paraphraser" in other.refusal()

@@ -4,15 +4,16 @@ FAIRSEQ_PARA_KILLS sets the kills for each command, 1 by default.
 """
 
 import json
+import multiprocessing
 import os
 import random
 import resource
-import subprocess
 import time
+from itertools import cycle
 
 import pytest
 import torch
-from commands import BIN, TINY, Result, para, write
+from commands import TINY, inline, write
 from toy import UNSEEN, toy_rows
 from toy_pairs import toy_pairs, write_pairs
 
@@ -65,33 +66,43 @@ def augment(folder, fixture):
     return [*command, "--out", "out"], 40_000, lambda out: out.read_bytes()
 
 
-def started(command, folder, **options):
-    return subprocess.Popen([BIN / "fairseq-para", *map(str, command)], cwd=folder, **options)
+def oracle(folder, fixture):
+    labels = cycle(["entailment", "neutral"])
+    nli = (f"{x.source}\t{x.target}\t{next(labels)}" for x in toy_pairs(100, seed=0))
+    command = ["fit-oracle", "--train", write(folder / "nli.tsv", nli), "--base", fixture("nli")]
+    command += ["--epochs", 15, "--lr", 0.01, "--out", "out"]
+    return command, 20_000, lambda out: (out / "model.safetensors").read_bytes()
 
 
-def with_a_full_disk(command, folder, room):
-    """No file may grow past `room` bytes."""
+def forked(command, folder, room=resource.RLIM_INFINITY, seconds=None):
+    """No file may grow past `room` bytes. None if the command was killed after `seconds`.
 
-    def limit():
+    A fork has its libraries already, so a kill lands in the work and not among the imports.
+    """
+    context = multiprocessing.get_context("fork")
+    receiver, sender = context.Pipe(duplex=False)
+
+    def child():
+        os.chdir(folder)
         resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
+        sender.send(inline(*command))
 
-    with started(command, folder, preexec_fn=limit, stderr=subprocess.PIPE, text=True) as process:
-        printed = process.stderr.read()
-    return Result(process.returncode, "", printed)
+    (process := context.Process(target=child)).start()
+    sender.close()
+    try:
+        return receiver.recv() if receiver.poll(seconds) else None
+    finally:
+        process.kill()
+        process.join()
+        receiver.close()
 
 
 def was_killed(command, folder, seconds):
-    with started(command, folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
-        try:
-            _, printed = process.communicate(timeout=seconds)
-        except subprocess.TimeoutExpired:
-            process.kill()
-            return True
-    assert process.returncode == 0, printed.decode()
-    return False
+    result = forked(command, folder, seconds=seconds)
+    return not (result and result.ok())
 
 
-@pytest.mark.parametrize("job", [fit, erap, label, augment, sweep])
+@pytest.mark.parametrize("job", [fit, erap, label, augment, oracle, sweep])
 def test_faults_change_nothing(job, request, tmp_path):
     command, room, result = job(tmp_path, request.getfixturevalue)
 
@@ -100,16 +111,16 @@ def test_faults_change_nothing(job, request, tmp_path):
         return folder
 
     start = time.monotonic()
-    para(*command, cwd=new_folder("unbroken")).ok()
+    forked(command, new_folder("unbroken")).ok()
     seconds, unbroken = time.monotonic() - start, result(tmp_path / "unbroken/out")
     folder, chance, kills = new_folder("broken"), random.Random(job.__name__), 0
-    assert "out" in with_a_full_disk(command, folder, room).refusal()
+    assert "out" in forked(command, folder, room).refusal()
     for attempt in range(10 * KILLS + 10):
         # A run that outlives its kill has finished, and the next kills go to a new one.
         if kills < KILLS and was_killed(command, folder, chance.uniform(0.1, 0.8) * seconds):
             kills += 1
             continue
-        para(*command, cwd=folder).ok()
+        forked(command, folder).ok()
         assert result(folder / "out") == unbroken
         if kills == KILLS:
             return

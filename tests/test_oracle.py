@@ -1,16 +1,17 @@
 """The oracle, `label` and `fit-oracle`."""
 
 import math
-from itertools import permutations, product
+import os
+from itertools import count, permutations, product
 
 import pytest
 import torch
 from commands import ROOT, inline, para, run, write
 from toy_pairs import WORDS, tiny_nli, write_pairs
 
-from fairseq_para.entailment import label
+from fairseq_para.entailment import fit_oracle, label
 from fairseq_para.entailment.oracle import Oracle
-from fairseq_para.entailment.oracle_training import allowed_classes, label_loss
+from fairseq_para.entailment.oracle_training import Training, allowed_classes, label_loss
 from fairseq_para.entailment.pairs import Pair
 from fairseq_para.entailment.relations import CLASSES, PARAPHRASE_RELATIONS
 from fairseq_para.pretrained.choices import ModelChoice
@@ -81,15 +82,37 @@ def test_label_answers_every_line_and_prints_the_shares(agreeable, tmp_path):
     assert "4 pairs: equivalent 75.0%, invalid 25.0%" in done.err
 
 
-@pytest.mark.parametrize("share", [0.01, 0.5, 0.999])
-def test_label_resumes_from_any_byte(nli, tmp_path, monkeypatch, share):
+def stopped(command, monkeypatch, owner, name, after):
+    """Runs the command until Ctrl-C comes, in place of a call of `owner.name`."""
+    method, calls = getattr(owner, name), count()
+
+    def call(*args):
+        if next(calls) == after:
+            raise KeyboardInterrupt
+        return method(*args)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(owner, name, call)
+        assert "interrupted" in inline(*command).err
+
+
+@pytest.mark.parametrize(("chunks", "torn"), [(0, b"dog"), (2, b""), (4, b"dog cat\tcat\n\xc3")])
+def test_label_resumes_after_its_last_whole_chunk(nli, tmp_path, monkeypatch, chunks, torn):
     monkeypatch.setattr(label, "PAIRS_AT_ONCE", 50)
-    path, out = write_pairs(tmp_path / "pairs", PAIRS), tmp_path / "out"
-    command = ["label", path, "--oracle", nli, "--out", out]
-    shares, whole = inline(*command).ok().err, out.read_bytes()
-    out.rename(partial := tmp_path / "out.partial").write_bytes(whole[: int(share * len(whole))])
-    assert inline(*command).ok().err.endswith(shares)
-    assert (out.read_bytes(), partial.exists()) == (whole, False)
+    path, out = write_pairs(tmp_path / "pairs", [Pair(), *PAIRS]), tmp_path / "out"
+    whole, command = inline("label", path, "--oracle", nli).ok(), ["label", path, "--out", out]
+    stopped(command := [*command, "--oracle", nli], monkeypatch, Oracle, "relations", chunks)
+    with open(partial := tmp_path / "out.partial", "ab") as file:
+        file.write(torn)
+    resumed = f"resuming after {50 * chunks} lines\n" * bool(chunks)
+    assert inline(*command).ok().err == resumed + whole.err
+    assert (out.read_text(), partial.exists()) == (whole.out, False)
+
+
+def test_label_reads_columns_of_other_names(agreeable, tmp_path):
+    path = write(tmp_path / "pairs.csv", ["after,before", "a,b"])
+    fields = ["--field", "source=before", "--field", "target=after"]
+    assert inline("label", path, "--oracle", agreeable, *fields).ok().out == "b\ta\tequivalent\n"
 
 
 def test_label_never_mixes_or_overwrites(nli, agreeable, tmp_path):
@@ -97,7 +120,7 @@ def test_label_never_mixes_or_overwrites(nli, agreeable, tmp_path):
     command = ["label", path, "--oracle", nli, "--out", out]
     inline(*command).ok()
     assert "already" in inline(*command).ok().err
-    assert "this oracle" in inline(*command, "--oracle", agreeable).refusal()
+    assert "differs in its oracle" in inline(*command, "--oracle", agreeable).refusal()
     assert "did not write it" in inline(*command, "--out", path).refusal()
     for changed in (PAIRS[:2], PAIRS[:4], PAIRS[1:4]):
         write_pairs(path, changed)
@@ -108,6 +131,52 @@ def test_a_two_class_label_allows_both_other_classes():
     logits = torch.tensor([[0.5, 0.3, 0.2]] * 2).log()
     loss = label_loss(logits, allowed_classes(["non-entailment", "neutral"], CLASSES))
     assert loss.item() == pytest.approx(-(math.log(0.3 + 0.2) + math.log(0.3)) / 2)
+
+
+@pytest.fixture
+def fit(nli, tmp_path):
+    """Three updates an epoch, on columns of other names."""
+    rows = [f"{x.target},{x.source},{CLASSES[n % 3]}" for n, x in enumerate(PAIRS[:70])]
+    path = write(tmp_path / "nli.csv", ["claim,text,label", *rows])
+    fields = ["--field", "premise=text", "--field", "hypothesis=claim"]
+    return ["fit-oracle", "--train", path, "--valid", path, "--base", nli, "--lr", 0.01, *fields]
+
+
+@pytest.mark.parametrize("updates", [2, 3, 5])
+def test_fit_oracle_resumes_to_the_same_weights(fit, tmp_path, monkeypatch, updates):
+    monkeypatch.setattr(fit_oracle, "TRAINING_PER_SAVE", 0)
+    whole, out = inline(*fit, "--out", tmp_path / "whole").ok(), tmp_path / "out"
+    stopped(command := [*fit, "--out", out], monkeypatch, Training, "update", updates)
+    assert not out.exists()
+    assert "differs in its epochs (it had 2)" in inline(*command, "--epochs", 3).refusal()
+    resumed, again = inline(*command).ok(), inline(*command).ok()
+    assert f"resuming after update {updates} of 6" in resumed.err
+    assert "already finished" in again.err
+    assert resumed.out == again.out == whole.out
+    weights = [(tmp_path / name / "model.safetensors").read_bytes() for name in ("out", "whole")]
+    assert weights[0] == weights[1]
+    assert [path.name for path in tmp_path.glob(".out*")] == [".out.run"]
+
+
+def test_fit_oracle_overwrites_nothing_and_runs_no_stored_code(fit, tmp_path, monkeypatch):
+    class Payload:
+        def __reduce__(self):
+            return os.mkdir, (str(tmp_path / "ran"),)
+
+    (out := tmp_path / "out").mkdir()
+    mine, command = write(out / ".mine", []), [*fit, "--out", out]
+    assert "is in the way" in inline(*command).refusal()
+    mine.unlink()
+    stopped(command, monkeypatch, Training, "update", 1)
+    mine.touch()
+    assert "not empty" in inline(*command).refusal()
+    mine.unlink()
+    checkpoint = tmp_path / ".out.checkpoint"
+    checkpoint.write_bytes(checkpoint.read_bytes()[:5000])
+    assert "is damaged" in inline(*command).refusal()
+    torch.save(Payload(), checkpoint)
+    assert "is damaged" in inline(*command).refusal()
+    assert not (tmp_path / "ran").exists()
 
 
 def test_the_recipe_trains_an_oracle_that_label_can_use(nli, tmp_path):

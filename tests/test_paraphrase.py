@@ -99,9 +99,9 @@ def test_a_folder_remembers_its_oracle_without_rewards_too(agreeable, tmp_path):
 
 def test_a_beam_is_tried_where_no_sample_qualifies(paraphraser, agreeable, monkeypatch):
     model = fairseq_para.load(paraphraser, oracle=str(agreeable), similarity_model=str(agreeable))
-    decode = model._writer.write
+    decode = model._generator.write
     monkeypatch.setattr(
-        model._writer,
+        model._generator,
         "write",
         lambda x, how, seed: [[]] if "sampling" in how else decode(x, how, seed),
     )

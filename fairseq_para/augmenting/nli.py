@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from fairseq_para.augmenting.counts import DUPLICATE, NEW, ORIGIN, dropped, skipped
 from fairseq_para.augmenting.rewording import Found, Request, Rewording
-from fairseq_para.augmenting.state import key_of
+from fairseq_para.augmenting.state import SeenRows, key_of
 from fairseq_para.entailment.nli import NLI, Example, parse_example
 from fairseq_para.entailment.pairs import Pair
 from fairseq_para.entailment.projection import RULES, UNCHANGED, Allowed, Change, agrees
@@ -19,6 +19,7 @@ from fairseq_para.files.documents import Changes, Entry
 from fairseq_para.text.sentences import letters
 
 NEW_NLI_ROWS = 3  # A new premise, a new hypothesis, and both.
+DEFAULT_RULES = "sound"
 
 _NO_LABEL = "no gold label, or an empty sentence"
 _NO_RULE = "none of the chosen relations is safe for its label and its sentences"
@@ -43,7 +44,7 @@ class NliRows:
     sides: Sequence[str]
     per_row: int
     seed: int
-    is_cautious: bool
+    checks_polarity: bool  # Under a negation, added detail says less and not more.
 
     schema = NLI
     added = (ORIGIN, "premise_relation", "hypothesis_relation")
@@ -53,11 +54,17 @@ class NliRows:
         example = self._example(entry)
         return _key(example) if example else b""
 
+    def warnings(self, entry: Entry) -> Iterator[str]:
+        if entry.fields.get("label", "").strip()[:1].isdecimal():
+            yield "the labels 0, 1 and 2 are read as entailment, neutral and contradiction"
+        if entry.fields.get("semeval_set", "train").strip().lower() != "train":
+            yield "SICK's trial and test rows get new rows too; train on SemEval_set TRAIN"
+
     def changes_to_old(self, entry: Entry) -> Changes:
         return {}
 
     def new_rows(
-        self, entries: Sequence[Entry], rewording: Rewording, counts: Counter[str]
+        self, entries: Sequence[Entry], rewording: Rewording, seen: SeenRows, counts: Counter[str]
     ) -> list[list[Changes]]:
         rows: list[list[Changes]] = [[] for _ in entries]
         plans = [self._plan(row, entry, counts) for row, entry in enumerate(entries)]
@@ -69,10 +76,9 @@ class NliRows:
             found = rewording(x for attempt in attempts for x in attempt.requests().values())
             written = [(x, new) for x in attempts if (new := _written(x, found, counts))]
             for attempt, new in _undoubted(written, rewording, counts):
-                if rewording.state.is_known(_key(new)):
+                if not seen.add(_key(new)):
                     counts[dropped(DUPLICATE)] += 1
                     continue
-                rewording.state.remember(_key(new))
                 origin = entries[attempt.row].number, *attempt.change
                 texts = {side: getattr(new, side) for side in attempt.requests()}
                 rows[attempt.row].append(texts | dict(zip(self.added, origin, strict=True)))
@@ -90,7 +96,7 @@ class NliRows:
             counts[skipped(_NO_LABEL)] += 1
             return
         allowed = RULES[self.rules][example.label].within(self.relations, self.sides)
-        if self.is_cautious:
+        if self.checks_polarity:
             allowed = Allowed._make(
                 tuple(x for x in free if x == EQUIVALENT or not reverses_detail(text))
                 for free, text in zip(allowed, example, strict=False)
@@ -121,11 +127,11 @@ def _undoubted(
     written: list[tuple[_Attempt, Example]], rewording: Rewording, counts: Counter[str]
 ) -> list[tuple[_Attempt, Example]]:
     """A pair that the oracle already got wrong is no evidence, and hard rows are worth keeping."""
-    if not rewording.oracle_choice:
+    if rewording.models.search.fast:
         return written
 
     def holds(examples: Sequence[Example]) -> dict[Example, bool]:
-        verdicts = rewording.oracle.classes([Pair(*example[:2]) for example in examples])
+        verdicts = rewording.models.oracle.classes([Pair(*example[:2]) for example in examples])
         return {x: agrees(x.label, verdict) for x, verdict in zip(examples, verdicts, strict=True)}
 
     now = holds([new for _, new in written])

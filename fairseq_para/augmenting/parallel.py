@@ -1,12 +1,12 @@
 """New rows of parallel data: the same target, and another wording of its source."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from fairseq_para.augmenting.counts import DUPLICATE, NEW, ORIGIN, dropped, skipped
 from fairseq_para.augmenting.rewording import Request, Rewording
-from fairseq_para.augmenting.state import key_of
+from fairseq_para.augmenting.state import SeenRows, key_of
 from fairseq_para.datasets.rows import ROWS
 from fairseq_para.entailment.relations import EQUIVALENT
 from fairseq_para.files.documents import Changes, Entry
@@ -14,7 +14,7 @@ from fairseq_para.files.reading import clean
 from fairseq_para.text.copied import copied_spans
 from fairseq_para.text.sentences import letters
 
-NEW_WORDINGS = 2
+NEW_WORDINGS = 2  # With the old one, a group of three, in which each row has a choice of partner.
 
 _EMPTY = "an empty source or target"
 
@@ -37,13 +37,16 @@ class ParallelRows:
         self.has_groups |= bool(entry.fields.get("group", "").strip())
         return _key(self._sides(entry)[0], entry)
 
+    def warnings(self, entry: Entry) -> Iterable[str]:
+        return ()
+
     def changes_to_old(self, entry: Entry) -> Changes:
         """Equal targets make a group by themselves, unless the file names its groups."""
         needs_one = self.has_groups and not entry.fields.get("group", "").strip()
         return {"group": f"line {entry.number}"} if needs_one else {}
 
     def new_rows(
-        self, entries: Sequence[Entry], rewording: Rewording, counts: Counter[str]
+        self, entries: Sequence[Entry], rewording: Rewording, seen: SeenRows, counts: Counter[str]
     ) -> list[list[Changes]]:
         requests = [*map(self._request, entries)]
         found = rewording(filter(None, requests))
@@ -56,10 +59,9 @@ class ParallelRows:
             counts[dropped(found[request].failure)] += self.per_row - len(texts)
             for text in texts:
                 # Whatever its target: one wording with two targets would teach a contradiction.
-                if rewording.state.is_known(key := _key(text, entry)):
+                if not seen.add(_key(text, entry)):
                     counts[dropped(DUPLICATE)] += 1
                     continue
-                rewording.state.remember(key)
                 origin = dict.fromkeys(self.added, entry.number)
                 made.append({**self.changes_to_old(entry), "source": text, **origin})
                 counts[f"{NEW}: source {EQUIVALENT}"] += 1

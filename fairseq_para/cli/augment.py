@@ -1,17 +1,25 @@
 """Add paraphrased rows to NLI or parallel data, keeping its labels true. It resumes."""
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from dataclasses import fields
 from pathlib import Path
-from typing import Any
 
-from fairseq_para.augmenting.augment import Augment, ModelChoices, RowChoices
-from fairseq_para.augmenting.nli import NEW_NLI_ROWS
+from fairseq_para.augmenting.augment import Augment
+from fairseq_para.augmenting.kinds import RowSettings
+from fairseq_para.augmenting.nli import DEFAULT_RULES, NEW_NLI_ROWS
 from fairseq_para.augmenting.parallel import NEW_WORDINGS
-from fairseq_para.cli.arguments import add_input, add_paraphraser, add_search, positive_integer
+from fairseq_para.cli.arguments import (
+    add_fields,
+    add_input,
+    add_paraphraser,
+    add_search,
+    positive_integer,
+)
+from fairseq_para.cli.settings import settings_of
 from fairseq_para.entailment.projection import RULES, Change
 from fairseq_para.entailment.relations import PARAPHRASE_RELATIONS
+from fairseq_para.files.documents import Opened
 from fairseq_para.memory import bound_kernel_caches
+from fairseq_para.paraphrasing.sampling import SearchSettings
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -31,10 +39,15 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="N",
         help=f"most new rows for each (default: {NEW_NLI_ROWS} for NLI, else {NEW_WORDINGS})",
     )
-    add("--rules", choices=RULES, help="which relations keep an NLI label (default: sound)")
+    add(
+        "--rules",
+        choices=RULES,
+        help=f"which relations keep an NLI label (default: {DEFAULT_RULES})",
+    )
     add("--relations", type=_relations, metavar="A,B", help="use only these (default: all three)")
     add("--side", choices=Change._fields, help="paraphrase only this (default: either and both)")
     add("--cache", type=_output_file, metavar="FILE", help="keep paraphrases here, for later runs")
+    add_fields(parser)
     add_search(parser)
 
 
@@ -53,8 +66,5 @@ def _relations(text: str) -> list[str]:
 
 def run(args: Namespace) -> None:
     bound_kernel_caches()
-
-    def chosen(kind: Any) -> Any:
-        return kind(**{field.name: getattr(args, field.name) for field in fields(kind)})
-
-    print(Augment(args.file, args.out, args.cache, chosen(RowChoices), chosen(ModelChoices)).run())
+    rows, search = settings_of(RowSettings, args), settings_of(SearchSettings, args)
+    print(Augment(Opened(args.file, args.columns), args.out, rows, search).run(args.cache))

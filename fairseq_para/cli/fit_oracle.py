@@ -1,27 +1,35 @@
-"""Fine-tune an oracle on any mix of SNLI, MultiNLI, SICK and HANS files."""
+"""Fine-tune an oracle on any mix of SNLI, MultiNLI, SICK and HANS files. It resumes."""
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 
 from fairseq_para.cli.arguments import (
     add_device,
+    add_fields,
     add_seed,
     input_file,
     output_folder,
     positive_integer,
 )
-from fairseq_para.entailment.fit_oracle import fit_oracle
-from fairseq_para.pretrained.choices import ORACLE, ModelChoice
+from fairseq_para.cli.settings import settings_of
+from fairseq_para.entailment.fit_oracle import OracleSettings, fit_oracle
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    add = parser.add_argument
+    add, usual = parser.add_argument, OracleSettings()
     add("--train", type=input_file, nargs="+", required=True, metavar="FILE", help="NLI files")
     add("--valid", type=input_file, nargs="+", default=[], metavar="FILE", help="files to score")
     add("--out", type=output_folder, required=True, metavar="DIR", help="a folder for --oracle")
-    add("--base", default=ORACLE, metavar="MODEL", help="an NLI model or encoder (%(default)s)")
+    add("--base", default=usual.base, metavar="MODEL", help="an NLI model or encoder (%(default)s)")
     add("--base-labels", metavar="A,B,C", help="its classes in order, if it does not name them")
-    add("--epochs", type=positive_integer, default=2, metavar="N", help="default: %(default)s")
-    add("--lr", type=_rate, default=2e-5, help="default: %(default)s")
+    add(
+        "--epochs",
+        type=positive_integer,
+        default=usual.epochs,
+        metavar="N",
+        help="default: %(default)s",
+    )
+    add("--lr", type=_rate, default=usual.lr, help="default: %(default)s")
+    add_fields(parser)
     add_device(parser)
     add_seed(parser)
 
@@ -33,9 +41,6 @@ def _rate(text: str) -> float:
 
 
 def run(args: Namespace) -> None:
-    base = ModelChoice(args.base, "--base", args.base_labels)
-    settings = args.epochs, args.lr, args.seed, args.device
-    for name, (before, after) in fit_oracle(
-        args.train, args.valid, args.out, base, *settings
-    ).items():
+    settings = settings_of(OracleSettings, args)
+    for name, before, after in fit_oracle(args.train, args.valid, args.out, settings, args.columns):
         print(f"{name}: accuracy {before:.1f} before, {after:.1f} after")

@@ -1,9 +1,10 @@
 """Label each pair with the oracle's relation: X<TAB>Y in, X<TAB>Y<TAB>relation out."""
 
 from argparse import ArgumentParser, Namespace
+from functools import partial
 from pathlib import Path
 
-from fairseq_para.cli.arguments import add_input, add_nli_model, add_speed_choices
+from fairseq_para.cli.arguments import add_fields, add_input, add_nli_model, add_speed_choices
 from fairseq_para.entailment.label import Labelling
 from fairseq_para.entailment.pairs import READERS, shares_in_words
 from fairseq_para.memory import bound_kernel_caches
@@ -16,6 +17,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_input(parser, "the pairs")
     add("--format", choices=READERS, default="pairs", help="default: %(default)s")
     add("--out", type=Path, metavar="FILE", help="write here, so that a stopped run can resume")
+    add_fields(parser)
     add_nli_model(parser, "--oracle", ORACLE)
     add_speed_choices(parser)
 
@@ -23,10 +25,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     bound_kernel_caches()
     oracle = ModelChoice(args.oracle or ORACLE, "--oracle", args.oracle_labels, args.int8)
-    labelling = Labelling(args.file, READERS[args.format], oracle, args.device)
+    read = partial(READERS[args.format], columns=args.columns)
+    labelling = Labelling(args.file, read, oracle, args.device)
     if args.out:
         labelling.write(args.out)
     else:
-        for chunk in labelling.labelled():
-            print(*(pair.line() for pair in chunk), sep="\n", flush=True)
+        for line in labelling.lines():
+            print(line, flush=True)
     note(shares_in_words(labelling.counts))

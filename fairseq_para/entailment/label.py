@@ -1,114 +1,111 @@
 """Labels pairs with the oracle, in bounded memory, and resumably if they go to a file."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict
-from functools import cached_property
-from itertools import chain, islice
+from dataclasses import dataclass, field
+from functools import cached_property, partial
 from pathlib import Path
-from typing import IO, Any
+from typing import TYPE_CHECKING
 
 from fairseq_para.entailment.pairs import Pair
 from fairseq_para.entailment.relations import INVALID
 from fairseq_para.errors import InputError
 from fairseq_para.files.reading import name_of, read_json
+from fairseq_para.files.resuming import Entries, GrowingFile, Record
 from fairseq_para.files.streaming import chunks, count_lines
 from fairseq_para.files.versions import stamp
-from fairseq_para.files.writing import appending, locked, write_json
 from fairseq_para.pretrained.choices import ModelChoice
-from fairseq_para.progress import note
+from fairseq_para.progress import counted_chunks, note
+
+if TYPE_CHECKING:
+    from fairseq_para.entailment.oracle import Oracle
 
 # A stopped run goes on from a whole chunk, since in low precision an answer depends on its batch.
 PAIRS_AT_ONCE = 512
 
 
+@dataclass
 class Labelling:
-    def __init__(
-        self,
-        path: Path,
-        read: Callable[[Path], Iterator[Pair]],
-        oracle: ModelChoice,
-        device: str | None,
-        keeps_labels: bool = False,
-    ) -> None:
-        self._path, self._read, self._keeps_labels = path, read, keeps_labels
-        self._choice, self._device = oracle, device
-        self.counts: Counter[str] = Counter()
+    path: Path
+    read: Callable[[Path], Iterator[Pair]]
+    oracle: ModelChoice
+    device: str | None
+    keeps_labels: bool = False
+    counts: Counter[str] = field(default_factory=Counter, init=False)
 
-    def labelled(self) -> Iterator[list[Pair]]:
-        return self._label(self._read(self._path), count_lines(self._path, self._read), done=0)
+    def lines(self) -> Iterator[str]:
+        total = count_lines(self.path, self.read)
+        for chunk in chunks(self.path, self.read(self.path), total, PAIRS_AT_ONCE):
+            yield from (pair.line() for pair in self._with_relations(chunk))
 
     def write(self, out: Path) -> None:
         """`out` appears when it is whole. Until then, the work is in `out.partial`."""
-        total, pairs = count_lines(self._path, self._read), self._read(self._path)
-        partial = out.with_name(f"{out.name}.partial")
-        self._claim(out, partial)
-        if out.exists():
-            with open(out, "rb") as file:
-                self._skip_finished(file, pairs, out, is_whole=True)
-            note(f"{out} is already labelled")
-            return
-        with locked(partial, f"another label is writing {out}"):
-            with open(partial, "r+b") as file:
-                left = self._skip_finished(file, pairs, partial, is_whole=False)
+        total, pairs = count_lines(self.path, self.read), self.read(self.path)
+        older = out.with_name(f".{out.name}.oracle")
+        output = GrowingFile(out, Record.beside(out, partial(_format_2_record, older, out)))
+        with output.claim("label", _made_from(self.oracle)):
+            older.unlink(missing_ok=True)
+            if out.exists():
+                self._skip_labelled(pairs, out, is_whole=True)
+                note(f"{out} is already labelled")
+                return
+            self._skip_labelled(pairs, output.partial, is_whole=False)
             if done := self.counts.total():
                 note(f"resuming after {done:,} lines")
-            with appending(partial) as write:
-                for chunk in self._label(left, total, done):
-                    write("".join(pair.line() + "\n" for pair in chunk).encode())
-            partial.replace(out)
-
-    def _claim(self, out: Path, partial: Path) -> None:
-        record = out.with_name(f".{out.name}.oracle")
-        ours = stamp(**asdict(self._choice)) | {"flag": None}
-        for path in (out, partial):
-            is_work = path.exists() and (path == out or path.stat().st_size)
-            if is_work and not record.exists():
-                raise InputError(f"{path} exists and label did not write it; use a new --out")
-            if is_work and read_json(record) != ours:
-                raise InputError(
-                    f"{path} was not written with this oracle; remove it or use a new --out"
+            for chunk in counted_chunks(pairs, PAIRS_AT_ONCE, total, "line", done):
+                output.append(
+                    "".join(f"{x.line()}\n" for x in self._with_relations(chunk)).encode()
                 )
-        write_json(record, ours)
+            output.finish()
 
-    def _skip_finished(
-        self, file: IO[bytes], pairs: Iterator[Pair], path: Path, is_whole: bool
-    ) -> Iterator[Pair]:
-        """Checks the written chunks against the input, and drops a chunk that was cut short."""
-        while True:
-            start, chunk = file.tell(), list(islice(pairs, PAIRS_AT_ONCE))
-            lines = [line for line in islice(file, PAIRS_AT_ONCE) if line.endswith(b"\n")]
-            written = [Pair(*line[:-1].decode(errors="replace").split("\t", 2)) for line in lines]
-            is_cut_short = len(written) < len(chunk)
-            if [x[:2] for x in written] != [x[:2] for x in chunk[: len(written)]] or (
-                is_cut_short and is_whole
-            ):
-                raise InputError(
-                    f"{path} holds other pairs than {name_of(self._path)}; "
-                    "remove it or use a new --out"
-                )
-            if is_cut_short:
-                file.truncate(start)
-            if is_cut_short or not chunk:
-                return chain(chunk, pairs)
-            self.counts.update(pair.relation for pair in written)
-
-    def _label(self, pairs: Iterator[Pair], total: int | None, done: int) -> Iterator[list[Pair]]:
-        for chunk in chunks(self._path, pairs, total, PAIRS_AT_ONCE, done):
-            labelled = self._with_relations(chunk)
-            self.counts.update(pair.relation for pair in labelled)
-            yield labelled
+    def _skip_labelled(self, pairs: Iterator[Pair], path: Path, is_whole: bool) -> None:
+        """The input is checked against the output, since a pipe has no digest until it ends."""
+        refusal = InputError(
+            f"{path} holds other pairs than {name_of(self.path)}; remove it or use a new --out"
+        )
+        with open(path, encoding="utf-8", errors="replace", newline="\n") as file:
+            for line in file:
+                written, given = Pair(*line.removesuffix("\n").split("\t", 2)), next(pairs, None)
+                if given is None or given[:2] != written[:2]:
+                    raise refusal
+                self.counts[written.relation] += 1
+        if is_whole and next(pairs, None) is not None:
+            raise refusal
 
     def _with_relations(self, pairs: Sequence[Pair]) -> list[Pair]:
         def is_open(pair: Pair) -> bool:
-            return any(pair) and not (self._keeps_labels and pair.relation)
+            return any(pair) and not (self.keeps_labels and pair.relation)
 
         asked = [pair for pair in pairs if is_open(pair) and pair.is_whole()]
         answers = dict(zip(asked, self._oracle.relations(asked) if asked else (), strict=True))
-        return [x._replace(relation=answers.get(x, INVALID)) if is_open(x) else x for x in pairs]
+        labelled = [
+            x._replace(relation=answers.get(x, INVALID)) if is_open(x) else x for x in pairs
+        ]
+        self.counts.update(pair.relation for pair in labelled)
+        return labelled
 
     @cached_property
-    def _oracle(self) -> Any:
+    def _oracle(self) -> Oracle:
         from fairseq_para.entailment.oracle import Oracle  # Imports torch, which takes seconds.
 
-        return Oracle(self._choice, self._device, exact=False)
+        return Oracle(self.oracle, self.device, exact=False)
+
+
+def _made_from(oracle: ModelChoice) -> dict[str, object]:
+    return {"oracle": oracle.name, "oracle_labels": oracle.labels, "int8": oracle.int8}
+
+
+def _format_2_record(path: Path, out: Path) -> Entries:
+    """That format recorded only the oracle, and took each whole chunk of lines as committed."""
+    if not path.exists():
+        return {}
+    then, committed = read_json(path), 0
+    if (unfinished := GrowingFile.partial_of(out)).exists():
+        with open(unfinished, "rb") as file:
+            for number, line in enumerate(file, 1):
+                if number % PAIRS_AT_ONCE == 0 and line.endswith(b"\n"):
+                    committed = file.tell()
+    oracle = ModelChoice(then["name"], "--oracle", then["labels"], then["int8"])
+    return stamp(run=_made_from(oracle), written={"bytes": committed})

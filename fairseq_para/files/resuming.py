@@ -12,7 +12,7 @@ from typing import Any
 from fairseq_para.errors import InputError
 from fairseq_para.files.reading import read_json
 from fairseq_para.files.versions import check_stamp, stamp
-from fairseq_para.files.writing import append_to_disk, locked, write_json
+from fairseq_para.files.writing import appending, locked, to_disk, write_json
 
 Entries = dict[str, Any]  # As JSON gives them back. Each command knows the types of its own.
 
@@ -92,8 +92,11 @@ class GrowingFile:
     """An output that grows in `OUT.partial`, in committed chunks, and takes its name when whole."""
 
     def __init__(self, out: Path, record: Record) -> None:
-        self.out, self.record = out, record
-        self.partial = out.with_name(f"{out.name}.partial")
+        self.out, self.partial, self.record = out, self.partial_of(out), record
+
+    @staticmethod
+    def partial_of(out: Path) -> Path:
+        return out.with_name(f"{out.name}.partial")
 
     @contextmanager
     def claim(self, command: str, made_from: Mapping[str, object]) -> Iterator[Entries]:
@@ -109,7 +112,9 @@ class GrowingFile:
             yield written
 
     def append(self, contents: bytes, **progress: object) -> None:
-        append_to_disk(self.partial, contents)
+        with appending(self.partial) as write:
+            write(contents)
+        to_disk(self.partial)
         self.record.update(written={"bytes": self.partial.stat().st_size, **progress})
 
     def finish(self) -> None:

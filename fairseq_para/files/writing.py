@@ -53,18 +53,12 @@ def appending(path: Path) -> Iterator[Callable[[bytes], None]]:
         yield write
 
 
-def append_to_disk(path: Path, contents: bytes) -> None:
+def to_disk(path: Path) -> None:
     try:
-        with open(path, "ab") as file:
-            file.write(contents)
-        to_disk(path)
+        with open(path, "rb") as file:
+            os.fsync(file.fileno())
     except OSError as error:
         raise _naming(error, path) from None
-
-
-def to_disk(path: Path) -> None:
-    with open(path, "rb") as file:
-        os.fsync(file.fileno())
 
 
 def _naming(error: OSError, path: PathLike) -> OSError:

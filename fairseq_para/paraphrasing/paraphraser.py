@@ -27,7 +27,7 @@ class Paraphraser:
         int8: bool,
     ) -> None:
         """Unless others are named, it ranks with the models that it was fitted with."""
-        self._state, self._writer = stored.task_state, ParaphraseGenerator(stored, device)
+        self._state, self._generator = stored.task_state, ParaphraseGenerator(stored, device)
         encoder = similarity_model or stored.fitted_with("similarity_model")
         self._choices = (
             stored.oracle(oracle, oracle_labels, int8),
@@ -49,7 +49,7 @@ class Paraphraser:
         checks nothing.
         """
         if fast:
-            return self._writer.likeliest(self._writer.sources(lines, relation))
+            return self._generator.likeliest(self._generator.sources(lines, relation))
         rankings = self.ranked(lines, relation, samples, seed, best=1)
         return [x[0].draft.pair.target if _confirmed(x) else "" for x in rankings]
 
@@ -62,14 +62,14 @@ class Paraphraser:
         best: int,
     ) -> list[list[Candidate]]:
         """Each line's `best` candidates, with the confirmed ones first."""
-        writer = self._writer
-        first, second = writer.searches(samples)
-        sources = [*map(writer.unless_foreign, writer.sources(lines, relation))]
-        rankings = rank(writer.write(sources, first, seed), self._scorers, best)
+        generator = self._generator
+        first, second = generator.searches(samples)
+        sources = [*map(generator.unless_foreign, generator.sources(lines, relation))]
+        rankings = rank(generator.write(sources, first, seed), self._scorers, best)
         short = [row for row, ranking in enumerate(rankings) if _confirmed(ranking) < best]
         fresh = []
         for row, drafts in zip(
-            short, writer.write([sources[row] for row in short], second, seed), strict=True
+            short, generator.write([sources[row] for row in short], second, seed), strict=True
         ):
             ranked = {candidate.draft.pair for candidate in rankings[row]}
             fresh.append([draft for draft in drafts if draft.pair not in ranked])
@@ -87,7 +87,9 @@ class Paraphraser:
             adversary = Adversary()
             adversary.load_state_dict(self._state["tuning"]["adversary"])
         counts = self._state["document_counts"]
-        return Scorers.load(RewardWeights(), *self._choices, counts, adversary, self._writer.device)
+        return Scorers.load(
+            RewardWeights(), *self._choices, counts, adversary, self._generator.device
+        )
 
 
 def _confirmed(ranking: Sequence[Candidate]) -> int:
