@@ -13,7 +13,7 @@ from itertools import combinations
 from fairseq_para.datasets.corpus import read_aligned_lines
 from fairseq_para.entailment.checks import is_unchanged, overlap
 from fairseq_para.files.reading import read_lines
-from fairseq_para.text.sentences import letters
+from fairseq_para.text.tokens import letters
 
 
 def main(sick: str, count: str, *files: str) -> None:

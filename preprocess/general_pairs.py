@@ -22,7 +22,7 @@ from fairseq_para.entailment.nli import Example, read_nli
 from fairseq_para.entailment.pairs import Pair, sampled
 from fairseq_para.entailment.relations import ENTAILMENT, FORWARD
 from fairseq_para.files.reading import read_lines
-from fairseq_para.text.sentences import letters
+from fairseq_para.text.tokens import letters
 
 COUNTS = {"MultiNLI": 1200, "SNLI": 400, "Tatoeba": 1600, "deletions": 3000, "questions": 400}
 MOST_WORDS = 32

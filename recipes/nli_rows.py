@@ -7,7 +7,7 @@ from fairseq_para.entailment.nli import Example, read_nli
 from fairseq_para.entailment.pairs import read_pairs
 from fairseq_para.entailment.relations import ENTAILMENT, NON_ENTAILMENT
 from fairseq_para.files.tables import write_table
-from fairseq_para.text.sentences import letters
+from fairseq_para.text.tokens import letters
 
 parser = ArgumentParser(description=__doc__)
 parser.add_argument("file")

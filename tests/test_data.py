@@ -1,4 +1,4 @@
-"""CharNgrams, shortening and the drawing of paraphrases."""
+"""Byte fallback, shortening and the drawing of paraphrases."""
 
 import numpy as np
 import pytest
@@ -9,10 +9,12 @@ from hypothesis import strategies as st
 
 from fairseq_para.data import sentences
 from fairseq_para.data.data_bin import DataBin
-from fairseq_para.data.dictionary import ByteFallbackDictionary, to_text, word_dictionary
+from fairseq_para.data.dictionary import ByteFallbackDictionary, word_dictionary
 from fairseq_para.data.paraphrases import NO_ROW, Groups
+from fairseq_para.data.splits import Split
 from fairseq_para.errors import InputError
 from fairseq_para.files.versions import FORMAT_VERSION
+from fairseq_para.text.interface import to_text
 from fairseq_para.text.phrases import Shortener, learn_phrases, words_of
 
 TRICKY = ["known", "<unk>", "</s>", "<pad>", "<s>", "<byte", "20>", "Žyxwü-9"]
@@ -23,13 +25,13 @@ words = st.sampled_from(TRICKY) | st.text(st.characters(codec="utf-8", exclude_c
 def test_any_line_survives_the_dictionary(line, passing):
     dictionary = ByteFallbackDictionary(word_dictionary(["known", " <unk>"]))
     ids = dictionary.encode_line(" ".join(line), add_if_not_exist=passing)
-    assert dictionary.string(ids) == " ".join(" ".join(line).split())
+    assert dictionary.string(ids) == " ".join(line).strip()
     assert not set(ids[:-1].tolist()) & set(range(dictionary.nspecial))
 
 
 def test_a_dictionary_file_is_an_ordinary_one_without_empty_words(tmp_path):
     data_bin = binarize(tmp_path, "--padding-factor", 1, train=[("\ufeff a  a </s> ", "b\r")])
-    assert Dictionary.load(str(data_bin / "dict.x.txt")).symbols[4:] == ["a", " </s>"]
+    assert Dictionary.load(str(data_bin / "dict.x.txt")).symbols[4:] == ["a", "/", "<", ">", "s"]
     assert [*DataBin(str(data_bin), None, None).split("train")[0]] == [["a", "a", " </s>"]]
 
 
@@ -94,7 +96,9 @@ ROWS = [("a", "one"), ("b", "one"), ("c", "two"), ("d", "three")]
 
 def paraphrases_in(data_bin):
     files = DataBin(str(data_bin), None, None)
-    paraphrases = files.paraphrases("train", *files.paired_split("train"))
+    codec = files.codec("train")
+    split = Split.encoded(codec, *files.paired_split("train"))
+    paraphrases = files.paraphrases("train", codec, split)
     paraphrases.redraw(np.random.default_rng(0))
     return [" ".join(paraphrases[row]) for row in range(len(ROWS))]
 

@@ -11,6 +11,7 @@ from fairseq_para.data.indexer import Indexer
 from fairseq_para.data.model_task import ModelTask
 from fairseq_para.modules.embedding import WordDropout
 from fairseq_para.modules.encoder import BiLSTM
+from fairseq_para.text.words import WordCodec
 
 SOURCES = [["a", "new", "b", "new", "other"], ["b"], ["other", "a"]]
 # "c" is in no source, and "new" and "other" are in no vocabulary.
@@ -32,7 +33,7 @@ VARIANTS = [
 
 def build(**flags):
     torch.manual_seed(0)
-    task = ModelTask(Indexer(word_dictionary("ab"), word_dictionary("cba"), phrases=[]))
+    task = ModelTask(Indexer(word_dictionary("ab"), word_dictionary("cba"), WordCodec()))
     model = task.build_model(Namespace(**{"arch": "para_lstm", "para_gen_weight": 1} | flags))
     return model.eval(), task
 

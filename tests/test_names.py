@@ -9,13 +9,15 @@ from toy import UNSEEN, toy_rows
 
 import fairseq_para
 from fairseq_para.data.data_bin import DataBin
+from fairseq_para.data.splits import Split
 from fairseq_para.datasets.rows import Row
 from fairseq_para.text.names import fill, frame_of, mask, word_roles
 from fairseq_para.text.segments import FrameShortener, expand, learn_segments
+from fairseq_para.text.words import WordCodec
 from fairseq_para.training.commands import given_values
 from fairseq_para.training.settings import training_settings
 
-OWN = {"Lab", "Vital", "(", ")", "OR", "date", "x"}
+KEYWORDS = {"Lab", "Vital", "(", ")", "OR", "date", "x"}
 TWICE = "Lab ( {0} ) OR Vital ( {0} )"
 WORDS = st.lists(st.sampled_from(["Lab", "(", "x", "a", "b", "#0", " </s>"]), max_size=9)
 
@@ -27,13 +29,13 @@ def split(rows):
 def test_a_word_that_targets_mostly_write_themselves_is_no_name():
     rows = [("date of iron", "iron date"), ("when zinc", "zinc date"), ("zinc or tin", "tin date")]
     roles = word_roles(lambda: split(rows))
-    assert roles.own == {"date"}
+    assert roles.keywords == {"date"}
     assert roles.only_in_names == ["iron", "tin"]  # One source has zinc as an ordinary word.
 
 
 def test_a_keyword_that_every_source_happens_to_hold_is_no_name():
     roles = word_roles(lambda: split((f"count n{i}", f"( count n{i} )") for i in range(5)))
-    assert roles.own == {"(", "count", ")"}
+    assert roles.keywords == {"(", "count", ")"}
 
 
 @pytest.mark.parametrize(
@@ -52,19 +54,19 @@ def test_a_keyword_that_every_source_happens_to_hold_is_no_name():
     ],
 )
 def test_masking(source, target, frame, names):
-    assert mask(source.split(), target.split(), OWN) == (frame, [(*x.split(),) for x in names])
+    assert mask(source.split(), target.split(), KEYWORDS) == (frame, [(*x.split(),) for x in names])
 
 
 @given(WORDS, WORDS)
 def test_masking_loses_nothing(source, target):
-    frame, names = mask(source, target, OWN)
+    frame, names = mask(source, target, KEYWORDS)
     assert fill(frame, names) == target
     assert fill(frame_of(source, names), names) == source
 
 
 def test_a_name_is_copied_once_however_often_it_is_written():
     rows = split((f"any n{i}", TWICE.format(f"n{i}")) for i in range(5))
-    shorten = FrameShortener(learn_segments(rows, OWN), OWN)
+    shorten = FrameShortener(learn_segments(rows, KEYWORDS), KEYWORDS)
     target = TWICE.format("serum iron").split()
     tokens = shorten(["serum", "iron"], target)
     assert expand(tokens) == [["Lab", "("], ["serum"], ["iron"], target[4:]]
@@ -75,21 +77,24 @@ def test_a_name_is_copied_once_however_often_it_is_written():
 @given(WORDS, WORDS)
 def test_segments_lose_nothing(source, target):
     filler = split((f"n{i}", f"( n{i} )") for i in range(60))
-    tokens = FrameShortener(learn_segments([*filler, (source, target)], OWN), OWN)(source, target)
+    tokens = FrameShortener(learn_segments([*filler, (source, target)], KEYWORDS), KEYWORDS)(
+        source, target
+    )
     assert [word for words in expand(tokens) for word in words] == target
 
 
 def test_only_a_corpus_of_recurring_frames_gets_segments():
     recurring = split((f"n{i}", f"( n{i} )") for i in range(50))
     new_frames = split((f"m{i}", "Lab " * i + f"m{i}") for i in range(3))
-    assert learn_segments(recurring, OWN)
-    assert not learn_segments(recurring + new_frames, OWN)
-    assert not learn_segments(recurring[:4] * 20, OWN)
+    assert learn_segments(recurring, KEYWORDS)
+    assert not learn_segments(recurring + new_frames, KEYWORDS)
+    assert not learn_segments(recurring[:4] * 20, KEYWORDS)
 
 
-def draws(data_bin, own):
+def draws(data_bin, keywords):
     stored = DataBin(str(data_bin), None, None)
-    paraphrases = stored.paraphrases("train", *stored.paired_split("train"), own)
+    split = Split.encoded(WordCodec(), *stored.paired_split("train"))
+    paraphrases = stored.paraphrases("train", WordCodec(), split, keywords)
     found = [set() for _ in paraphrases.meanings]
     for seed in range(20):
         paraphrases.redraw(np.random.default_rng(seed))
@@ -107,14 +112,19 @@ def test_a_paraphrase_gets_the_rows_own_names_and_groups_overrule_frames(tmp_pat
     ]
     data_bin = binarize(tmp_path, train=rows)
     assert draws(data_bin, None) == [{""}] * 4
-    assert draws(data_bin, OWN) == [
+    assert draws(data_bin, KEYWORDS) == [
         {"send b money of a"},
         {"c pays d e"},
         {"send g money of f"},
         {""},
     ]
     (data_bin / "train.group").write_text("1\n1\n2\n2\n")
-    assert draws(data_bin, OWN) == [{"send b money of a"}, {"c pays d e"}, {"call h"}, {"f pays g"}]
+    assert draws(data_bin, KEYWORDS) == [
+        {"send b money of a"},
+        {"c pays d e"},
+        {"call h"},
+        {"f pays g"},
+    ]
 
 
 def test_rows_that_never_repeat_a_target_train_with_every_loss(tmp_path):

@@ -14,14 +14,15 @@ from transformers import AutoModelForSeq2SeqLM
 
 import fairseq_para
 from fairseq_para.data.model_task import ModelTask
-from fairseq_para.data.pieces import PieceIndexer, Pieces
-from fairseq_para.decoding.generator import WordGenerator
+from fairseq_para.data.pieces import PieceIndexer
+from fairseq_para.decoding.generator import TokenGenerator
 from fairseq_para.models.para_pretrained import ParaPretrained
 from fairseq_para.patches.checkpoints import read_checkpoint
 from fairseq_para.pretrained.choices import ModelChoice
 from fairseq_para.pretrained.files import tokenizer_file
 from fairseq_para.pretrained.loading import from_pretrained
 from fairseq_para.pretrained.precision import EXACT_VARIABLE
+from fairseq_para.text.pieces import PieceCodec
 from fairseq_para.text.style import plain, styled
 
 SOURCE, TARGET = "The small dog of Quz is near a lake.", "The dog of Quz is by a lake."
@@ -37,14 +38,14 @@ def generator(request, t5, tmp_path_factory):
     return t5 if request.param == "T5" else tiny_bart(tmp_path_factory.mktemp("bart"))
 
 
-def folding_of(name):
-    pieces = Pieces(tokenizer_file(ModelChoice(str(name), "")))
+def indexer_of(name):
+    pieces = PieceCodec(tokenizer_file(ModelChoice(str(name), "")))
     return PieceIndexer(pieces.also_writing([(SOURCE, TARGET)], commonest=12), aware=True)
 
 
 @pytest.fixture(scope="module")
 def indexer(generator):
-    return folding_of(generator)
+    return indexer_of(generator)
 
 
 def built(name, indexer, files=None):
@@ -57,8 +58,8 @@ def check_scores_against_transformers(name, indexer):
     first = built(name, indexer)
     model = built("nowhere", indexer, first.pretrained_files)
     model.load_state_dict(first.state_dict())
-    sources = [indexer.prose(SOURCE, "forward"), indexer.prose(SOURCE * 2, "reverse")]
-    batch = indexer.batch(sources, [indexer.prose(TARGET)] * 2)
+    sources = [indexer.request(SOURCE, "forward"), indexer.request(SOURCE * 2, "reverse")]
+    batch = indexer.batch(sources, [indexer.request(TARGET)] * 2)
     ours = model(**batch["net_input"])[0][0].gather(1, batch["target"][0, :, None])
 
     encode = indexer.pieces.tokenizer.encode
@@ -77,7 +78,7 @@ def test_a_rebuilt_model_scores_each_piece_as_transformers_does(generator, index
 
 def test_so_does_flan_whose_output_layer_is_its_own(real_data, monkeypatch):
     monkeypatch.setenv(EXACT_VARIABLE, "1")
-    check_scores_against_transformers("google/flan-t5-small", folding_of("google/flan-t5-small"))
+    check_scores_against_transformers("google/flan-t5-small", indexer_of("google/flan-t5-small"))
 
 
 @pytest.mark.parametrize("search", [{"beam": 3}, {"beam": 3, "sampling": True}])
@@ -86,12 +87,14 @@ def test_a_search_gives_its_outputs_the_scores_that_training_would(
 ):
     monkeypatch.setenv(EXACT_VARIABLE, "1")
     model, flags = built(generator, indexer), Namespace(**search, max_len_a=0.5, max_len_b=1)
-    sources = [indexer.prose(text, "reverse") for text in (SOURCE, "a dog", "The old Cat is near")]
+    sources = [
+        indexer.request(text, "reverse") for text in (SOURCE, "a dog", "The old Cat is near")
+    ]
     for source, beam in zip(
-        sources, WordGenerator([model], indexer, flags).decode(sources), strict=True
+        sources, TokenGenerator([model], indexer, flags).decode(sources), strict=True
     ):
         for found in beam:
-            batch = indexer.batch([source], [found.words])
+            batch = indexer.batch([source], [found.tokens])
             steps = model(**batch["net_input"])[0].log_softmax(-1)[0].gather(1, batch["target"].T)
             torch.testing.assert_close(steps[:-1, 0], found.log_probs[:-1], atol=1e-3, rtol=1e-3)
 
@@ -100,15 +103,15 @@ def test_a_search_gives_its_outputs_the_scores_that_training_would(
     st.lists(st.sampled_from(["The", "Dvořák", "5²", "</s>", "{x}", "😀", "dog,", "ô"]), min_size=1)
 )
 def test_any_text_survives_being_copied(indexer, words):
-    source = indexer.prose(" ".join(words) + ".", "equivalent")
+    source = indexer.request(" ".join(words) + ".", "equivalent")
     tokens = indexer.batch([source], [source])["target"][0, :-1].tolist()
     copied = [piece for pieces in indexer.expand(tokens, source) for piece in pieces]
-    assert source.rewritten(copied) == source.text
+    assert indexer.codec.decode(source, copied) == source.text
 
 
 def test_letters_that_the_tokenizer_lacks_can_be_told_apart(t5):
-    indexer = folding_of(t5)
-    source = indexer.prose("Ž ř ô Ž", "forward")
+    indexer = indexer_of(t5)
+    source = indexer.request("Ž ř ô Ž", "forward")
     ids = indexer.batch([source], None)["net_input"]["slot_pieces"][0, 1::2].tolist()
     assert ids[0] == ids[3]
     assert len(set(ids)) == 3

@@ -7,7 +7,8 @@ import torch
 from fairseq_para.data.dictionary import word_dictionary
 from fairseq_para.data.indexer import Indexer
 from fairseq_para.data.model_task import ModelTask
-from fairseq_para.decoding.generator import WordGenerator
+from fairseq_para.decoding.generator import TokenGenerator
+from fairseq_para.text.words import WordCodec
 
 END, A = 2, 4
 
@@ -21,7 +22,7 @@ def scripted(previous, encoder_out, incremental_state):
 
 
 def test_unlikely_early_endings_do_not_cut_off_the_best_hypothesis():
-    task = ModelTask(Indexer(word_dictionary("a"), word_dictionary("a"), phrases=[]))
+    task = ModelTask(Indexer(word_dictionary("a"), word_dictionary("a"), WordCodec()))
     model = task.build_model(Namespace(arch="para_lstm", copy_attention="none"))
     model.decoder.forward = scripted
     flags = Namespace(beam=2)
@@ -29,5 +30,5 @@ def test_unlikely_early_endings_do_not_cut_off_the_best_hypothesis():
         [model], task.indexer.batch(["a"], None)
     )
     assert len(stock[0]["tokens"]) < 5
-    (ours,) = WordGenerator([model], task.indexer, flags).decode(["a"])
-    assert ours[0].words == ["a"] * 5
+    (ours,) = TokenGenerator([model], task.indexer, flags).decode(["a"])
+    assert ours[0].tokens == ["a"] * 5

@@ -12,26 +12,28 @@ from fairseq_para.datasets.corpus import read_corpus
 from fairseq_para.datasets.czeng import join, read_czeng
 from fairseq_para.datasets.wordings import Wordings
 from fairseq_para.errors import InputError
-from fairseq_para.text.subwords import KINDS
+from fairseq_para.text.codec import TextCodec
+from fairseq_para.text.subwords import KINDS, Subwords
+from fairseq_para.text.tokens import split
 
 ID = "subtitlesM-b1-00train-f000001-s5"
 
 
 @pytest.fixture(scope="module", params=KINDS)
-def subwords(request, tmp_path_factory):
-    path, kind = tmp_path_factory.mktemp("subwords") / "model", KINDS[request.param]
-    path.write_bytes(kind.learn(["the dogs run, the dog runs", "psi běží, pes běží"] * 3, 30))
-    return kind(path)
+def subwords(request):
+    rows = [split("the dogs run, the dog runs"), split("psi běží, pes běží")] * 3
+    return Subwords.learn(request.param, rows, 30)
 
 
-@given(words=st.lists(st.text("dogsběží,.李ﬁ<>/", min_size=1, max_size=8), max_size=6))
-def test_subwords_lose_nothing(subwords, words):
-    text = " ".join(words)
-    assert subwords.join(subwords.split(text)) == text
+@given(text=st.text("dogsběží ,.李ﬁ<>/▁@￫", max_size=30))
+def test_subwords_lose_nothing(subwords, text):
+    codec = TextCodec(subwords=subwords)
+    source = codec.encode_source(text[:10])
+    assert codec.decode(source, codec.encode_target(source, text)) == text
 
 
 def test_a_rare_word_is_split(subwords):
-    assert len(subwords.split("dogrun").split()) > 1
+    assert len(subwords.split("dogrun")) > 1
 
 
 def test_czeng_is_czech_then_english_with_blank_lines(tmp_path):

@@ -16,7 +16,7 @@ from fairseq_para.entailment.projection import RULES, UNCHANGED, Allowed, Change
 from fairseq_para.entailment.relations import EQUIVALENT
 from fairseq_para.entailment.strict_checks import reverses_detail
 from fairseq_para.files.documents import Changes, Entry
-from fairseq_para.text.sentences import letters
+from fairseq_para.text.tokens import letters
 
 NEW_NLI_ROWS = 3  # A new premise, a new hypothesis, and both.
 DEFAULT_RULES = "sound"

@@ -12,7 +12,7 @@ from fairseq_para.entailment.relations import EQUIVALENT
 from fairseq_para.files.documents import Changes, Entry
 from fairseq_para.files.reading import clean
 from fairseq_para.text.copied import copied_spans
-from fairseq_para.text.sentences import letters
+from fairseq_para.text.tokens import letters
 
 NEW_WORDINGS = 2  # With the old one, a group of three, in which each row has a choice of partner.
 

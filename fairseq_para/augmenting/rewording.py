@@ -14,7 +14,7 @@ from fairseq_para.entailment.pairs import Pair
 from fairseq_para.entailment.relations import FORWARD
 from fairseq_para.entailment.strict_checks import changes_request, loses_degree
 from fairseq_para.text.copied import Span
-from fairseq_para.text.sentences import letters
+from fairseq_para.text.tokens import letters
 
 if TYPE_CHECKING:
     from fairseq_para.rewards.ranking import Draft

@@ -4,18 +4,20 @@ import math
 from argparse import Namespace
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Optional
+from typing import Optional, TypedDict
 
 import torch
 from fairseq import utils
 from fairseq.criterions import FairseqCriterion, register_criterion
 from fairseq.dataclass import FairseqDataclass
 from fairseq.logging import metrics
-from torch import Tensor
+from torch import Tensor, nn
 
 from fairseq_para.config import flag
-from fairseq_para.data.prose import Prose, ProseIndexer
-from fairseq_para.decoding.generator import WordGenerator
+from fairseq_para.data.batches import Batch
+from fairseq_para.data.model_task import ModelTask
+from fairseq_para.data.relations import RelationIndexer
+from fairseq_para.decoding.generator import TokenGenerator
 from fairseq_para.decoding.limits import PARAPHRASE_LENGTH
 from fairseq_para.entailment.pairs import Pair
 from fairseq_para.entailment.relations import PARAPHRASE_RELATIONS
@@ -28,12 +30,21 @@ from fairseq_para.registered import PARAPHRASING
 from fairseq_para.rewards.adversary import Adversary
 from fairseq_para.rewards.reward import Scorers, Scores
 from fairseq_para.rewards.weights import RewardWeights
+from fairseq_para.text.interface import Source
 
 _WEIGHTS = RewardWeights()
 _SCORERS = _WEIGHTS._fields
 # Each figure is logged as a sum, and under `_count` as the number of things summed.
 _FIGURES = ["loss", "reward", *_SCORERS, "adversary_accuracy", "confirmed", "flawed"]
 _FIGURES += ["length", "entropy", "divergence"]
+_Figures = dict[str, Sequence[float]]
+
+
+class Tuning(TypedDict, total=False):
+    """What must outlast a stop, beside the weights."""
+
+    anchor: dict[str, Tensor] | None
+    adversary: dict[str, Tensor]
 
 
 # fairseq's configuration cannot read `str | None`.
@@ -57,11 +68,12 @@ class ErapCriterion(FairseqCriterion):
     """The scorers and the anchor are not torch modules, so the trainer leaves them alone. The task
     saves what must outlast a stop: see `run_state`."""
 
-    def __init__(self, cfg: ErapConfig, task: Any) -> None:
+    def __init__(self, cfg: ErapConfig, task: ModelTask) -> None:
         super().__init__(task)
-        if not isinstance(getattr(task, "indexer", None), ProseIndexer):
+        indexer = getattr(task, "indexer", None)
+        if not isinstance(indexer, RelationIndexer):
             raise InputError(f"--criterion erap needs --task {PARAPHRASING}")
-        self.cfg, self.indexer = cfg, task.indexer
+        self.cfg, self.indexer = cfg, indexer
         self.weights = RewardWeights._make(getattr(cfg, f"erap_{name}_weight") for name in _SCORERS)
         all_weights = (*self.weights, cfg.erap_anchor_weight)
         if not all(0 <= weight < math.inf for weight in all_weights) or not any(self.weights):
@@ -71,34 +83,34 @@ class ErapCriterion(FairseqCriterion):
         self.adversary = Adversary()
         self._scorers: Scorers | None = None
 
-    def begin(self, document_counts: dict[str, int], state: dict[str, Any]) -> None:
+    def begin(self, document_counts: dict[str, int], state: Tuning) -> None:
         """`state` is the `run_state` to go on from, or empty."""
         self._document_counts = document_counts
         self.anchor = Anchor(state.get("anchor"))
         if state:
             self.adversary.load_state_dict(state["adversary"])
 
-    def run_state(self) -> dict[str, Any]:
+    def run_state(self) -> Tuning:
         return {"anchor": self.anchor.state_dict(), "adversary": self.adversary.state_dict()}
 
     def forward(
-        self, model: Any, sample: dict[str, Any], reduce: bool = True
-    ) -> tuple[Tensor, int, dict[str, Any]]:
+        self, model: nn.Module, sample: Batch, reduce: bool = True
+    ) -> tuple[Tensor, int, dict[str, object]]:
         loss, figures = (self._train if model.training else self._validate)(model, sample)
         count = len(figures["reward"])
-        log = {"sample_size": count, "nsentences": sample["nsentences"]}
+        log: dict[str, object] = {"sample_size": count, "nsentences": sample["nsentences"]}
         log["ntokens"] = int(sum(figures["length"]))
         for name in _FIGURES:
             values = figures.get(name, ())
             log |= {name: sum(values), f"_count_{name}": len(values)}
         return loss, count, log | {"loss": loss.detach(), "_count_loss": count}
 
-    def _train(self, model: Any, sample: dict[str, Any]) -> tuple[Tensor, dict[str, Any]]:
+    def _train(self, model: nn.Module, sample: Batch) -> tuple[Tensor, _Figures]:
         size = self.cfg.erap_samples
         # Any relation may be asked of any sentence, so nothing in X gives the relation away.
         drawn = torch.randint(len(PARAPHRASE_RELATIONS), (len(sample["texts"]),)).tolist()
         relations = [PARAPHRASE_RELATIONS[index] for index in drawn]
-        sources = [*map(self.indexer.prose, sample["texts"], relations)]
+        sources = [*map(self.indexer.request, sample["texts"], relations)]
         sources, outputs = self._write(model, sources, sampling=True, beam=size)
         pairs, scores = self._score(model, sources, outputs)
         figures = _figures(scores, outputs, self.weights)
@@ -116,9 +128,9 @@ class ErapCriterion(FairseqCriterion):
         figures["divergence"] = steps.divergence.tolist()
         return loss, figures
 
-    def _validate(self, model: Any, sample: dict[str, Any]) -> tuple[Tensor, dict[str, Any]]:
+    def _validate(self, model: nn.Module, sample: Batch) -> tuple[Tensor, _Figures]:
         """The loss is minus the reward of the greedy output for each row's own relation."""
-        sources = [*map(self.indexer.prose, sample["texts"], sample["relations"])]
+        sources = [*map(self.indexer.request, sample["texts"], sample["relations"])]
         sources, outputs = self._write(model, sources, beam=1)
         _, scores = self._score(model, sources, outputs)
         # A run may stop here. An answer depends a little on its batch, so none may be kept.
@@ -130,30 +142,30 @@ class ErapCriterion(FairseqCriterion):
         return -torch.tensor(figures["reward"]).sum(), figures
 
     def _write(
-        self, model: Any, sources: Sequence[Prose], **search: Any
-    ) -> tuple[list[Prose], list[list[str]]]:
+        self, model: nn.Module, sources: Sequence[Source], **search: int
+    ) -> tuple[list[Source], list[list[str]]]:
         """`beam` outputs for each source, and the sources repeated to match."""
         was_training = model.training
         flags = Namespace(**search, **PARAPHRASE_LENGTH)
-        beams = WordGenerator([_unwrapped(model)], self.indexer, flags).decode(sources)
+        beams = TokenGenerator([_unwrapped(model)], self.indexer, flags).decode(sources)
         # Weights that were cast for the search would be used again, without their gradients.
         torch.clear_autocast_cache()
         model.train(was_training)
         size = search["beam"]
         return (
             [source for source in sources for _ in range(size)],
-            [beam[rank % len(beam)].words for beam in beams for rank in range(size)],
+            [beam[rank % len(beam)].tokens for beam in beams for rank in range(size)],
         )
 
     def _score(
-        self, model: Any, sources: Sequence[Prose], outputs: Sequence[list[str]]
+        self, model: nn.Module, sources: Sequence[Source], outputs: Sequence[list[str]]
     ) -> tuple[list[Pair], list[Scores]]:
         if self._scorers is None:
             # Loading draws random numbers, which a resumed run would draw at another update.
             with torch.random.fork_rng(devices=[]):
                 self._scorers = self._load_scorers(next(model.parameters()).device)
         pairs = [
-            Pair(source.text, source.rewritten(output), source.relation)
+            Pair(source.text, self.indexer.codec.decode(source, output), source.relation)
             for source, output in zip(sources, outputs, strict=True)
         ]
         return pairs, self._scorers(pairs)
@@ -176,14 +188,14 @@ class ErapCriterion(FairseqCriterion):
         hits = self.adversary.hits(lesson)
         if torch.distributed.is_initialized():
             # Every worker learns from all samples, so that all keep the same adversary.
-            lessons: list[Any] = [None] * torch.distributed.get_world_size()
+            lessons: list[list[Pair]] = [[]] * torch.distributed.get_world_size()
             torch.distributed.all_gather_object(lessons, lesson)
             lesson = [pair for theirs in lessons for pair in theirs]
         self.adversary.learn(lesson)
         return hits
 
     @classmethod
-    def reduce_metrics(cls, logging_outputs: list[dict[str, Any]]) -> None:
+    def reduce_metrics(cls, logging_outputs: list[dict[str, float]]) -> None:
         for name in _FIGURES:
             if count := sum(log.get(f"_count_{name}", 0) for log in logging_outputs):
                 total = sum(log.get(name, 0) for log in logging_outputs)
@@ -196,8 +208,8 @@ class ErapCriterion(FairseqCriterion):
 
 def _figures(
     scores: Sequence[Scores], outputs: Sequence[list[str]], weights: RewardWeights
-) -> dict[str, Any]:
-    figures: dict[str, Any] = {
+) -> _Figures:
+    figures: _Figures = {
         name: [value for score in scores if (value := getattr(score, name)) is not None]
         for name in _SCORERS
     }
@@ -209,8 +221,8 @@ def _figures(
     }
 
 
-def _unwrapped(model: Any) -> Any:
+def _unwrapped(model: nn.Module) -> nn.Module:
     """The model inside the wrappers of distributed training."""
-    while "module" in model._modules:
-        model = model._modules["module"]
+    while inner := model._modules.get("module"):
+        model = inner
     return model

@@ -7,14 +7,24 @@ from pathlib import Path
 
 from fairseq.data import data_utils
 
-from fairseq_para.data.dictionary import ByteFallbackDictionary
-from fairseq_para.data.paraphrases import Paraphrases, Renaming
+from fairseq_para.data.dictionary import STAMP_FILE, ByteFallbackDictionary
+from fairseq_para.data.paraphrases import LOST, ParaphraseDraws, Renaming
 from fairseq_para.data.sentences import Sentences
+from fairseq_para.data.splits import Split
+from fairseq_para.data.token_rows import TokenRows
 from fairseq_para.entailment.relations import parse_relation
 from fairseq_para.errors import InputError
-from fairseq_para.files.reading import read_lines
+from fairseq_para.files.reading import read_json, read_lines
+from fairseq_para.files.versions import check_stamp, stamp
+from fairseq_para.files.writing import write_json
+from fairseq_para.text.codec import TextCodec, fitted_rows
+from fairseq_para.text.interface import Codec
+from fairseq_para.text.stored import FIRST_FORMAT_WITH_CODEC, from_stored, to_stored
+from fairseq_para.text.words import WordCodec
 
 logger = logging.getLogger(__name__)
+
+CODEC_FILE = "codec.json"
 
 
 class DataBin:
@@ -52,15 +62,43 @@ class DataBin:
             raise InputError(f"{self.path}: split {name!r} has no targets, which training needs")
         return sources, targets
 
+    def codec(self, name: str) -> TextCodec | WordCodec:
+        """The one for a new model that trains on this split."""
+        dictionaries = self.source_dictionary, self.target_dictionary
+        stamp_file, codec_file = self.path / STAMP_FILE, self.path / CODEC_FILE
+        version = read_json(stamp_file)["format_version"] if stamp_file.exists() else 0
+        if version < FIRST_FORMAT_WITH_CODEC or any(x.lists_whole_words() for x in dictionaries):
+            return WordCodec()
+        if codec_file.exists():
+            check_stamp(stored := read_json(codec_file), codec_file)
+            if stored.get("split") == self._name_of(name):
+                codec = from_stored(stored["codec"])
+                return codec if isinstance(codec, TextCodec) else WordCodec()
+        sources, targets = self.paired_split(name)
+        return TextCodec.fit(
+            [(sources.text(x), targets.text(x)) for x in fitted_rows(len(sources))]
+        )
+
+    def store_codec(self) -> None:
+        (self.path / CODEC_FILE).unlink(missing_ok=True)
+        try:
+            codec = to_stored(self.codec("train"))
+        except InputError as error:  # fairseq binarizes any two files, and training will refuse.
+            logger.warning(error)
+        else:
+            write_json(self.path / CODEC_FILE, stamp(split=self._name_of("train"), codec=codec))
+
     def paraphrases(
-        self, name: str, sources: Sentences, targets: Sentences, own: Container[str] | None = None
-    ) -> Paraphrases:
-        """Given the targets' `own` words, rows that differ only in their names match as well."""
-        groups, explicit = self._groups(name, sources, targets), self._explicit(name, sources)
-        if own is None:
-            return Paraphrases(sources, groups, explicit)
+        self, name: str, codec: Codec, split: Split, keywords: Container[str] | None = None
+    ) -> ParaphraseDraws:
+        """Given the targets' `keywords`, rows that differ only in their names match as well."""
+        sources, explicit = split.sources.tokens, self.explicit_paraphrases(name, codec, split)
+        groups = self._groups(name, split)
+        if keywords is None or not split.targets:
+            return ParaphraseDraws(sources, groups, explicit)
+        renaming = Renaming(sources, split.targets.tokens, keywords)
         has_groups = (self.path / f"{name}.group").exists()
-        return Paraphrases(sources, groups, explicit, Renaming(sources, targets, own), has_groups)
+        return ParaphraseDraws(sources, groups, explicit, renaming, has_groups)
 
     def relations(self, name: str, sources: Sentences) -> list[str]:
         path = self.path / f"{name}.relation"
@@ -82,20 +120,22 @@ class DataBin:
                 return side
         return None
 
-    def _groups(self, name: str, sources: Sentences, targets: Sentences) -> Iterable[str | None]:
-        path = self.path / f"{name}.group"
+    def _name_of(self, split: str) -> str:
+        return f"{split}.{self.source_lang}-{self.target_lang}"
+
+    def _groups(self, name: str, split: Split) -> Iterable[str | None]:
+        path, sources = self.path / f"{name}.group", split.sources
         if path.exists():
             ids = [line.strip() or None for line in read_lines(path)]
-            self._check_aligned(name, sources, len(ids), f"lines in {path.name}")
-            return (key if words else None for key, words in zip(ids, sources, strict=True))
-        # Targets that lost a word to a stored <unk> may only look alike.
-        lost = self.target_dictionary.unk_word
+            self._check_aligned(name, sources.stored, len(ids), f"lines in {path.name}")
+            return (key if words else None for key, words in zip(ids, sources.tokens, strict=True))
         return (
-            " ".join(target) if source and target and lost not in target else None
-            for source, target in zip(sources, targets, strict=True)
+            " ".join(target) if source and target and LOST not in target else None
+            for source, target in split.pairs()
         )
 
-    def _explicit(self, name: str, sources: Sentences) -> Sentences | None:
+    def explicit_paraphrases(self, name: str, codec: Codec, split: Split) -> TokenRows | None:
+        sources = split.sources.stored
         folder = self.path / "paraphrase"
         if not folder.is_dir():
             return None
@@ -110,13 +150,7 @@ class DataBin:
                     f"--srcdict {self.path / f'dict.{self.source_lang}.txt'}"
                 )
         self._check_aligned(name, sources, len(explicit), "paraphrases")
-        lengths, unknown = explicit.survey()
-        if unknown:
-            logger.warning(
-                f"{unknown:,} of the paraphrases' {lengths.sum():,} words are not in the source "
-                "dictionary, so the model sees <unk>; build it from sources and paraphrases"
-            )
-        return explicit
+        return Split.encoded(codec, explicit).sources.tokens
 
     def _check_aligned(self, name: str, sources: Sentences, count: int, what: str) -> None:
         if count != len(sources):
@@ -124,3 +158,7 @@ class DataBin:
                 f"{self.path}: split {name!r} has {len(sources)} sources but {count} {what}; "
                 "make the files line-aligned, for instance with `fairseq-para prepare`"
             )
+
+
+def store_codec(folder: str, source_lang: str, target_lang: str) -> None:
+    DataBin(folder, source_lang, target_lang).store_codec()

@@ -1,12 +1,10 @@
-"""A dictionary that spells unknown words in bytes, so that binarizing loses none to `<unk>`."""
+"""A dictionary with byte fallback, so that a data-bin holds the user's text and loses nothing."""
 
 from __future__ import annotations
 
-import json
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
@@ -14,43 +12,37 @@ from fairseq.data import Dictionary, data_utils
 from torch import Tensor
 
 from fairseq_para.errors import InputError
+from fairseq_para.files.lines import from_line
 from fairseq_para.files.reading import BYTE_ORDER_MARK, read_json, read_lines_for_fairseq
 from fairseq_para.files.versions import check_stamp, stamp
+from fairseq_para.files.writing import write_json
+from fairseq_para.text.interface import to_symbol, to_text
+from fairseq_para.text.tokens import split
 
 STAMP_FILE = "fairseq-para.json"
 BYTES = 256
 END_OF_WORD = ord(" ")
-CONTROL_SYMBOLS = frozenset(Dictionary().symbols)
 
 
-def to_symbol(word: str) -> str:
-    """A word's name in a dictionary. The word `</s>` takes a space, to differ from the symbol."""
-    return f" {word}" if word in CONTROL_SYMBOLS else word
-
-
-def to_text(symbols: Iterable[str]) -> str:
-    return " ".join(symbol.strip() for symbol in symbols)
-
-
-def word_dictionary(symbols: Sequence[str]) -> Dictionary:
-    """The inverse of `ByteFallbackDictionary.word_symbols`, but for the counts."""
+def word_dictionary(symbols: Sequence[str], counts: Sequence[int] = ()) -> Dictionary:
     words = Dictionary()
-    for symbol in symbols:
-        words.add_symbol(symbol)
+    for symbol, count in zip(symbols, counts or [1] * len(symbols), strict=True):
+        words.add_symbol(symbol, count)
     return words
 
 
 class ByteFallbackDictionary(Dictionary):
     """Ids are laid out as: control symbols and words, 256 bytes, then *passing* ids.
 
-    An unknown word is stored as its UTF-8 bytes and a space. Only the words are saved, so the file
-    is an ordinary fairseq dictionary. A passing id stands for one unknown word while decoded text
-    is printed and scored, and is never stored.
+    It lists tokens, but stores a line as the words between its spaces. A word that is not listed is
+    stored as its UTF-8 bytes and a space. The file is an ordinary fairseq dictionary. A passing id
+    stands for one unknown word while decoded text is printed and scored, and is never stored.
     """
 
     def __init__(self, words: Dictionary) -> None:
         super().__init__()
         self.words = words
+        self.ignores_post_process = False  # For a model whose codec joins its own subwords.
         self.symbols, self.count = list(words.symbols), list(words.count)
         self.indices = dict(words.indices)
         self.first_byte = len(words)
@@ -70,7 +62,11 @@ class ByteFallbackDictionary(Dictionary):
 
     @staticmethod
     def count_words(lines: Iterable[str]) -> Counter[str]:
-        return Counter(word for line in lines for word in line.split())
+        return Counter(token for line in lines for token in split(from_line(line)))
+
+    def lists_whole_words(self) -> bool:
+        """As those of other tasks and of formats 1 and 2 do, with entries such as `Dune?`."""
+        return any(split(symbol) != [symbol] for symbol in self.word_symbols())
 
     @classmethod
     def load(cls, path: str) -> ByteFallbackDictionary:
@@ -84,7 +80,7 @@ class ByteFallbackDictionary(Dictionary):
 
     def save(self, path: str) -> None:
         self.words.save(path)
-        Path(path).with_name(STAMP_FILE).write_text(json.dumps(stamp()) + "\n")
+        write_json(Path(path).with_name(STAMP_FILE), stamp())
 
     def word_symbols(self) -> list[str]:
         return self.words.symbols[self.nspecial :]
@@ -94,12 +90,13 @@ class ByteFallbackDictionary(Dictionary):
         line: str,
         line_tokenizer: Callable[[str], list[str]] = str.split,
         add_if_not_exist: bool = True,
-        consumer: Any = None,
+        consumer: object = None,
         append_eos: bool = True,
         reverse_order: bool = False,
     ) -> Tensor:
-        """Spell unknown words, or give them passing ids if `add_if_not_exist`."""
-        words = line_tokenizer(line.removeprefix(BYTE_ORDER_MARK))
+        """Unknown words become bytes, or get passing ids if `add_if_not_exist`."""
+        text = line.removeprefix(BYTE_ORDER_MARK).strip()
+        words = text.split(" ") if text else []
         ids: list[int] = []
         known = self.words.indices
         for word in reversed(words) if reverse_order else words:
@@ -112,20 +109,24 @@ class ByteFallbackDictionary(Dictionary):
                 ids += [self.first_byte + byte for byte in f"{word} ".encode(errors="replace")]
         return torch.from_numpy(np.array([*ids, self.eos()] if append_eos else ids, np.int32))
 
+    def text(self, ids: Tensor) -> str:
+        """The user's text that `ids` (length,) were made from."""
+        return from_line(to_text(filter(self.is_printed, self.read(ids))))
+
     def read(self, ids: Tensor) -> list[str]:
-        """One symbol for each word of `ids` (length,), spelled or not, without padding or end."""
+        """One symbol for what stands between each two spaces, without padding or end."""
         indices, unread = ids.tolist(), (self.pad_index, self.eos_index)
         if max(indices, default=0) < self.first_byte:
             return [self.symbols[index] for index in indices if index not in unread]
         symbols: list[str] = []
-        spelling = bytearray()
+        pending = bytearray()
         for index in indices:
             byte = index - self.first_byte
             if byte == END_OF_WORD:
-                symbols.append(to_symbol(spelling.decode(errors="replace")))
-                spelling.clear()
+                symbols.append(to_symbol(pending.decode(errors="replace")))
+                pending.clear()
             elif 0 <= byte < BYTES:
-                spelling.append(byte)
+                pending.append(byte)
             elif index not in unread:
                 symbols.append(self.symbols[index])
         return symbols
@@ -154,4 +155,4 @@ class ByteFallbackDictionary(Dictionary):
         unknown = self.unk_string(escape_unk) if unk_string is None else unk_string
         symbols = (s for s in self.read(tensor) if self.is_printed(s) and s not in ignored)
         text = to_text(unknown if symbol == self.unk_word else symbol for symbol in symbols)
-        return data_utils.post_process(text, bpe_symbol)
+        return text if self.ignores_post_process else data_utils.post_process(text, bpe_symbol)

@@ -1,24 +1,20 @@
-"""Turns words into the ids that a model sees, and back.
+"""Turns a codec's tokens into a model's batches, and its output ids back into tokens.
 
-Stored text is spelled (see `dictionary`). A model sees it *folded*: one position for each source
-word, phrases or segments in the target, and a slot for each unknown word that can be copied (see
-`copying`).
+A token outside the vocabulary that the source has gets an id of the *extended vocabulary* (see
+`modules.copying`).
 """
 
 from collections.abc import Collection, Sequence
-from typing import Any
 
 import numpy as np
 import torch
 from fairseq.data import Dictionary
 from torch import Tensor
 
-from fairseq_para.data.dictionary import to_text
+from fairseq_para.data.batches import Batch, NetInput, Paraphrases
 from fairseq_para.modules.char_ngrams import grams_of
-from fairseq_para.text.phrases import Shortener
-from fairseq_para.text.segments import FrameShortener, expand
-
-Words = Sequence[str]
+from fairseq_para.text.interface import Codec, Tokens, to_text
+from fairseq_para.text.segments import expand
 
 
 def pad_rows(rows: Sequence[list[int]], pad: int) -> Tensor:
@@ -39,50 +35,39 @@ class Indexer:
     length_jitter = 1.0
 
     def __init__(
-        self,
-        source: Dictionary,
-        target: Dictionary,
-        phrases: Sequence[str],
-        names: Collection[str] = (),
-        own_words: Collection[str] = (),
+        self, source: Dictionary, target: Dictionary, codec: Codec, names: Collection[str] = ()
     ) -> None:
-        """Decoders can copy `names` but not write them. Given `own_words`, the `phrases` are the
-        segments of `frames`."""
-        self.target = _without(target, names)
-        for phrase in phrases:
+        """Decoders can copy `names` but not write them."""
+        self.codec, self.target = codec, _without(target, names)
+        for phrase in codec.shortening.phrases:
             self.target.add_symbol(phrase)
         # Models that share their embeddings insist on one dictionary.
         self.source = self.target if source == target and not names else source
         self.paraphrase = _without(source, names) if names else self.source
-        self.phrases = list(phrases)
-        self.frames = FrameShortener(phrases, own_words) if own_words else None
         self.pad, self.eos, self.unk = source.pad(), source.eos(), source.unk()
-        self._join_phrases = Shortener(() if own_words else phrases)
         # What the models need, which `ModelTask` settles as it builds them.
         self.copies: bool | None = None
         self.gives_texts = self.gives_grams = self.keeps_stored_names = False
 
-    def batch(self, sources: Sequence[Words], targets: Sequence[Words] | None) -> dict[str, Any]:
-        """A batch as fairseq's criterions and generators take it."""
-        short = None if targets is None else [*map(self.shorten, sources, targets)]
+    def batch(self, sources: Sequence[Tokens], targets: Sequence[Tokens] | None) -> Batch:
+        """As fairseq's criterions and generators take it."""
+        short = None if targets is None else [*map(self.codec.shortening, sources, targets)]
         return self.batch_short(sources, short)
 
-    def batch_short(
-        self, sources: Sequence[Words], short: Sequence[Words] | None
-    ) -> dict[str, Any]:
-        """The same, from targets that `shorten` gave."""
+    def batch_short(self, sources: Sequence[Tokens], short: Sequence[Tokens] | None) -> Batch:
+        """The same, from targets that are already shortened."""
         net_input = self._encoder_input(sources)
         if self.copies:
             net_input["copy_ids"] = self._copy_ids(sources, self.target)
-        batch: dict[str, Any] = {"net_input": net_input, "nsentences": len(sources)}
+        batch = Batch(net_input=net_input, nsentences=len(sources))
         if short is not None:
-            batch |= self._outputs(sources, short, self.target)
-            net_input["prev_output_tokens"] = batch.pop("prev_output_tokens")
+            outputs = self._outputs(sources, short, self.target)
+            net_input["prev_output_tokens"], batch["target"], batch["ntokens"] = outputs
         return batch
 
     def batch_paraphrases(
-        self, sources: Sequence[Words], paraphrases: Sequence[Words], read: Sequence[Words] = ()
-    ) -> dict[str, Any] | None:
+        self, sources: Sequence[Tokens], paraphrases: Sequence[Tokens], read: Sequence[Tokens] = ()
+    ) -> Paraphrases | None:
         """The paraphrases as output and as encoder input, for the `rows` that have one.
 
         The encoder gets `read` in their place, if that is given.
@@ -91,52 +76,53 @@ class Indexer:
         if not rows:
             return None
         paired, present = ([side[row] for row in rows] for side in (sources, paraphrases))
+        previous, target, count = self._outputs(paired, present, self.paraphrase)
         return {
+            **self._encoder_input([read[row] for row in rows] if read else present),
             "rows": torch.tensor(rows),
             "copy_ids": self._copy_ids(sources, self.paraphrase)[rows] if self.copies else None,
-            **self._encoder_input([read[row] for row in rows] if read else present),
-            **self._outputs(paired, present, self.paraphrase),
+            "prev_output_tokens": previous,
+            "target": target,
+            "ntokens": count,
         }
 
-    def expand(self, tokens: Sequence[int], source: Words) -> list[list[str]]:
-        """The words that each id of one output stands for."""
-        slots = len(self.target)
-        return expand([source[i - slots] if i >= slots else self.target[i] for i in tokens])
+    def expand(self, ids: Sequence[int], source: Tokens) -> list[list[str]]:
+        """The tokens that each id of one output stands for."""
+        size = len(self.target)
+        return expand([source[i - size] if i >= size else self.target[i] for i in ids])
 
-    def shorten(self, source: Words, target: Words) -> Words:
-        return self.frames(source, target) if self.frames else self._join_phrases(target)
-
-    def _encoder_input(self, sources: Sequence[Words]) -> dict[str, Any]:
+    def _encoder_input(self, sources: Sequence[Tokens]) -> NetInput:
         rows = [[*map(self.source.index, source), self._end_of(source)] for source in sources]
         lengths = torch.tensor([len(row) for row in rows])
-        batch: dict[str, Any] = {"src_tokens": pad_rows(rows, self.pad), "src_lengths": lengths}
+        batch = NetInput(src_tokens=pad_rows(rows, self.pad), src_lengths=lengths)
         if self.gives_texts:
             batch["texts"] = [*map(to_text, sources)]
         if self.gives_grams:
             batch["grams"] = grams_of([*map(to_text, sources)])
         return batch
 
-    def _end_of(self, source: Words) -> int:
+    def _end_of(self, source: Tokens) -> int:
         return self.eos
 
-    def _copy_ids(self, sources: Sequence[Words], vocabulary: Dictionary) -> Tensor:
+    def _copy_ids(self, sources: Sequence[Tokens], vocabulary: Dictionary) -> Tensor:
         rows = [[*self._ids(source, source, vocabulary), self.pad] for source in sources]
         return pad_rows(rows, self.pad)
 
     def _outputs(
-        self, sources: Sequence[Words], outputs: Sequence[Words], vocabulary: Dictionary
-    ) -> dict[str, Any]:
+        self, sources: Sequence[Tokens], outputs: Sequence[Tokens], vocabulary: Dictionary
+    ) -> tuple[Tensor, Tensor, int]:
+        """The decoder's inputs, its targets, and the number of those."""
         rows = [self._ids(*pair, vocabulary) for pair in zip(outputs, sources, strict=True)]
-        return {
-            "prev_output_tokens": pad_rows([[self.eos, *row] for row in rows], self.pad),
-            "target": pad_rows([[*row, self.eos] for row in rows], self.pad),
-            "ntokens": sum(len(row) + 1 for row in rows),
-        }
+        return (
+            pad_rows([[self.eos, *row] for row in rows], self.pad),
+            pad_rows([[*row, self.eos] for row in rows], self.pad),
+            sum(len(row) + 1 for row in rows),
+        )
 
-    def _ids(self, words: Words, source: Words, vocabulary: Dictionary) -> list[int]:
-        def slot(word: str) -> int:
+    def _ids(self, words: Tokens, source: Tokens, vocabulary: Dictionary) -> list[int]:
+        def extended(word: str) -> int:
             can_copy = self.copies and word in source
             return len(vocabulary) + source.index(word) if can_copy else self.unk
 
         known = vocabulary.indices
-        return [known[word] if word in known else slot(word) for word in words]
+        return [known[word] if word in known else extended(word) for word in words]

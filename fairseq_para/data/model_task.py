@@ -1,13 +1,15 @@
-"""The task as fairseq's models, criterions and searches see it: with the folded dictionaries."""
+"""The task as fairseq's models, criterions and searches see it: with the model's vocabularies."""
 
+from argparse import Namespace
 from collections.abc import Mapping
-from typing import Any
 
 from fairseq.data import Dictionary
+from fairseq.models import BaseFairseqModel
 from fairseq.tasks import FairseqTask
 
 from fairseq_para.data.indexer import Indexer
 from fairseq_para.errors import InputError
+from fairseq_para.patches.transformer import close_fast_path
 
 
 class ModelTask(FairseqTask):
@@ -24,14 +26,10 @@ class ModelTask(FairseqTask):
     def target_dictionary(self) -> Dictionary:
         return self.indexer.target
 
-    def build_model(self, cfg: Any, from_checkpoint: bool = False) -> Any:
-        """Also settles whether batches are folded for copying, which stock models cannot do."""
+    def build_model(self, cfg: Namespace, from_checkpoint: bool = False) -> BaseFairseqModel:
+        """Also settles whether batches are made for copying, which fairseq's models cannot do."""
         model = super().build_model(cfg, from_checkpoint)
-        for part in model.modules():
-            # In eval mode, that path of fairseq's transformer has no gradient, and runs on the
-            # weights that were last loaded, however they have been trained since.
-            if hasattr(part, "can_use_fastpath"):
-                part.can_use_fastpath = False
+        close_fast_path(model)
         copies = getattr(model, "copies", False)
         if self.indexer.copies not in (None, copies):
             raise InputError("the models of an ensemble must all copy, or none of them")

@@ -5,10 +5,11 @@ from collections.abc import Container, Iterable, Iterator
 import numpy as np
 
 from fairseq_para.data.row_cache import RowCache
-from fairseq_para.data.sentences import Sentences
+from fairseq_para.data.token_rows import TokenRows
 from fairseq_para.text.names import Masked, fill, frame_of, mask
 
 NO_ROW = -1
+LOST = "<unk>"  # In a data-bin of another task. Targets that hold it may only look alike.
 
 
 def number_keys(keys: Iterable[str | None]) -> np.ndarray:
@@ -52,24 +53,23 @@ def _runs(values: np.ndarray, order: np.ndarray) -> tuple[np.ndarray, np.ndarray
 class Renaming:
     """Numbers the rows' frames, and puts the names of one row into the source of another."""
 
-    def __init__(self, sources: Sentences, targets: Sentences, own: Container[str]) -> None:
-        self._sources, self._targets, self._own = sources, targets, own
+    def __init__(self, sources: TokenRows, targets: TokenRows, keywords: Container[str]) -> None:
+        self._sources, self._targets, self._keywords = sources, targets, keywords
         self._masked = RowCache(self._mask)
         self.wordings = np.zeros(len(sources), dtype=np.int64)
         self.frames = number_keys(self._frames_while_hashing_wordings())
         self.wordings = _first_rows(self.wordings)
 
     def _frames_while_hashing_wordings(self) -> Iterator[str | None]:
-        lost = self._targets.dictionary.unk_word
         for row, source in enumerate(self._sources):
             frame, names = self._masked(row)
             self.wordings[row] = hash(repr(frame_of(source, names)))
             # Targets that are nothing but names say nothing of what their sources mean.
             has_words = any(isinstance(part, str) for part in frame)
-            yield repr(frame) if source and has_words and lost not in frame else None
+            yield repr(frame) if source and has_words and LOST not in frame else None
 
     def _mask(self, row: int) -> Masked:
-        return mask(self._sources[row], self._targets[row], self._own)
+        return mask(self._sources[row], self._targets[row], self._keywords)
 
     def source(self, row: int, named_as: int) -> list[str]:
         """Unchanged unless the two rows are different wordings of one frame."""
@@ -82,7 +82,7 @@ class Renaming:
         return fill(frame_of(words, self._masked(row).names), self._masked(named_as).names)
 
 
-class Paraphrases:
+class ParaphraseDraws:
     """A row's explicit paraphrase if it has one, or else another wording from its group.
 
     With a `renaming`, a drawn wording gets the row's names, and unless the groups are `fixed`, a
@@ -91,9 +91,9 @@ class Paraphrases:
 
     def __init__(
         self,
-        sources: Sentences,
+        sources: TokenRows,
         groups: Iterable[str | None],
-        explicit: Sentences | None,
+        explicit: TokenRows | None,
         renaming: Renaming | None = None,
         fixed: bool = False,
     ) -> None:

@@ -12,13 +12,14 @@ from torch import Tensor
 from fairseq_para.data.dictionary import ByteFallbackDictionary
 from fairseq_para.data.row_cache import MAX_ROWS, RowCache
 from fairseq_para.errors import InputError
+from fairseq_para.text.interface import to_symbol
 
-_BLOCK_ROWS = 4096
+_BLOCK_ROWS = 4096  # Enough that numpy's calls cost nothing beside their work.
 
 
 class Sentences:
-    def __init__(self, spelled: Sequence[Tensor], dictionary: ByteFallbackDictionary) -> None:
-        self.spelled = spelled
+    def __init__(self, stored_ids: Sequence[Tensor], dictionary: ByteFallbackDictionary) -> None:
+        self.stored_ids = stored_ids
         self.dictionary = dictionary
         self._words = RowCache(self._read)
 
@@ -28,22 +29,27 @@ class Sentences:
         data = Path(f"{prefix}.bin")
         if data.exists() and not data.stat().st_size:
             raise InputError(f"{data} holds no rows; binarize a file that is not empty")
-        spelled = data_utils.load_indexed_dataset(str(prefix), dictionary)
-        return None if spelled is None else cls(spelled, dictionary)
+        stored_ids = data_utils.load_indexed_dataset(str(prefix), dictionary)
+        return None if stored_ids is None else cls(stored_ids, dictionary)
 
     def __len__(self) -> int:
-        return len(self.spelled)
+        return len(self.stored_ids)
 
     def __getitem__(self, row: int) -> list[str]:
         return self._words(row)
 
     def _read(self, row: int) -> list[str]:
-        return self.dictionary.read(self.spelled[row])
+        symbols = self.dictionary.read(self.stored_ids[row])
+        known = self.dictionary.indices
+        return [x for symbol in symbols for x in ([symbol] if symbol in known else _words(symbol))]
+
+    def text(self, row: int) -> str:
+        return self.dictionary.text(self.stored_ids[row])
 
     def __iter__(self) -> Iterator[list[str]]:
-        if not isinstance(self.spelled, MMapIndexedDataset) or len(self) <= MAX_ROWS:
+        if not isinstance(self.stored_ids, MMapIndexedDataset) or len(self) <= MAX_ROWS:
             return (self[row] for row in range(len(self)))
-        return self._in_blocks(self.spelled)
+        return self._in_blocks(self.stored_ids)
 
     def _in_blocks(self, stored: MMapIndexedDataset) -> Iterator[list[str]]:
         """Several times as fast as row by row, which matters where a corpus is read many times."""
@@ -60,12 +66,6 @@ class Sentences:
                 is_plain = others[row] == 1 and words[stop - 1] == self.dictionary.eos_word
                 yield words[start : stop - 1] if is_plain else self._read(first + row)
 
-    def survey(self) -> tuple[np.ndarray, int]:
-        """The number of words in each row, and how many in all are outside the dictionary."""
-        known = self.dictionary.words.indices
-        lengths = np.zeros(len(self), dtype=np.int64)
-        unknown = 0
-        for row, words in enumerate(self):
-            lengths[row] = len(words)
-            unknown += len(words) - sum(map(known.__contains__, words))
-        return lengths, unknown
+
+def _words(symbol: str) -> list[str]:
+    return [*map(to_symbol, symbol.split())]

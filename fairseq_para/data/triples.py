@@ -2,81 +2,96 @@
 
 import logging
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass
+from random import Random
 
 import numpy as np
 import torch
-from fairseq.data import FairseqDataset, data_utils
+from fairseq.data import Dictionary, FairseqDataset, data_utils
 
-from fairseq_para.data.indexer import Indexer, Words
-from fairseq_para.data.paraphrases import Paraphrases
+from fairseq_para.data.batches import Batch, Sample
+from fairseq_para.data.indexer import Indexer
+from fairseq_para.data.paraphrases import ParaphraseDraws
 from fairseq_para.data.row_cache import RowCache
-from fairseq_para.data.sentences import Sentences
+from fairseq_para.data.splits import Side, Split
+from fairseq_para.text.interface import Tokens
+from fairseq_para.text.swapping import NameSwapper
 
 logger = logging.getLogger(__name__)
 
 
+@dataclass(frozen=True)
+class Training:
+    """What only a training set has."""
+
+    seed: int
+    is_decoded: bool  # Rows that are only trained on are spared their text and its copy to a GPU.
+    paraphrases: ParaphraseDraws | None = None
+    swapper: NameSwapper | None = None
+    swapped_share: float = 0.0
+
+
 class TripleDataset(FairseqDataset):
-    """Batches hold the spelled text, which fairseq's commands print, and under "model_input" the
-    batch for the model. Sizes count words, not bytes. A `training_seed` makes it a training set."""
+    """Sizes count tokens, with the end of a sentence."""
 
     def __init__(
-        self,
-        name: str,
-        indexer: Indexer,
-        sources: Sentences,
-        targets: Sentences | None = None,
-        paraphrases: Paraphrases | None = None,
-        training_seed: int | None = None,
-        is_decoded: bool = True,
+        self, name: str, indexer: Indexer, split: Split, training: Training | None = None
     ) -> None:
-        self.indexer, self.training_seed, self.is_decoded = indexer, training_seed, is_decoded
-        self.sources, self.targets, self.paraphrases = sources, targets, paraphrases
-        self.source_sizes = _sizes(sources, name and f"{name} sources")
+        self.indexer, self.training = indexer, training
+        self.sources, self.targets = split
+        self.source_sizes = _sizes(self.sources, indexer.source, name and f"{name} sources")
         self.target_sizes = np.zeros_like(self.source_sizes)
-        if targets is not None:
-            self.target_sizes = _sizes(targets, f"{name} targets")
+        if self.targets:
+            self.target_sizes = _sizes(self.targets, indexer.target, f"{name} targets")
         self.sizes = np.maximum(self.source_sizes, self.target_sizes)
         self._short_target = RowCache(self._shorten)
         self.set_epoch(1)
 
     def __len__(self) -> int:
-        return len(self.sources)
+        return len(self.sizes)
 
     def __getitem__(self, row: int) -> int:
         return int(row)
 
-    def collater(self, rows: Sequence[int]) -> dict[str, Any]:
+    def collater(self, rows: Sequence[int]) -> Sample:
         if not len(rows):
             return {}
         # fairseq's own LSTM needs the longest source first.
         rows = sorted(rows, key=lambda row: -self.source_sizes[row])
-        # Rows that are only trained on are spared the spelled text and its copy to a GPU.
-        batch = self._spelled_batch(rows) if self.is_decoded else {}
-        if self.targets is not None:
-            sources = [self.sources[row] for row in rows]
-            folded = self.indexer.batch_short(sources, [*map(self._short_target, rows)])
-            if self.paraphrases is not None:
-                folded |= self._batch_paraphrases(self.paraphrases, rows, sources)
-            batch["model_input"] = folded
+        sample = self._stored(rows) if not self.training or self.training.is_decoded else Sample()
+        if self.targets:
+            sample["model_input"] = self._batch(rows, self.targets)
+        return sample
+
+    def _batch(self, rows: list[int], targets: Side) -> Batch:
+        training = self.training or Training(0, True)
+        sources = [self.sources.tokens[row] for row in rows]
+        short = [*map(self._short_target, rows)]
+        drawn = [training.paraphrases[row] for row in rows] if training.paraphrases else []
+        for place, row in enumerate(rows if training.swapper else ()):
+            chance = Random(hash((training.seed, self.epoch, row)))
+            if training.swapper and chance.random() < training.swapped_share:
+                rename = training.swapper.swap(sources[place], targets.tokens[row], chance)
+                sources[place] = rename(sources[place])
+                short[place] = self.indexer.codec.shortening(
+                    sources[place], rename(targets.tokens[row])
+                )
+                drawn[place : place + 1] = map(rename, drawn[place : place + 1])
+        batch = self.indexer.batch_short(sources, short)
+        if draws := training.paraphrases:
+            read = [*map(draws.as_stored, rows)] if self.indexer.keeps_stored_names else ()
+            batch["paraphrases"] = self.indexer.batch_paraphrases(sources, drawn, read)
+            batch["meanings"] = torch.from_numpy(draws.meanings[rows])
         return batch
 
-    def _shorten(self, row: int) -> Words:
-        return self.indexer.shorten(self.sources[row], self.targets[row] if self.targets else ())
+    def _shorten(self, row: int) -> Tokens:
+        target = self.targets.tokens[row] if self.targets else ()
+        return self.indexer.codec.shortening(self.sources.tokens[row], target)
 
-    def _batch_paraphrases(
-        self, paraphrases: Paraphrases, rows: list[int], sources: list[list[str]]
-    ) -> dict[str, Any]:
-        drawn = [paraphrases[row] for row in rows]
-        read = [*map(paraphrases.as_stored, rows)] if self.indexer.keeps_stored_names else ()
-        return {
-            "paraphrases": self.indexer.batch_paraphrases(sources, drawn, read),
-            "meanings": torch.from_numpy(paraphrases.meanings[rows]),
-        }
-
-    def _spelled_batch(self, rows: Sequence[int]) -> dict[str, Any]:
-        def stack(side: Sentences) -> torch.Tensor:
-            return data_utils.collate_tokens([side.spelled[row] for row in rows], self.indexer.pad)
+    def _stored(self, rows: Sequence[int]) -> Sample:
+        def stack(side: Side) -> torch.Tensor:
+            ids = [side.stored.stored_ids[row] for row in rows]
+            return data_utils.collate_tokens(ids, self.indexer.pad)
 
         return {
             "id": torch.tensor(rows),
@@ -85,32 +100,29 @@ class TripleDataset(FairseqDataset):
                 "src_tokens": stack(self.sources),
                 "src_lengths": torch.from_numpy(self.source_sizes[rows]),
             },
-            "target": None if self.targets is None else stack(self.targets),
+            "target": stack(self.targets) if self.targets else None,
         }
 
     @property
     def can_reuse_epoch_itr_across_epochs(self) -> bool:
         # A new iterator each epoch also starts new workers, which see the new paraphrases.
-        return self.training_seed is None
+        return not self.training
 
     def set_epoch(self, epoch: int) -> None:
         self.epoch = epoch
-        if self.paraphrases is not None:
-            self.paraphrases.redraw(self._random(stream=0))
+        if self.training and self.training.paraphrases:
+            self.training.paraphrases.redraw(np.random.default_rng([self.training.seed, epoch, 0]))
 
     def ordered_indices(self) -> np.ndarray:
-        if self.training_seed is None:
+        if not self.training:
             return np.argsort(self.source_sizes, kind="stable")
         # Training alone skips empty sides: decoding must answer every row.
         rows = np.flatnonzero((self.source_sizes > 1) & (self.target_sizes > 1))
-        random = self._random(stream=1)
+        random = np.random.default_rng([self.training.seed, self.epoch, 1])
         # Segments leave every target short, so only the sources are worth sorting by.
-        sizes = self.source_sizes if self.indexer.frames else self.sizes
+        sizes = self.source_sizes if self.indexer.codec.shortening.has_segments else self.sizes
         jitter = random.lognormal(0, self.indexer.length_jitter, len(rows))
         return rows[np.argsort(sizes[rows] * jitter)]
-
-    def _random(self, stream: int) -> np.random.Generator:
-        return np.random.default_rng([self.training_seed or 0, self.epoch, stream])
 
     def num_tokens(self, row: int) -> int:
         return self.sizes[row]
@@ -121,18 +133,23 @@ class TripleDataset(FairseqDataset):
     def size(self, row: int) -> tuple[int, int]:
         return int(self.source_sizes[row]), int(self.target_sizes[row])
 
-    def filter_indices_by_size(self, rows: np.ndarray, limits: Any) -> tuple[np.ndarray, list[int]]:
+    def filter_indices_by_size(
+        self, rows: np.ndarray, limits: tuple[int, int] | None
+    ) -> tuple[np.ndarray, list[int]]:
         return data_utils.filter_paired_dataset_indices_by_size(
             self.source_sizes, self.target_sizes, rows, limits
         )
 
 
-def _sizes(side: Sentences, name: str) -> np.ndarray:
-    lengths, unknown = side.survey()
+def _sizes(side: Side, vocabulary: Dictionary, name: str) -> np.ndarray:
+    lengths, known = np.zeros(len(side.tokens), dtype=np.int64), 0
+    for row, tokens in enumerate(side.tokens):
+        lengths[row] = len(tokens)
+        known += sum(map(vocabulary.indices.__contains__, tokens))
     if name:
         # The statistics of fairseq-preprocess count bytes as tokens and show nothing as unknown.
         logger.info(
-            f"{name}: {len(side):,} rows ({(lengths == 0).sum():,} empty), "
-            f"{lengths.sum():,} words ({unknown:,} outside the dictionary, kept by spelling)"
+            f"{name}: {len(lengths):,} rows ({(lengths == 0).sum():,} empty), "
+            f"{lengths.sum():,} tokens ({lengths.sum() - known:,} outside the vocabulary)"
         )
     return lengths + 1

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from fairseq_para.datasets.wordings import Wordings
 from fairseq_para.errors import InputError
 from fairseq_para.files.reading import PathLike, clean, name_of, read_record_lines
-from fairseq_para.text.sentences import letters
+from fairseq_para.text.tokens import letters
 
 _ID = re.compile(r"[A-Za-z_]+-\S+")
 

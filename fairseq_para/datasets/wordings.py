@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from fairseq_para.datasets.rows import Row
 from fairseq_para.errors import InputError
-from fairseq_para.text.sentences import letters
+from fairseq_para.text.tokens import letters
 
 PUBLISHED_WORDINGS = 4
 _MAX_VALID_ROWS = 500

@@ -1,1 +1,1 @@
-"""fairseq's search, made to take and give whole words."""
+"""fairseq's search, made to take and give a codec's tokens."""

@@ -1,6 +1,6 @@
 """The decoding flags that cannot work here, each refused in one line."""
 
-from typing import Any
+from argparse import Namespace
 
 from fairseq_para.errors import InputError
 
@@ -15,7 +15,7 @@ _NEVER = {
 _ONLY_WITHOUT_PHRASES = ("prefix_size", "no_repeat_ngram_size")
 
 
-def refuse_unsupported(args: Any, has_phrases: bool) -> None:
+def refuse_unsupported(args: Namespace, has_phrases: bool) -> None:
     for name, reason in _NEVER.items():
         if getattr(args, name):
             raise InputError(f"{_flag(name)} is not supported by this task: {reason}")

@@ -1,27 +1,29 @@
-"""Runs fairseq's generator or scorer on folded batches, and gives back words."""
+"""Runs fairseq's generator or scorer on a model's batches, and gives back tokens."""
 
 import math
 from argparse import Namespace
 from collections.abc import Sequence
 from dataclasses import asdict
-from typing import Any
 
 import torch
 from fairseq import utils
 from fairseq.dataclass.configs import GenerationConfig
+from fairseq.models import BaseFairseqModel
 from torch import Tensor
 
-from fairseq_para.data.indexer import Indexer, Words
+from fairseq_para.data.batches import Batch
+from fairseq_para.data.indexer import Indexer
 from fairseq_para.data.model_task import ModelTask
 from fairseq_para.decoding.flags import refuse_unsupported
 from fairseq_para.decoding.hypotheses import Hypothesis
 from fairseq_para.decoding.limits import BEAM, DECODING_BATCH
-from fairseq_para.decoding.search import WordLimitedSearch
+from fairseq_para.decoding.search import LimitedSearch
 from fairseq_para.decoding.stopping import PatientGenerator
 from fairseq_para.errors import InputError
+from fairseq_para.text.interface import Tokens
 
 _USUAL_LENGTH = 48  # Longer sources go in smaller batches, which bounds the memory.
-# Flags about words, which fairseq's generator would apply to tokens.
+# Flags about tokens, which fairseq's generator would apply to shortened ones.
 _HANDLED_HERE = {
     "min_len": 0,
     "match_source_len": False,
@@ -30,25 +32,25 @@ _HANDLED_HERE = {
 }
 
 
-class WordGenerator:
-    def __init__(self, models: Sequence[Any], indexer: Indexer, args: Any) -> None:
+class TokenGenerator:
+    def __init__(self, models: Sequence[BaseFairseqModel], indexer: Indexer, args: object) -> None:
         """`args` holds any of the flags of fairseq-generate."""
         defaults = asdict(GenerationConfig())
         self.args = Namespace(**{key: getattr(args, key, defaults[key]) for key in defaults})
-        refuse_unsupported(self.args, has_phrases=bool(indexer.phrases))
+        refuse_unsupported(self.args, has_phrases=bool(indexer.codec.shortening.phrases))
         self.models, self.indexer, self.eos = models, indexer, indexer.eos
         self.max_steps = math.inf  # Ends outputs there, and unlike a limit changes no earlier word.
-        stock_flags = Namespace(**vars(self.args) | _HANDLED_HERE)
+        their_flags = Namespace(**vars(self.args) | _HANDLED_HERE)
         kind = None if self.args.sampling else PatientGenerator
-        self._stock = ModelTask(indexer).build_generator(models, stock_flags, seq_gen_cls=kind)
+        self._fairseq = ModelTask(indexer).build_generator(models, their_flags, seq_gen_cls=kind)
         if not self.args.score_reference:
-            self._stock.search = WordLimitedSearch(
-                self._stock.search, indexer.target, self.args.no_repeat_ngram_size
+            self._fairseq.search = LimitedSearch(
+                self._fairseq.search, indexer.target, self.args.no_repeat_ngram_size
             )
 
     @torch.no_grad()
     def decode(
-        self, sources: Sequence[Words], references: Sequence[Words] | None = None
+        self, sources: Sequence[Tokens], references: Sequence[Tokens] | None = None
     ) -> list[list[Hypothesis]]:
         """The hypotheses for each source, best first. Two flags need `references`."""
         batch = self.indexer.batch(sources, references)
@@ -58,7 +60,7 @@ class WordGenerator:
             return self._score(batch, sources, references)
         return self._search(batch, sources)
 
-    def decode_all(self, sources: Sequence[Words]) -> list[list[Hypothesis]]:
+    def decode_all(self, sources: Sequence[Tokens]) -> list[list[Hypothesis]]:
         """`decode` in batches of similar length. An empty source has no hypothesis."""
         beams: list[list[Hypothesis]] = [[] for _ in sources]
         # fairseq's own LSTM needs the longest source first.
@@ -75,32 +77,33 @@ class WordGenerator:
         return hypothesis.score(0 if self.args.unnormalized else self.args.lenpen)
 
     def _score(
-        self, batch: dict[str, Any], sources: Sequence[Words], references: Sequence[Words] | None
+        self, batch: Batch, sources: Sequence[Tokens], references: Sequence[Tokens] | None
     ) -> list[list[Hypothesis]]:
         if references is None:
             raise InputError("--score-reference needs fairseq-generate and a split with targets")
-        scored = self._stock.generate(self.models, batch)
+        scored = self._fairseq.generate(self.models, batch)
         results = []
         for (found,), source, reference in zip(scored, sources, references, strict=True):
-            hypothesis = Hypothesis.unfold(found, found["attention"], source, self.indexer)
-            hypothesis.words = list(reference)  # Even a word that was scored as <unk>.
+            hypothesis = Hypothesis.of(found, found["attention"], source, self.indexer)
+            hypothesis.tokens = list(reference)  # Even a word that was scored as <unk>.
             results.append([hypothesis])
         return results
 
-    def _search(self, batch: dict[str, Any], sources: Sequence[Words]) -> list[list[Hypothesis]]:
-        least, most = self._word_limits(batch["net_input"]["src_lengths"])
-        slots = batch["net_input"]["copy_ids"].size(1) if self.indexer.copies else 0
-        self._stock.search.begin_batch(least, most, slots)
-        self._stock.vocab_size = len(self.indexer.target) + slots
-        self._stock.max_len_a, self._stock.max_len_b = (
+    def _search(self, batch: Batch, sources: Sequence[Tokens]) -> list[list[Hypothesis]]:
+        least, most = self._limits(batch["net_input"]["src_lengths"])
+        copy_ids = batch["net_input"].get("copy_ids")
+        extended = 0 if copy_ids is None else copy_ids.size(1)
+        self._fairseq.search.begin_batch(least, most, extended)
+        self._fairseq.vocab_size = len(self.indexer.target) + extended
+        self._fairseq.max_len_a, self._fairseq.max_len_b = (
             0,
             max(1, min(int(most.max()), self.max_steps)),
         )
         prefix = self._prefix(batch["target"], least, most) if "target" in batch else None
-        beams = self._stock.generate(self.models, batch, prefix_tokens=prefix)
+        beams = self._fairseq.generate(self.models, batch, prefix_tokens=prefix)
         return [self._ranked(beam, source) for beam, source in zip(beams, sources, strict=True)]
 
-    def _word_limits(self, source_lengths: Tensor) -> tuple[Tensor, Tensor]:
+    def _limits(self, source_lengths: Tensor) -> tuple[Tensor, Tensor]:
         args = self.args
         if args.match_source_len:
             return source_lengths - 1, source_lengths - 1
@@ -114,16 +117,16 @@ class WordGenerator:
         ends_early = (prefix == self.eos) & (steps < least[:, None])
         return prefix.masked_fill(ends_early | (steps >= most[:, None]), self.indexer.pad)
 
-    def _ranked(self, beam: list[dict[str, Any]], source: Words) -> list[Hypothesis]:
-        def unfold(found: dict[str, Any]) -> Hypothesis:
+    def _ranked(self, beam: list[dict[str, Tensor]], source: Tokens) -> list[Hypothesis]:
+        def read(found: dict[str, Tensor]) -> Hypothesis:
             attention = found["attention"].T if found["attention"].numel() else None
-            return Hypothesis.unfold(found, attention, source, self.indexer)
+            return Hypothesis.of(found, attention, source, self.indexer)
 
-        ranked = sorted(map(unfold, beam), key=self.score_of, reverse=True)
+        ranked = sorted(map(read, beam), key=self.score_of, reverse=True)
         if self.args.sampling:
             return ranked
-        # A phrase can also be written word by word, which gives the same text again.
+        # A phrase can also be written token by token, which gives the same text again.
         distinct: dict[tuple[str, ...], Hypothesis] = {}
         for hypothesis in ranked:
-            distinct.setdefault(tuple(hypothesis.words), hypothesis)
+            distinct.setdefault(tuple(hypothesis.tokens), hypothesis)
         return list(distinct.values())

@@ -1,4 +1,4 @@
-"""Length limits that count words, though one token may be a phrase of many."""
+"""Length limits that count tokens, though one id may be a phrase of many."""
 
 import re
 
@@ -15,7 +15,7 @@ _NOT_A_WORD = re.compile(r"<s>|madeupword\d{4}|<relation \w+>")
 _SMALLEST_SAMPLED = -60.0  # Far below this, a log-probability underflows to no chance at all.
 
 
-class WordLimitedSearch(Search):
+class LimitedSearch(Search):
     """Any of fairseq's searches, less the tokens that would break a sentence's limits."""
 
     def __init__(self, search: Search, dictionary: Dictionary, no_repeat_ngram_size: int) -> None:
@@ -32,10 +32,10 @@ class WordLimitedSearch(Search):
             i for i, token in enumerate(dictionary.symbols) if _NOT_A_WORD.fullmatch(token)
         ]
 
-    def begin_batch(self, least: Tensor, most: Tensor, slots: int) -> None:
-        """`least` and `most` are (batch,) numbers of words."""
+    def begin_batch(self, least: Tensor, most: Tensor, extended: int) -> None:
+        """`least` and `most` are (batch,) numbers of tokens."""
         self._least, self._most = least, most
-        self._words = torch.nn.functional.pad(self._token_words, (0, slots), value=1).to(
+        self._words = torch.nn.functional.pad(self._token_words, (0, extended), value=1).to(
             most.device
         )
 

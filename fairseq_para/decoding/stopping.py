@@ -1,7 +1,5 @@
 """A beam search that does not stop before its best hypothesis has ended."""
 
-from typing import Any
-
 from fairseq.sequence_generator import SequenceGenerator
 from torch import Tensor
 
@@ -21,7 +19,7 @@ class PatientGenerator(SequenceGenerator):
         ended: list[list[dict[str, Tensor]]],
         finished: list[bool],
         beam_size: int,
-        *rest: Any,
+        *rest: object,
     ) -> list[int]:
         """Adds to `ended`, and returns the places in the batch of the sentences now finished."""
         fresh: list[list[dict[str, Tensor]]] = [[] for _ in ended]

@@ -1,31 +1,33 @@
 """The scores of the validation set, from sums that workers can add up."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
 
 from fairseq.logging import metrics
-from sacrebleu.metrics import BLEU
+from fairseq.logging.meters import MetersDict
 
 from fairseq_para.entailment.checks import is_unchanged
+from fairseq_para.evaluation.matching import matches
 from fairseq_para.evaluation.paraphrase_scores import ibleu
-from fairseq_para.evaluation.scores import BLEU_STATISTICS, bleu_from_statistics, bleu_statistics
+from fairseq_para.evaluation.scores import (
+    BLEU_STATISTICS,
+    bleu_for,
+    bleu_from_statistics,
+    bleu_statistics,
+)
 
 _BLEU_KEYS = [f"_bleu_{index}" for index in range(BLEU_STATISTICS)]
 _SOURCE_BLEU_KEYS = [f"_source{key}" for key in _BLEU_KEYS]
 
 
-def count_matches(outputs: Sequence[Any], references: Sequence[Any]) -> dict[str, int]:
-    matches = sum(
-        output == reference for output, reference in zip(outputs, references, strict=True)
-    )
-    return {"_matches": matches, "_decoded": len(outputs)}
+def count_matches(outputs: Sequence[str], references: Sequence[str]) -> dict[str, int]:
+    return {"_matches": sum(map(matches, outputs, references)), "_decoded": len(outputs)}
 
 
 def count_ngrams(
     outputs: Sequence[str], references: Sequence[str], keys: Sequence[str] = _BLEU_KEYS
 ) -> dict[str, int]:
     """Plain numbers: a checkpoint keeps what is logged, and arrays would stop it from loading."""
-    return dict(zip(keys, bleu_statistics(BLEU(force=True), outputs, references), strict=True))
+    return dict(zip(keys, bleu_statistics(bleu_for(references), outputs, references), strict=True))
 
 
 def count_paraphrases(
@@ -39,15 +41,15 @@ def count_paraphrases(
     }
 
 
-def _share(key: str) -> Any:
+def _share(key: str) -> Callable[[MetersDict], float]:
     return lambda meters: round(100 * meters[key].sum / max(meters["_decoded"].sum, 1), 2)
 
 
-def _bleu(meters: Any, keys: Sequence[str] = _BLEU_KEYS) -> float:
+def _bleu(meters: MetersDict, keys: Sequence[str] = _BLEU_KEYS) -> float:
     return round(bleu_from_statistics(meters[key].sum for key in keys), 2)
 
 
-def _ibleu(meters: Any) -> float:
+def _ibleu(meters: MetersDict) -> float:
     return round(ibleu(_bleu(meters), _bleu(meters, _SOURCE_BLEU_KEYS)), 2)
 
 
@@ -60,7 +62,7 @@ _SCORES = {
 }
 
 
-def log_scores(logs: Sequence[Mapping[str, Any]]) -> None:
+def log_scores(logs: Sequence[Mapping[str, float]]) -> None:
     for key in ("_matches", "_unchanged", "_decoded", *_BLEU_KEYS, *_SOURCE_BLEU_KEYS):
         if any(key in log for log in logs):
             metrics.log_scalar_sum(key, sum(int(log.get(key, 0)) for log in logs))

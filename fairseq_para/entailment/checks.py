@@ -11,7 +11,7 @@ from itertools import combinations, pairwise
 
 from fairseq_para.entailment.pairs import Pair
 from fairseq_para.entailment.relations import FORWARD, REVERSE
-from fairseq_para.text.sentences import letters
+from fairseq_para.text.tokens import letters
 
 _MARK = re.compile(r"[^\w\s'’-]")
 _WORD = re.compile(r"(?:(?<!\w)-)?\d+(?:[.,:]\d+)*|[^\W\d_]+(?:['’]t\b)?")

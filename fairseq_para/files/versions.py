@@ -6,7 +6,7 @@ from typing import Any
 
 from fairseq_para.errors import InputError
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 def stamp(**contents: Any) -> dict[str, Any]:

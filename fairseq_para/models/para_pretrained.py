@@ -13,6 +13,7 @@ from fairseq.models import (
 )
 from torch import Tensor
 
+from fairseq_para.data.model_task import ModelTask
 from fairseq_para.data.pieces import PieceIndexer
 from fairseq_para.errors import InputError
 from fairseq_para.models import presets
@@ -101,7 +102,7 @@ class ParaPretrained(FairseqEncoderDecoderModel):
         add("--dropout", type=presets.rate, metavar="P", help="default: the model's own")
 
     @classmethod
-    def build_model(cls, args: Namespace, task: Any) -> "ParaPretrained":
+    def build_model(cls, args: Namespace, task: ModelTask) -> "ParaPretrained":
         indexer = getattr(task, "indexer", None)
         if not isinstance(indexer, PieceIndexer):
             raise InputError(f"{PRETRAINED} needs --task {PARAPHRASING}, in decoding too")
@@ -121,7 +122,7 @@ class ParaPretrained(FairseqEncoderDecoderModel):
     def forward(self, prev_output_tokens: Tensor, **source: Tensor) -> NetOutput:
         return self.decoder(prev_output_tokens, self.encoder(**source))
 
-    def make_generation_fast_(self, **kwargs: Any) -> None:
+    def make_generation_fast_(self, **kwargs: object) -> None:
         self.encoder.generator.is_for_inference = True
         super().make_generation_fast_(**kwargs)
 

@@ -2,14 +2,13 @@
 
 from argparse import Namespace
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 import torch
 
-from fairseq_para.data.pieces import PieceIndexer, Pieces
-from fairseq_para.data.prose import Prose, ProseIndexer
+from fairseq_para.data.pieces import PieceIndexer
+from fairseq_para.data.relations import RelationIndexer
 from fairseq_para.datasets.splits import SEED
-from fairseq_para.decoding.generator import WordGenerator
+from fairseq_para.decoding.generator import TokenGenerator
 from fairseq_para.decoding.hypotheses import Hypothesis
 from fairseq_para.decoding.limits import BEAM, PARAPHRASE_LENGTH
 from fairseq_para.entailment.pairs import Pair
@@ -18,25 +17,23 @@ from fairseq_para.errors import InputError
 from fairseq_para.files.reading import clean
 from fairseq_para.paraphrasing.sampling import NUCLEUS
 from fairseq_para.rewards.ranking import Draft
+from fairseq_para.text.interface import Source
 from fairseq_para.training.stored_model import StoredModel
 
 _NEVER_UNKNOWN = 50  # The penalty, in nats, for writing <unk>.
 
-Search = dict[str, Any]  # Flags of fairseq-generate.
+Search = dict[str, float]  # Flags of fairseq-generate.
 
 
 class ParaphraseGenerator:
     def __init__(self, stored: StoredModel, device: str | None) -> None:
-        pieces, aware = stored.task_state.get("pieces"), stored.task_state["aware"]
-        self._indexer = (
-            PieceIndexer(Pieces(**pieces), aware)
-            if pieces
-            else ProseIndexer(*stored.dictionaries(), aware)
-        )
-        self._model = stored.build(self._indexer, device)
+        indexer, self._model = stored.build(device)
+        if not isinstance(indexer, RelationIndexer):
+            raise InputError(f"{stored.checkpoint} was not trained to paraphrase; use predict")
+        self._indexer = indexer
         self.device = next(self._model.parameters()).device
 
-    def sources(self, lines: Iterable[str], relation: str | Sequence[str]) -> list[Prose]:
+    def sources(self, lines: Iterable[str], relation: str | Sequence[str]) -> list[Source]:
         if isinstance(lines, str):
             raise TypeError("paraphrase takes a list of lines; write paraphrase([line], ...)")
         lines = list(lines)
@@ -48,13 +45,13 @@ class ParaphraseGenerator:
             if not isinstance(line, str):
                 raise InputError(f"line {number} is {line!r}, not a string")
             text = clean(line, place := f"line {number}")
-            source = self._indexer.prose(text, text and parse_relation(name, place))
-            sources.append(source if self._indexer.fits(source) else self._indexer.prose(""))
+            source = self._indexer.request(text, text and parse_relation(name, place))
+            sources.append(source if self._indexer.fits(source) else self._indexer.request(""))
         return sources
 
-    def unless_foreign(self, source: Prose) -> Prose:
+    def unless_foreign(self, source: Source) -> Source:
         """Of mostly unknown words the model writes nonsense, which an oracle may well confirm."""
-        return source if self._indexer.knows(source) else self._indexer.prose("")
+        return source if self._indexer.knows(source) else self._indexer.request("")
 
     def searches(self, samples: int) -> tuple[Search, Search]:
         """The search to try first, and the one for the sentences that it fails."""
@@ -66,22 +63,23 @@ class ParaphraseGenerator:
         # A sure model samples the same few outputs again and again, where a beam must differ.
         return sampling, {"beam": samples}
 
-    def write(self, sources: Sequence[Prose], search: Search, seed: int) -> list[list[Draft]]:
+    def write(self, sources: Sequence[Source], search: Search, seed: int) -> list[list[Draft]]:
         """Each source's distinct outputs, likeliest first."""
         flags = Namespace(**search, **PARAPHRASE_LENGTH, unkpen=_NEVER_UNKNOWN)
         with torch.random.fork_rng(devices=[self.device] * (self.device.type == "cuda")):
             torch.manual_seed(seed)
-            beams = WordGenerator([self._model], self._indexer, flags).decode_all(sources)
-        return [*map(_distinct_drafts, sources, beams)]
+            beams = TokenGenerator([self._model], self._indexer, flags).decode_all(sources)
+        return [*map(self._distinct_drafts, sources, beams)]
 
-    def likeliest(self, sources: Sequence[Prose]) -> list[str]:
+    def likeliest(self, sources: Sequence[Source]) -> list[str]:
         beams = self.write(sources, {"beam": BEAM}, SEED)
         return [drafts[0].pair.target if drafts else "" for drafts in beams]
 
-
-def _distinct_drafts(source: Prose, beam: Sequence[Hypothesis]) -> list[Draft]:
-    drafts: dict[Pair, Draft] = {}
-    for found in beam:
-        pair = Pair(source.text, source.rewritten(found.words), source.relation)
-        drafts.setdefault(pair, Draft(pair, float(found.log_probs.sum())))
-    return list(drafts.values())
+    def _distinct_drafts(self, source: Source, beam: Sequence[Hypothesis]) -> list[Draft]:
+        drafts: dict[Pair, Draft] = {}
+        for found in beam:
+            pair = Pair(
+                source.text, self._indexer.codec.decode(source, found.tokens), source.relation
+            )
+            drafts.setdefault(pair, Draft(pair, float(found.log_probs.sum())))
+        return list(drafts.values())

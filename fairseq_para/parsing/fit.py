@@ -79,7 +79,7 @@ class Fit:
     def _settings(self) -> list[str]:
         choices, extra = self.choices, list(self.choices.extra)
         if choices.subwords:
-            extra = ["--eval-bleu-remove-bpe", KINDS[choices.subwords].post_process, *extra]
+            extra = ["--eval-bleu-remove-bpe", choices.subwords.replace("-", "_"), *extra]
         return training_settings(self.data.splits["train"], self.aux, choices.seed, extra)
 
     def _model_text(self) -> ModelText:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from fairseq_para.datasets.rows import Row
-from fairseq_para.decoding.limits import max_output_words
+from fairseq_para.decoding.limits import max_output_tokens
 from fairseq_para.registered import MULTITASK
 from fairseq_para.training.commands import Command, as_arguments, plugin_flags
 from fairseq_para.training.model_folder import ModelFolder
@@ -47,7 +47,7 @@ class FitCommands:
 
     def generate(self, split: str) -> Command:
         longest = max(len(row.target.split()) for row in self.splits["train"])
-        limit: Flags = {"--max-len-b": max_output_words(longest)}
+        limit: Flags = {"--max-len-b": max_output_tokens(longest)}
         return generate_command(MULTITASK, self.folder, self.settings, split, limit)
 
 

@@ -1,18 +1,19 @@
 """Looks inside a model of `fit`: its sentence vectors, and where it attends and copies."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import torch
 from fairseq import utils
 
-from fairseq_para.data.dictionary import to_text
+from fairseq_para.data.batches import Batch
 from fairseq_para.decoding.limits import BEAM, DECODING_BATCH
 from fairseq_para.evaluation.comparison_report import Maps
 from fairseq_para.evaluation.cosines import Sentence
 from fairseq_para.models.para_lstm import ParaLSTM
 from fairseq_para.parsing.predictor import Predictor
+from fairseq_para.text.interface import Tokens
+from fairseq_para.text.literals import shown
 
 
 class Inspector(Predictor):
@@ -22,28 +23,28 @@ class Inspector(Predictor):
     @torch.no_grad()
     def vectors(self, sentences: Sequence[Sentence]) -> np.ndarray:
         """The states that ParaDetect compares."""
-        sources = [self._words(x.text, x.domain, "a test row") for x in sentences]
+        sources = [self._source(x.text, x.domain, "a test row") for x in sentences]
         size = DECODING_BATCH
-        batches = (self._fold(sources[i : i + size], None) for i in range(0, len(sources), size))
+        batches = (self._batch(sources[i : i + size], None) for i in range(0, len(sources), size))
         summaries = [self._model.encoder(**batch["net_input"]).summary for batch in batches]
         return torch.cat(summaries).double().cpu().numpy()
 
     @torch.no_grad()
     def maps(self, text: str, domain: str) -> tuple[str, Maps]:
         """The output for `text`, with a step for each token that the model wrote."""
-        source = self._words(text, domain, "the example")
-        (output,) = self._decode([source], BEAM)
-        batch = self._fold([source], [output])
+        source = self._source(text, domain, "the example")
+        (output,) = self._search([source], BEAM)
+        batch = self._batch([source], [output])
         scores, extra = self._model(**batch["net_input"])
         *pieces, _ = self._indexer.expand(batch["target"][0].tolist(), source)
         copying = scores[0].softmax(-1)[:, len(self._indexer.target) :]
-        return self._text.output(to_text(output)), Maps(
-            source=[word.strip() for word in source],
-            steps=[*map(to_text, pieces), "(end)"],
+        return self._codec.decode(source, output), Maps(
+            source=[*map(shown, source)],
+            steps=[*(" ".join(map(shown, piece)) for piece in pieces), "(end)"],
             attention=extra["attn"][0].tolist(),
             copying=copying.tolist() if copying.numel() else [],
         )
 
-    def _fold(self, sources: list[list[str]], outputs: list[list[str]] | None) -> dict[str, Any]:
+    def _batch(self, sources: Sequence[Tokens], outputs: Sequence[Tokens] | None) -> Batch:
         device, batch = next(self._model.parameters()).device, self._indexer.batch(sources, outputs)
         return utils.apply_to_sample(lambda tensor: tensor.to(device), batch)

@@ -1,4 +1,7 @@
-"""Makes fairseq's commands write each checkpoint whole or not at all, and explain a bad one."""
+"""fairseq can leave a checkpoint half copied, and meets a bad one with a traceback.
+
+With these, its commands write each one whole or not at all, and explain one that they cannot read.
+"""
 
 import errno
 import os
@@ -14,27 +17,29 @@ import torch
 from fairseq import checkpoint_utils
 from fairseq.file_io import PathManager
 
-from fairseq_para.errors import InputError
+from fairseq_para.errors import InputError, quoted
 from fairseq_para.files.reading import PathLike
 from fairseq_para.files.writing import whole_or_not_at_all
 
 # fairseq's users often set this, and torch would then run whatever a checkpoint holds.
 _UNSAFE_VARIABLE = "TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD"
 _DAMAGE = (pickle.UnpicklingError, RuntimeError, EOFError, LookupError, TypeError, ValueError)
-_stock_load = checkpoint_utils.load_checkpoint_to_cpu
-_stock_save, _stock_copy = checkpoint_utils.torch_persistent_save, PathManager.copy
+Checkpoint = dict[str, Any]  # Laid out by fairseq.
+
+_fairseq_load = checkpoint_utils.load_checkpoint_to_cpu
+_fairseq_save, _fairseq_copy = checkpoint_utils.torch_persistent_save, PathManager.copy
 
 
-def guard_fairseqs_checkpoints() -> None:
+def protect_checkpoints() -> None:
     checkpoint_utils.load_checkpoint_to_cpu = read_checkpoint
     checkpoint_utils.torch_persistent_save = _save
     PathManager.copy = staticmethod(_copy)
 
 
-def read_checkpoint(path: PathLike, *args: Any, **kwargs: Any) -> dict[str, Any]:
+def read_checkpoint(path: PathLike, *args: object, **kwargs: object) -> Checkpoint:
     unsafe = os.environ.pop(_UNSAFE_VARIABLE, None)
     try:
-        return _stock_load(str(path), *args, **kwargs)
+        return _fairseq_load(str(path), *args, **kwargs)
     except (*_DAMAGE, OSError) as error:
         if _is_the_machines_fault(error):
             raise
@@ -59,20 +64,22 @@ def _fault_of(path: PathLike) -> str:
     except _DAMAGE:
         code = []
     if code:
-        return f"holds code, which is never loaded ({min(code)[:80]}); use a checkpoint without it"
+        return (
+            f"holds code, which is never loaded ({quoted(min(code))}); use a checkpoint without it"
+        )
     return "is not a whole fairseq checkpoint; copy it again, or remove it and train again"
 
 
-def _save(contents: Any, filename: str, async_write: bool = False) -> None:
+def _save(contents: object, filename: str, async_write: bool = False) -> None:
     if async_write or _is_remote(filename):
-        return _stock_save(contents, filename, async_write)
+        return _fairseq_save(contents, filename, async_write)
     with _writing(filename) as file:
         return torch.save(contents, file)
 
 
-def _copy(source: str, target: str, overwrite: bool = False) -> Any:
+def _copy(source: str, target: str, overwrite: bool = False) -> bool:
     if _is_remote(target) or not overwrite:
-        return _stock_copy(source, target, overwrite)
+        return _fairseq_copy(source, target, overwrite)
     with open(source, "rb") as original, _writing(target) as file:
         shutil.copyfileobj(original, file)
     return True

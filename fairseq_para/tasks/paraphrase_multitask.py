@@ -1,50 +1,66 @@
 """The task `paraphrase_multitask`: map a source to a target, helped by the source's paraphrases."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from argparse import Namespace
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from typing import Any, Optional
 
+from fairseq.criterions import FairseqCriterion
 from fairseq.data import data_utils
 from fairseq.dataclass import ChoiceEnum
+from fairseq.dataclass.configs import GenerationConfig
+from fairseq.models import BaseFairseqModel
 from fairseq.tasks import register_task
 from torch import Tensor
 
 from fairseq_para.config import flag
-from fairseq_para.data.dictionary import to_text
-from fairseq_para.data.indexer import Indexer
+from fairseq_para.data.batches import Sample
+from fairseq_para.data.lexicon import Lexicon
 from fairseq_para.data.sentences import Sentences
-from fairseq_para.data.triples import TripleDataset
+from fairseq_para.data.splits import Split
+from fairseq_para.data.triples import Training, TripleDataset
+from fairseq_para.data.vocabulary import vocabularies
 from fairseq_para.decoding import validation
-from fairseq_para.decoding.generator import WordGenerator
-from fairseq_para.decoding.limits import max_output_words
-from fairseq_para.errors import InputError
+from fairseq_para.decoding.generator import TokenGenerator
+from fairseq_para.decoding.limits import max_output_tokens
+from fairseq_para.errors import InputError, quoted
 from fairseq_para.registered import MULTITASK
 from fairseq_para.tasks.codec_task import CodecConfig, CodecTask
-from fairseq_para.tasks.lexicon import Lexicon
+from fairseq_para.text.codec import TOKENS_A_WORD, TextCodec, domain_of, fitted_rows
+from fairseq_para.text.interface import Codec
 from fairseq_para.text.names import WordRoles, word_roles
 from fairseq_para.text.phrases import learn_phrases
 from fairseq_para.text.segments import learn_segments
+from fairseq_para.text.shortening import Shortening
+from fairseq_para.text.stored import Stored
+from fairseq_para.text.subwords import KINDS, SUBWORD_COUNT, Subwords
+from fairseq_para.text.swapping import NameSwapper
 
 logger = logging.getLogger(__name__)
 
-
 TargetNames: Any = ChoiceEnum(["words", "spans"])
 Matching: Any = ChoiceEnum(["exact", "names"])
+SubwordKinds: Any = ChoiceEnum(["none", *KINDS])
 
 
 # fairseq's configuration cannot read `str | None`.
 # ruff: noqa: UP045, RUF009
 @dataclass
 class ParaphraseMultitaskConfig(CodecConfig):
-    no_shorten_targets: bool = flag(False, "do not join target words that always come together")
+    no_shorten_targets: bool = flag(False, "do not join target tokens that always come together")
     target_names: TargetNames = flag(
         "words", "spans: find the names that targets copy, never write them, and join the rest"
     )
+    name_swapping: float = flag(0.0, "the share of training rows that get another name each epoch")
     paraphrase_matching: Matching = flag(
         "exact", "names: rows whose targets match up to their copied names are paraphrases too"
     )
+    subwords: SubwordKinds = flag("none", "split tokens into pieces, for free text")
+    subword_count: int = flag(SUBWORD_COUNT, "at most about this many pieces")
+    domains: bool = flag(False, "each source begins with its domain, a colon and a space")
     eval_bleu: bool = flag(False, "report BLEU beside exact match in validation")
     eval_bleu_remove_bpe: Optional[str] = flag(
         None, "remove BPE before validation BLEU", argparse_const="@@ "
@@ -54,89 +70,155 @@ class ParaphraseMultitaskConfig(CodecConfig):
 @register_task(MULTITASK, dataclass=ParaphraseMultitaskConfig)
 class ParaphraseMultitaskTask(CodecTask):
     name = MULTITASK
-    _model_copies = False
     _uses_paraphrases = True
+    _training_split: Split | None = None
 
-    @cached_property
-    def indexer(self) -> Indexer:
-        return self.lexicon.indexer(self.source_dictionary.words, self.target_dictionary.words)
+    # The codec
+
+    def _learn_lexicon(self, args: Namespace) -> Lexicon:
+        codec = self._with_chosen_stages(self.data_bin.codec(self.cfg.train_subset))
+        self._training_split = train = self._encoded(codec, self.cfg.train_subset)
+        counts = self.source_dictionary.words.count[self.source_dictionary.nspecial :]
+        lexicon = Lexicon(codec, *self._word_lists(), source_counts=counts)
+        if isinstance(codec, TextCodec):
+            explicit = self.data_bin.explicit_paraphrases(self.cfg.train_subset, codec, train)
+            read, written = vocabularies(codec, self.data_bin, train, explicit or ())
+            lexicon = Lexicon(codec, [*read], [*written], source_counts=[*read.values()])
+        copies = getattr(args, "copy_attention", "none") != "none"
+        has_spans = str(self.cfg.target_names) == "spans" and copies
+        if names := self._word_roles.only_in_names if has_spans else []:
+            logger.info(f"{len(names):,} tokens are only ever copied")
+        return replace(
+            lexicon,
+            codec=replace(codec, shortening=self._learn_shortening(train, has_spans)),
+            names=names,
+            longest_target=max(len(target) for _, target in train.pairs()),
+        )
+
+    def _with_chosen_stages(self, codec: Codec) -> Codec:
+        name, kind = self.cfg.train_subset, str(self.cfg.subwords)
+        if not (self.cfg.domains or kind in KINDS):
+            return codec
+        if not isinstance(codec, TextCodec):
+            raise InputError(
+                f"--subwords and --domains need new dictionaries; binarize {self.cfg.data} again, "
+                "without --srcdict and --tgtdict"
+            )
+        if self.cfg.domains:
+            codec = replace(codec, domains=self._domains())
+        if kind in KINDS:
+            train = self._encoded(codec, name)
+            explicit = self.data_bin.explicit_paraphrases(name, codec, train)
+            rows = chain(chain.from_iterable(train.pairs()), explicit or ())
+            codec = replace(codec, subwords=Subwords.learn(kind, rows, self.cfg.subword_count))
+        return codec
+
+    def _domains(self) -> list[str]:
+        sources, _ = self.data_bin.split(self.cfg.train_subset)
+        domains = set()
+        for row in range(len(sources)):
+            if (text := sources.text(row)) and not domain_of(text):
+                raise InputError(
+                    f"{self.cfg.data}: training row {row + 1} is {quoted(text)}; with --domains, "
+                    "begin each source with its domain, as in 'calendar: meetings on friday'"
+                )
+            domains.add(domain_of(text))
+        return sorted(domains - {""})
+
+    def _learn_shortening(self, train: Split, has_spans: bool) -> Shortening:
+        if self.cfg.no_shorten_targets:
+            return Shortening()
+        if has_spans and (segments := learn_segments(train.pairs(), self._word_roles.keywords)):
+            logger.info(f"targets are shortened with {len(segments):,} segments between names")
+            return Shortening(segments, sorted(self._word_roles.keywords))
+        phrases = learn_phrases(train.pairs())
+        logger.info(f"targets are shortened with {len(phrases):,} phrases")
+        return Shortening(phrases)
+
+    def _restore(self, state: Stored, checkpoint: str, args: Namespace) -> None:
+        super()._restore(state, checkpoint, args)
+        if self.cfg.no_shorten_targets and self.lexicon.codec.shortening.phrases:
+            raise InputError(f"{checkpoint} shortens targets; leave out --no-shorten-targets")
+
+    def max_positions(self) -> tuple[int, int]:
+        source, target = super().max_positions()
+        factor = TOKENS_A_WORD if isinstance(self.lexicon.codec, TextCodec) else 1
+        return factor * (source - 1) + 1, factor * (target - 1) + 1
+
+    # Data
+
+    def _encoded(self, codec: Codec, name: str) -> Split:
+        return Split.encoded(codec, *self.data_bin.paired_split(name))
+
+    def _split(self, name: str, needs_targets: bool) -> Split:
+        if not needs_targets:
+            return Split.encoded(self.lexicon.codec, *self.data_bin.split(name))
+        if name != self.cfg.train_subset:
+            return self._encoded(self.lexicon.codec, name)
+        self._training_split = self._training_split or self._encoded(self.lexicon.codec, name)
+        return self._training_split
 
     @cached_property
     def _word_roles(self) -> WordRoles:
-        return word_roles(self._training_rows)
+        return word_roles(self._split(self.cfg.train_subset, True).pairs)
 
-    def _training_rows(self) -> Iterator[tuple[list[str], list[str]]]:
-        return zip(*self.data_bin.paired_split(self.cfg.train_subset), strict=True)
-
-    def _learn_lexicon(self) -> Lexicon:
-        _, targets = self.data_bin.paired_split(self.cfg.train_subset)
-        lexicon = Lexicon(*self._word_lists(), [], longest_target=max(map(len, targets)))
-        has_spans = str(self.cfg.target_names) == "spans" and self._model_copies
-        if has_spans:
-            lexicon = replace(lexicon, names=self._word_roles.only_in_names)
-            logger.info(f"{len(lexicon.names):,} words are only ever copied")
-        if self.cfg.no_shorten_targets:
-            return lexicon
-        if has_spans and (segments := learn_segments(self._training_rows(), self._word_roles.own)):
-            logger.info(f"targets are shortened with {len(segments):,} segments between names")
-            return replace(lexicon, phrases=segments, own_words=sorted(self._word_roles.own))
-        phrases = learn_phrases(self._training_rows())
-        logger.info(f"targets are shortened with {len(phrases):,} phrases")
-        return replace(lexicon, phrases=phrases)
-
-    def _build_new_model(self, args: Any) -> Any:
-        self._model_copies = getattr(args, "copy_attention", "none") != "none"
-        return super()._build_new_model(args)
-
-    def build_criterion(self, cfg: Any) -> Any:
+    def build_criterion(self, cfg: Namespace) -> FairseqCriterion:
         criterion = super().build_criterion(cfg)
         self._uses_paraphrases = getattr(criterion, "uses_paraphrases", True)
         return criterion
 
-    def _restore(self, state: dict[str, Any], checkpoint: str, args: Any) -> None:
-        super()._restore(state, checkpoint, args)
-        if self.cfg.no_shorten_targets and self.indexer.phrases:
-            raise InputError(f"{checkpoint} shortens targets; leave out --no-shorten-targets")
-
-    def load_dataset(self, split: str, combine: bool = False, **kwargs: Any) -> None:
-        if "task_cfg" in kwargs:  # Only fairseq-generate passes it.
-            dataset = TripleDataset(split, self.indexer, *self.data_bin.split(split))
-        elif split != self.cfg.train_subset:
-            dataset = TripleDataset(split, self.indexer, *self.data_bin.paired_split(split))
-        else:
-            sides = self.data_bin.paired_split(split)
-            own = self._word_roles.own if str(self.cfg.paraphrase_matching) == "names" else None
-            paraphrases = self.data_bin.paraphrases(split, *sides, own)
-            logger.info(f"{split}: {paraphrases.rows_covered():,} rows have a paraphrase")
-            used = paraphrases if self._uses_paraphrases else None
-            dataset = TripleDataset(
-                split, self.indexer, *sides, used, self.cfg.seed, self._is_validated(split)
-            )
-        self.datasets[split] = dataset
+    def _training(self, split: Split, is_decoded: bool) -> Training:
+        name, share = self.cfg.train_subset, self.cfg.name_swapping
+        if not 0 <= share <= 1:
+            raise InputError("--name-swapping must be from 0 to 1")
+        matches_names = str(self.cfg.paraphrase_matching) == "names"
+        keywords = self._word_roles.keywords if matches_names else None
+        draws = self.data_bin.paraphrases(name, self.lexicon.codec, split, keywords)
+        logger.info(f"{name}: {draws.rows_covered():,} rows have a paraphrase")
+        swapper = None
+        # A model that cannot copy could not write a new name, and a cache could not hold them all.
+        if share and self.indexer.copies and not self.indexer.keeps_stored_names and split.targets:
+            sources, targets = split.sources.tokens, split.targets.tokens
+            rows = ((sources[row], targets[row]) for row in fitted_rows(len(sources)))
+            swapper = NameSwapper(rows, self._word_roles)
+            logger.info(f"{name}: names are swapped in {len(swapper):,} slots")
+        used = draws if self._uses_paraphrases else None
+        return Training(self.cfg.seed, is_decoded, used, swapper, share)
 
     def build_dataset_for_inference(
-        self, src_tokens: list[Tensor], src_lengths: list[int], **kwargs: Any
+        self, src_tokens: list[Tensor], src_lengths: list[int], **kwargs: object
     ) -> TripleDataset:
-        return TripleDataset("", self.indexer, Sentences(src_tokens, self.source_dictionary))
+        typed = Split.encoded(self.lexicon.codec, Sentences(src_tokens, self.source_dictionary))
+        return TripleDataset("", self.indexer, typed)
 
-    def _validation_limits(self) -> dict[str, Any]:
-        return {"max_len_b": max_output_words(self.lexicon.longest_target)}
+    # Decoding
 
-    def _validation_generator(self, model: Any, sample: dict[str, Any]) -> WordGenerator:
-        generator = super()._validation_generator(model, sample)
+    def build_generator(
+        self, models: list[BaseFairseqModel], args: object, **kwargs: object
+    ) -> TokenGenerator:
+        generator, codec = super().build_generator(models, args), self.lexicon.codec
+        flags = generator.args
+        if (flags.max_len_a, flags.max_len_b) == (0, GenerationConfig.max_len_b):
+            flags.max_len_b = max_output_tokens(self.lexicon.longest_target)
+        for dictionary in (self.source_dictionary, self.target_dictionary):
+            dictionary.ignores_post_process = isinstance(codec, TextCodec) and bool(codec.subwords)
+        return generator
+
+    def _validation_generator(self, model: BaseFairseqModel, sample: Sample) -> TokenGenerator:
+        generator = self.build_generator([model], self._validation_flags())
         if not self.cfg.eval_bleu:
             # An output this long is no match, and a young model's can loop for hundreds of steps.
             steps = 2 * sample["model_input"]["target"].size(1)
             generator.max_steps = max(steps, generator.args.min_len)
         return generator
 
-    def _validation_counts(self, sources: Any, outputs: Any, references: Any) -> dict[str, int]:
+    def _validation_counts(
+        self, sources: Sequence[str], outputs: Sequence[str], references: Sequence[str]
+    ) -> dict[str, int]:
         counts = validation.count_matches(outputs, references)
         if self.cfg.eval_bleu:
             counts |= validation.count_ngrams(self._for_bleu(outputs), self._for_bleu(references))
         return counts
 
-    def _for_bleu(self, rows: Sequence[list[str]]) -> list[str]:
-        return [
-            data_utils.post_process(to_text(row), self.cfg.eval_bleu_remove_bpe) for row in rows
-        ]
+    def _for_bleu(self, texts: Sequence[str]) -> list[str]:
+        return [data_utils.post_process(text, self.cfg.eval_bleu_remove_bpe) for text in texts]

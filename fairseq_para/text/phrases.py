@@ -7,12 +7,11 @@ distinct training targets. That is repeated until nothing qualifies. It knows no
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
-from typing import Any
 
-MIN_COUNT = 5
+MIN_COUNT = 5  # Fewer meetings of two words may be chance.
 # Boilerplate such as "call" also stands in a few sources by chance, which does not make it copied.
 CHANCE_SHARE = 0.02
-MAX_SAMPLE_WORDS = 200_000
+MAX_SAMPLE_WORDS = 200_000  # Boilerplate shows early, and each round reads the whole sample.
 JOINER = "\t"  # No word holds white space, so a phrase cannot be mistaken for one.
 
 Pair = tuple[str, str]
@@ -72,16 +71,20 @@ def words_of(token: str) -> list[str]:
     return token.removesuffix(JOINER).split(JOINER)
 
 
+class _Node(dict[str, "_Node"]):
+    phrase = ""
+
+
 class Shortener:
     """Rewrites a target with the longest phrase that fits at each point."""
 
     def __init__(self, phrases: Iterable[str]) -> None:
-        self._trie: dict[str, Any] = {}
+        self._trie = _Node()
         for phrase in phrases:
             node = self._trie
             for word in words_of(phrase):
-                node = node.setdefault(word, {})
-            node[JOINER] = phrase
+                node = node.setdefault(word, _Node())
+            node.phrase = phrase
 
     def __call__(self, words: Sequence[str]) -> list[str]:
         tokens = []
@@ -98,6 +101,6 @@ class Shortener:
             if words[position] not in node:
                 break
             node = node[words[position]]
-            if JOINER in node:
-                match = node[JOINER], position + 1
+            if node.phrase:
+                match = node.phrase, position + 1
         return match

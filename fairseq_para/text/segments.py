@@ -22,12 +22,12 @@ MAX_SHARE_SEEN_ONCE = 0.02
 _REFERENCE = " #"  # No word holds a space.
 
 
-def learn_segments(rows: Iterable[tuple[Words, Words]], own: Container[str]) -> list[str]:
+def learn_segments(rows: Iterable[tuple[Words, Words]], keywords: Container[str]) -> list[str]:
     """The segments of all the rows' frames, or none if the corpus is not of this kind."""
     counts: Counter[Frame] = Counter()
     fillings: dict[Frame, set[tuple[Name, ...]]] = defaultdict(set)
     for source, target in rows:
-        frame, names = mask(source, target, own)
+        frame, names = mask(source, target, keywords)
         counts[frame] += 1
         if len(counts) > MAX_FRAMES:
             return []
@@ -61,11 +61,11 @@ def _segments(frame: Frame) -> list[str]:
 class FrameShortener:
     """A target whose segments are not all known stays as it is, word by word."""
 
-    def __init__(self, segments: Collection[str], own: Collection[str]) -> None:
-        self._known, self._own = {"", *segments}, frozenset(own)
+    def __init__(self, segments: Collection[str], keywords: Collection[str]) -> None:
+        self._known, self._keywords = {"", *segments}, frozenset(keywords)
 
     def __call__(self, source: Words, target: Words) -> Words:
-        frame, names = mask(source, target, self._own)
+        frame, names = mask(source, target, self._keywords)
         segments = _segments(frame)
         if not segments or not self._known.issuperset(segments):
             return target

@@ -1,4 +1,4 @@
-"""Splits running text into words and punctuation, and joins it again in a source's style.
+"""The codec of an LSTM paraphraser: words and punctuation, joined again in a source's style.
 
 The capital that opens a sentence and the full stop that ends it say nothing about its content. A
 model never sees them, so corpora that differ in them train it alike.
@@ -7,34 +7,36 @@ model never sees them, so corpora that differ in them train it alike.
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+from fairseq_para.text.interface import Codec, Source, Tokens
+from fairseq_para.text.style import FULL_STOP, with_full_stop, with_opening_capital
 
 JOINER = "￭"  # Marks the side on which a punctuation mark touches its word.
 _PARTS = re.compile(r"(\W*)(.*?)(['’]s)?(\W*)")
 _LONGEST_SPLIT_WORD = 200  # That pattern takes time quadratic in a word's length.
-FULL_STOP = re.compile(r"(?<=\S) ?\.$")
 
 
-def tokenise(text: str, ranks: Mapping[str, int]) -> list[str]:
-    """`ranks` numbers a vocabulary's words, commonest first. It tells `The` from `Tom`."""
-    tokens = _split(text)
-    if tokens and _has_opening_capital(tokens[0]):
-        tokens[0] = min(tokens[0], tokens[0].lower(), key=lambda form: ranks.get(form, math.inf))
-    return tokens
+@dataclass(frozen=True)
+class SentenceCodec(Codec):
+    words: list[str]  # A vocabulary, commonest first. It tells `The` from `Tom`.
 
+    @cached_property
+    def _ranks(self) -> dict[str, int]:
+        return {word: rank for rank, word in enumerate(self.words)}
 
-def detokenise(tokens: Sequence[str], like: str) -> str:
-    """Text with the opening capital and the full stop that the sentence `like` has."""
-    if not tokens:
-        return ""
-    first = tokens[0].capitalize() if like[:1].isupper() and tokens[0].islower() else tokens[0]
-    stop = FULL_STOP.search(like)
-    return re.sub(f" ?{JOINER} ?", "", " ".join([first, *tokens[1:]])) + (stop[0] if stop else "")
+    def encode_source(self, text: str) -> Source:
+        tokens = _split(text)
+        if tokens and _has_opening_capital(first := tokens[0]):
+            tokens[0] = min(first, first.lower(), key=lambda form: self._ranks.get(form, math.inf))
+        return Source(tokens, text)
 
-
-def letters(text: str) -> str:
-    """What two texts share if they differ only in case, spacing and punctuation."""
-    return "".join(filter(str.isalnum, text.casefold()))
+    def decode(self, source: Source, tokens: Tokens) -> str:
+        """The tokens say how they are spaced, so only the sentence's two ends need its style."""
+        text = with_opening_capital(" ".join(tokens), like=source.text)
+        return with_full_stop(re.sub(f" ?{JOINER} ?", "", text), like=source.text)
 
 
 def count_tokens(lines: Iterable[str]) -> Counter[str]:

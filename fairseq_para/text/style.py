@@ -1,14 +1,13 @@
 """A sentence's house style: its opening capital, its full stop, and spaces before its marks.
 
-A pretrained generator reads every sentence in one plain style, and its output is put back into the
+A paraphraser reads every sentence in one plain style, and its output is put back into the
 source's. So a lower-cased or tokenised corpus stays that way.
 """
 
 import re
 from itertools import pairwise
 
-from fairseq_para.text.sentences import FULL_STOP
-
+FULL_STOP = re.compile(r"(?<=\S) ?\.$")
 _SPACED_MARK = re.compile(r" ([,;:?!.]+|['’](?:s|m|d|re|ve|ll)|n['’]t)(?= |$)")
 _ATTACHED_MARK = re.compile(r"(?<=[^\s,;:?!.])([,;:?!]+|\.$)(?= |$)")
 _ATTACHED_ENDING = re.compile(r"(?<=\w)(['’](?:s|m|d|re|ve|ll)|n['’]t)\b")
@@ -48,7 +47,16 @@ def styled(text: str, like: str) -> str:
         text = _without_opening_capitals(text, like)
     if _is_tokenised(like):
         text = _tokenised(text, like)
-    stop = FULL_STOP.search(like)
+    return with_full_stop(text, like)
+
+
+def with_opening_capital(text: str, like: str) -> str:
+    first, space, rest = text.partition(" ")
+    return first.capitalize() + space + rest if like[:1].isupper() and first.islower() else text
+
+
+def with_full_stop(text: str, like: str) -> str:
+    stop = text and FULL_STOP.search(like)
     return text + stop[0] if stop and (like.endswith("..") or text[-1] not in ".?!") else text
 
 

@@ -4,21 +4,25 @@ One model serves sources and targets, so a name splits alike in both and can be 
 """
 
 import io
-from collections.abc import Sequence
+from base64 import b64decode, b64encode
+from collections.abc import Iterable, Sequence
 from contextlib import redirect_stderr
-from pathlib import Path
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate, pairwise
 from typing import Protocol
 
 from fairseq_para.errors import InputError
-from fairseq_para.files.reading import read_lines
+from fairseq_para.text.literals import shown
 
-SUBWORD_COUNT = 4000
+SUBWORD_COUNT = 4000  # For corpora of some thousands to some hundred thousand rows.
+# Ends each piece but a token's last. No normal form or literal ends in it.
+_GOES_ON = "￫"
+_CACHED_TOKENS = 2**17
 
 
-class Subwords(Protocol):
-    post_process: str  # fairseq's name for `join`.
-
-    def __init__(self, path: Path) -> None: ...
+class _Library(Protocol):
+    def __init__(self, model: bytes) -> None: ...
 
     @staticmethod
     def learn(lines: Sequence[str], size: int) -> bytes: ...
@@ -29,15 +33,13 @@ class Subwords(Protocol):
 
 
 class SentencePiece:
-    post_process = "sentencepiece"
-
-    def __init__(self, path: Path) -> None:
+    def __init__(self, model: bytes) -> None:
         import sentencepiece
 
         try:
-            self._model = sentencepiece.SentencePieceProcessor(model_file=str(path))
+            self._model = sentencepiece.SentencePieceProcessor(model_proto=model)
         except (OSError, RuntimeError) as error:
-            raise InputError(f"cannot read {path} as a sentencepiece model") from error
+            raise InputError("the stored sentencepiece model is damaged") from error
 
     @staticmethod
     def learn(lines: Sequence[str], size: int) -> bytes:
@@ -66,14 +68,12 @@ class SentencePiece:
 
 
 class SubwordNMT:
-    post_process = "subword_nmt"
-
-    def __init__(self, path: Path) -> None:
+    def __init__(self, model: bytes) -> None:
         from subword_nmt.apply_bpe import BPE
 
-        lines = list(read_lines(path))
+        lines = model.decode(errors="replace").split("\n")[:-1]
         if len(lines) < 2 or any(len(line.split(" ")) != 2 for line in lines):
-            raise InputError(f"{path} holds no codes of subword-nmt; are the texts too few?")
+            raise InputError("subword-nmt has no codes; are the texts too few?")
         self._codes = BPE(io.StringIO("\n".join(lines)))
 
     @staticmethod
@@ -93,4 +93,54 @@ class SubwordNMT:
         return f"{pieces} ".replace("@@ ", "").strip()
 
 
-KINDS: dict[str, type[Subwords]] = {"sentencepiece": SentencePiece, "subword-nmt": SubwordNMT}
+KINDS: dict[str, type[_Library]] = {"sentencepiece": SentencePiece, "subword-nmt": SubwordNMT}
+
+
+@dataclass(frozen=True)
+class Subwords:
+    kind: str
+    model: str  # In base 64, as plain data.
+
+    @classmethod
+    def of(cls, kind: str, model: bytes) -> "Subwords":
+        return cls(kind, b64encode(model).decode())
+
+    @classmethod
+    def learn(cls, kind: str, rows: Iterable[Sequence[str]], size: int) -> "Subwords":
+        lines = dict.fromkeys(" ".join(filter(str.isalnum, map(shown, row))) for row in rows)
+        if not any(lines):
+            raise InputError("the training rows have no words to learn subwords from")
+        return cls.of(kind, KINDS[kind].learn([*filter(None, lines)], size))
+
+    @cached_property
+    def library(self) -> _Library:
+        return KINDS[self.kind](b64decode(self.model))
+
+    @cached_property
+    def _known(self) -> dict[str, list[str]]:
+        return {}
+
+    def split(self, token: str) -> list[str]:
+        if token not in self._known:
+            if len(self._known) == _CACHED_TOKENS:
+                self._known.clear()
+            *firsts, last = (token[a:b] for a, b in pairwise([0, *self._cuts(token), len(token)]))
+            self._known[token] = [*(piece + _GOES_ON for piece in firsts), last]
+        return self._known[token]
+
+    def _cuts(self, token: str) -> list[int]:
+        if not (text := shown(token)).isalnum():
+            return []
+        sizes = (len(piece.strip("▁@")) for piece in self.library.split(text).split())
+        return [token.index(text) + cut for cut in accumulate(sizes) if 0 < cut < len(text)]
+
+
+def join_subwords(pieces: Iterable[str]) -> list[tuple[str, int]]:
+    """Each whole token, and the number of its pieces."""
+    tokens: list[tuple[str, int]] = []
+    goes_on = False
+    for piece in pieces:
+        begun, size = tokens.pop() if goes_on else ("", 0)
+        goes_on = piece.endswith(_GOES_ON)
+        tokens.append((begun + piece.removesuffix(_GOES_ON), size + 1))
+    return tokens

@@ -8,7 +8,8 @@ from typing import Any
 from fairseq_para.datasets.rows import Row
 from fairseq_para.errors import InputError
 from fairseq_para.files.reading import clean
-from fairseq_para.text.subwords import KINDS, Subwords
+from fairseq_para.text.subwords import KINDS
+from fairseq_para.text.subwords import _Library as Subwords
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,7 @@ class ModelText:
     @classmethod
     def of_run(cls, run: Mapping[str, Any], subword_file: Path) -> "ModelText":
         kind = run.get("subwords")
-        return cls(run.get("domains", ()), KINDS[kind](subword_file) if kind else None)
+        return cls(run.get("domains", ()), KINDS[kind](subword_file.read_bytes()) if kind else None)
 
     def check_domain(self, domain: str) -> None:
         if domain and not self.domains:

@@ -1,0 +1,55 @@
+"""One side of a split as a model's tokens, however it is held."""
+
+from array import array
+from collections.abc import Callable, Iterator
+from typing import Protocol
+
+from fairseq_para.data.row_cache import RowCache
+
+
+class TokenRows(Protocol):
+    def __len__(self) -> int: ...
+
+    def __getitem__(self, row: int) -> list[str]: ...
+
+    def __iter__(self) -> Iterator[list[str]]: ...
+
+
+class LazyRows:
+    """Rows that are encoded when they are asked for."""
+
+    def __init__(self, count: int, encode: Callable[[int], list[str]]) -> None:
+        self._count, self._encode = count, RowCache(encode)
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __getitem__(self, row: int) -> list[str]:
+        return self._encode(row)
+
+    def __iter__(self) -> Iterator[list[str]]:
+        return map(self.__getitem__, range(len(self)))
+
+
+class PackedRows(LazyRows):
+    """Rows that are encoded once, and held in four bytes a token."""
+
+    def __init__(self) -> None:
+        super().__init__(0, self._unpack)
+        self._numbers, self._ends = array("i"), array("q", [0])
+        self._tokens: list[str] = []
+        self._number_of: dict[str, int] = {}
+
+    def append(self, tokens: list[str]) -> None:
+        for token in tokens:
+            if token not in self._number_of:
+                self._number_of[token] = len(self._tokens)
+                self._tokens.append(token)
+        self._numbers.extend(map(self._number_of.__getitem__, tokens))
+        self._ends.append(len(self._numbers))
+        self._count += 1
+
+    def _unpack(self, row: int) -> list[str]:
+        return [
+            *map(self._tokens.__getitem__, self._numbers[self._ends[row] : self._ends[row + 1]])
+        ]

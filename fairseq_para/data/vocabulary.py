@@ -1,0 +1,49 @@
+"""A model's vocabularies: the codec's tokens for the words that a data-bin's dictionaries list."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+from fairseq_para.data.data_bin import DataBin
+from fairseq_para.data.dictionary import ByteFallbackDictionary
+from fairseq_para.data.splits import Split
+from fairseq_para.text.codec import TextCodec
+from fairseq_para.text.literals import as_literal
+from fairseq_para.text.tokens import is_word, normal
+
+_PADDING = "madeupword"  # fairseq fills a dictionary up with these.
+
+
+def vocabularies(
+    codec: TextCodec, data_bin: DataBin, train: Split, paraphrases: Iterable[list[str]]
+) -> tuple[Counter[str], Counter[str]]:
+    """The source and the target tokens, each with its count in training."""
+    source, target = data_bin.source_dictionary, data_bin.target_dictionary
+    written = Counter(token for _, tokens in train.pairs() for token in tokens)
+    if codec.subwords:  # Their number is the limit.
+        read = Counter(chain.from_iterable(chain(train.sources.tokens, paraphrases)))
+    else:
+        read, listed = _normal_forms(codec, source), _normal_forms(codec, target)
+        read.update(tokens[0] for tokens in train.sources.tokens if codec.domains and tokens)
+        written = Counter({x: n for x, n in written.items() if _is_listed(x, listed, target)})
+    # Models that share their embeddings need one vocabulary.
+    return (read | written,) * 2 if source.words == target.words else (read, written)
+
+
+def _normal_forms(codec: TextCodec, dictionary: ByteFallbackDictionary) -> Counter[str]:
+    forms: Counter[str] = Counter()
+    for word, count in _entries(dictionary):
+        forms[normal(word, codec.normaliser.folds_case)] += count
+    return forms
+
+
+def _entries(dictionary: ByteFallbackDictionary) -> Iterator[tuple[str, int]]:
+    counts = dictionary.words.count[dictionary.nspecial :]
+    entries = zip(dictionary.word_symbols(), counts, strict=True)
+    return ((word, count) for word, count in entries if count or not word.startswith(_PADDING))
+
+
+def _is_listed(token: str, forms: Counter[str], dictionary: ByteFallbackDictionary) -> bool:
+    if literal := as_literal(token):
+        return literal.text in dictionary.words or not is_word(literal.text)
+    return token in forms

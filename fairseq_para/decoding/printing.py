@@ -1,0 +1,59 @@
+"""A hypothesis as fairseq's commands print it: the user's text, with a score for each word."""
+
+from typing import TypedDict
+
+import torch
+from torch import Tensor
+
+from fairseq_para.data.dictionary import ByteFallbackDictionary
+from fairseq_para.decoding.generator import TokenGenerator
+from fairseq_para.decoding.hypotheses import Hypothesis
+from fairseq_para.files.lines import to_line
+from fairseq_para.text.interface import Source, to_symbol
+
+Alignment = list[list[str]] | list[tuple[int, int]]
+
+
+class Printed(TypedDict):
+    tokens: Tensor
+    score: Tensor
+    positional_scores: Tensor  # (words + 1,): the end comes last
+    attention: Tensor  # (source words + 1, words + 1), or empty
+    alignment: Alignment
+
+
+def printed(
+    hypothesis: Hypothesis,
+    source: Source,
+    generator: TokenGenerator,
+    dictionary: ByteFallbackDictionary,
+) -> Printed:
+    codec, kind = generator.indexer.codec, generator.args.print_alignment
+    line = to_line(codec.decode(source, hypothesis.tokens))
+    read, written = map(_members, codec.word_numbers(source, hypothesis.tokens))
+    attention = torch.empty(0, 0)
+    if hypothesis.attention is not None:
+        means = written / written.sum(-1, keepdim=True).clamp(min=1)
+        attention = means @ hypothesis.attention.float() @ read.T
+    return {
+        "tokens": dictionary.passing_ids(map(to_symbol, line.split(" ") if line else ())),
+        "score": generator.score_of(hypothesis),
+        "positional_scores": written @ hypothesis.log_probs,
+        "attention": attention.T,
+        "alignment": _alignment(attention, kind) if kind else [],
+    }
+
+
+def _members(numbers: list[int]) -> Tensor:
+    """(words + 1, tokens + 1): one where a token is in a word. The end is a word of its own."""
+    words = torch.tensor([*numbers, max(numbers, default=-1) + 1])
+    return torch.nn.functional.one_hot(words).T.float()
+
+
+def _alignment(attention: Tensor, kind: str) -> Alignment:
+    if kind == "soft":
+        return [[f"{weight:.6f}" for weight in row] for row in attention.tolist()]
+    between_words = attention[:-1, :-1]
+    if not between_words.numel():
+        return []
+    return [(source, word) for word, source in enumerate(between_words.argmax(-1).tolist())]

@@ -1,0 +1,103 @@
+"""Which differences between two typings of a source a model is spared.
+
+Case, final punctuation and emoji are hidden, unless the training rows show that they matter.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import accumulate
+
+import regex
+
+from fairseq_para.text.interface import Offsets, Source
+from fairseq_para.text.tokens import is_gap, normal, pieces, split
+
+Pairs = Sequence[tuple[str, str]]
+_FINAL_MARK = regex.compile(r"[\p{Terminal_Punctuation}…]+")
+_EMOJI = regex.compile(r"[\p{Extended_Pictographic}\p{Regional_Indicator}]")
+_MIN_CONTRASTS = 2  # One pair of rows that disagree may be a wrong label.
+# A mark that ends nearly all targets is their notation's, and is not carried over from a source.
+_MAX_SHARE_BY_NOTATION = 0.1
+
+
+@dataclass(frozen=True)
+class Normaliser:
+    folds_case: bool = False
+    hides_emoji: bool = False
+    hides_final_marks: bool = False
+    endings_of_names: list[str] = field(default_factory=list)  # Such as "jr.", which keep theirs.
+
+    @classmethod
+    def fit(cls, pairs: Pairs) -> "Normaliser":
+        as_typed, folded, unmarked = cls(), cls(folds_case=True), cls(True, hides_final_marks=True)
+        endings = [folded._ending(source) for source, _ in pairs]
+        marks_matter = _has_contrasts(pairs, folded, unmarked) or _carries_marks(pairs, endings)
+        return cls(
+            folds_case=not _has_contrasts(pairs, as_typed, folded),
+            hides_emoji=not any(_EMOJI.search(source) for source, _ in pairs),
+            hides_final_marks=not marks_matter,
+            endings_of_names=_copied_endings(pairs, endings),
+        )
+
+    def __call__(self, text: str) -> Source:
+        found = [*_tokens_and_offsets(text)]
+        if self.hides_emoji and not text.isascii():
+            found = [x for x in found if not _EMOJI.match(x[0])] or found
+        tokens = [normal(token, self.folds_case) for token, _ in found]
+        if self.hides_final_marks:
+            end = _before_final_marks(tokens)
+            del tokens[end + ("".join(tokens[end - 1 : end + 1]) in self.endings_of_names) :]
+        return Source(tokens, text, [offsets for _, offsets in found[: len(tokens)]])
+
+    def _ending(self, text: str) -> tuple[str, str]:
+        """The last word, and the mark that follows it, if any."""
+        tokens = [*self(text)]
+        end = _before_final_marks(tokens)
+        return "".join(tokens[end - 1 : end]), "".join(tokens[end : end + 1])
+
+
+def _tokens_and_offsets(text: str) -> Iterator[tuple[str, Offsets]]:
+    found = pieces(text)
+    ends = accumulate(map(len, found))
+    return ((x, (end - len(x), end)) for x, end in zip(found, ends, strict=True) if not is_gap(x))
+
+
+def _before_final_marks(tokens: Sequence[str]) -> int:
+    end = len(tokens)
+    while end > 1 and _FINAL_MARK.fullmatch(tokens[end - 1]):
+        end -= 1
+    return end
+
+
+def _has_contrasts(
+    pairs: Pairs, finer: Callable[[str], Source], coarser: Callable[[str], Source]
+) -> bool:
+    """Whether sources that only the `finer` view tells apart mostly have different targets."""
+    alike: dict[tuple[str, ...], dict[tuple[str, ...], str]] = defaultdict(dict)
+    for source, target in pairs:
+        alike[(*coarser(source),)][(*finer(source),)] = target.casefold()
+    differ = [len({*targets.values()}) > 1 for targets in alike.values() if len(targets) > 1]
+    return sum(differ) >= max(_MIN_CONTRASTS, len(differ) / 2)
+
+
+def _carries_marks(pairs: Pairs, endings: Sequence[tuple[str, str]]) -> bool:
+    """Whether some final mark mostly ends the target too, as in rewriting."""
+    lasts = (normal(split(target)[-1]) if split(target) else "" for _, target in pairs)
+    both = Counter(zip((mark for _, mark in endings), lasts, strict=True))
+    for mark in {mark for mark, last in both if mark and mark == last}:
+        carried = both[mark, mark]
+        typed = sum(count for (its, _), count in both.items() if its == mark)
+        anyway = sum(count for (_, last), count in both.items() if last == mark) - carried
+        is_notation = anyway > _MAX_SHARE_BY_NOTATION * (len(pairs) - typed)
+        if carried >= max(_MIN_CONTRASTS, typed / 2) and not is_notation:
+            return True
+    return False
+
+
+def _copied_endings(pairs: Pairs, endings: Sequence[tuple[str, str]]) -> list[str]:
+    votes: Counter[str] = Counter()
+    for (_, target), (word, mark) in zip(pairs, endings, strict=True):
+        if mark:
+            votes[word + mark] += 1 if word + mark in target.casefold() else -1
+    return sorted(+votes)

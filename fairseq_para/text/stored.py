@@ -1,0 +1,50 @@
+"""A codec as plain data, so that a checkpoint that holds one still loads with `weights_only`."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import asdict
+from typing import Any
+
+from fairseq_para.text.codec import TextCodec
+from fairseq_para.text.interface import Codec
+from fairseq_para.text.normalising import Normaliser
+from fairseq_para.text.pieces import PieceCodec
+from fairseq_para.text.quoting import Quoting
+from fairseq_para.text.sentences import SentenceCodec
+from fairseq_para.text.shortening import Shortening
+from fairseq_para.text.subwords import Subwords
+from fairseq_para.text.targets import Notation
+from fairseq_para.text.words import WordCodec
+
+FIRST_FORMAT_WITH_CODEC = 3
+Stored = Mapping[str, Any]
+
+
+_KINDS: dict[str, type[Codec]] = {
+    "text": TextCodec,
+    "words": WordCodec,
+    "sentences": SentenceCodec,
+    "pieces": PieceCodec,
+}
+_STAGES: dict[str, Callable[..., object]] = {
+    "normaliser": Normaliser,
+    "notation": Notation,
+    "quoting": Quoting,
+    "subwords": Subwords,
+    "shortening": Shortening,
+}
+
+
+def to_stored(codec: Codec) -> dict[str, object]:
+    return {"kind": next(name for name in _KINDS if type(codec) is _KINDS[name]), **asdict(codec)}
+
+
+def from_stored(stored: Stored) -> Codec:
+    fields = _with_stages(stored)
+    return _KINDS[fields.pop("kind")](**fields)
+
+
+def _with_stages(stored: Stored) -> dict[str, Any]:
+    return {
+        name: _STAGES[name](**_with_stages(value)) if name in _STAGES and value else value
+        for name, value in stored.items()
+    }

@@ -1,0 +1,182 @@
+"""A target as copied names and literals, and its text again.
+
+A name has the source's own tokens, in their normal form. When it is printed, it is cut from the
+user's string, so it keeps its case and inner spacing, and is then escaped for its place.
+"""
+
+from collections import defaultdict
+from collections.abc import Container, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import pairwise
+
+from fairseq_para.text.interface import Source, Tokens
+from fairseq_para.text.literals import Literal, as_literal
+from fairseq_para.text.names import Span, WordUses, longest_matches, name_spans
+from fairseq_para.text.quoting import Piece, Quoting
+from fairseq_para.text.tokens import is_gap, is_word, normal
+
+_MIN_ROWS_OF_A_CONSTANT = 3
+
+
+@dataclass(frozen=True)
+class Notation:
+    """What the training rows show of how targets are written."""
+
+    quoting: Quoting = field(default_factory=Quoting)
+    keywords: list[str] = field(default_factory=list)  # No name begins or ends with one.
+    # Names such as "overdue" that recur, always in lower case. "Overdue books" must give that too.
+    constants: dict[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def fit(cls, rows: Sequence[tuple[Source, str]], quoting: Quoting) -> "Notation":
+        parsed = [(x := _pieces_of(source), [*quoting.parse(x, target)]) for source, target in rows]
+        words = [
+            ([x for x in source if not is_gap(x)], [*_words_of(target, quoting)])
+            for source, target in parsed
+        ]
+        notation = cls(quoting, sorted(WordUses.of(words).mostly_written()))
+        spellings = defaultdict(list)
+        for source, target in parsed:
+            for start, end in notation._names(source, target):
+                name = [piece.original for piece in target[start:end]]
+                spellings[" ".join(normal(x) for x in name if not is_gap(x))].append("".join(name))
+        constants = {
+            name: found[0]
+            for name, found in spellings.items()
+            if len(found) >= _MIN_ROWS_OF_A_CONSTANT and {*found} == {found[0].lower()}
+            if found[0].islower()
+        }
+        return replace(notation, constants=constants)
+
+    def encode(self, source: Source, text: str, folds_case: bool) -> list[str]:
+        """A name that would not be printed as it stands here is written out in literals."""
+        originals = _pieces_of(source)
+        pieces = [*self.quoting.parse(originals, text)]
+        names = self._names(originals, pieces)
+        names = sorted([*names, *self._missing_names(source, pieces, folds_case)])
+        while True:
+            tokens, ends = _tokens(pieces, names, folds_case)
+            wanted = ("".join(x.written for x in pieces[a:b]) for a, b in pairwise([0, *ends]))
+            printed = zip(self.printed(source, tokens), wanted, ends, strict=True)
+            if not (wrong := [end for ours, theirs, end in printed if ours != theirs]):
+                return tokens
+            # Literals are always printed as they stand, so the first wrong token is a name's.
+            names = [(a, b) for a, b in names if not any(a < end <= b for end in wrong)]
+
+    def printed(self, source: Source, tokens: Tokens) -> list[str]:
+        """The text of each token, with the space before it."""
+        texts: list[str] = []
+        literals = [*map(as_literal, tokens)]
+        copies = _locate(source, ["" if x else y for x, y in zip(literals, tokens, strict=True)])
+        quote, touches = "", True
+        while (place := len(texts)) < len(tokens):
+            literal = literals[place]
+            space = "" if touches or (literal and literal.touches_left) else " "
+            touches = bool(literal and literal.touches_right)
+            if literal:
+                texts.append(space + literal.text)
+                quote = self.quoting.after(literal.text, quote)
+            elif place in copies:
+                first, *rest = self._cut(source, copies[place], quote)
+                texts += [space + first, *rest]
+            else:
+                texts.append(space + tokens[place])
+        return texts
+
+    def _cut(self, source: Source, span: Span, quote: str) -> list[str]:
+        offsets = source.offsets[slice(*span)]
+        edges = [offsets[0][0], *(end for _, end in offsets)]
+        texts = [source.text[start:end] for start, end in pairwise(edges)]
+        constant = self.constants.get(" ".join(source[slice(*span)]))
+        if constant and constant != "".join(texts):
+            texts = [constant, *[""] * (len(texts) - 1)]
+        return [self.quoting.write(text, quote) for text in texts]
+
+    def _names(self, source: Sequence[str], target: Sequence[Piece]) -> list[Span]:
+        return [*name_spans(source, [piece.original for piece in target], self._inside_only)]
+
+    def _missing_names(
+        self, source: Source, pieces: Sequence[Piece], folds_case: bool
+    ) -> Iterator[Span]:
+        """A word that other rows copy has one token, also in a row that must write it."""
+        present = {*source}
+        for place, (word, original, _) in enumerate(pieces):
+            if original or word in self._inside_only or word in present or not is_word(word):
+                continue
+            beside = [*pieces[max(0, place - 1) : place], *pieces[place + 1 : place + 2]]
+            if word == normal(word, folds_case) and not any(is_word(x.written) for x in beside):
+                yield place, place + 1
+
+    @cached_property
+    def _inside_only(self) -> Container[str]:
+        return _KeywordsAndGaps(self.keywords)
+
+
+class _KeywordsAndGaps(frozenset[str]):
+    def __contains__(self, piece: object) -> bool:
+        return not piece or super().__contains__(piece) or is_gap(piece)
+
+
+def _pieces_of(source: Source) -> list[str]:
+    """The user's own characters for each token that the model sees, and the gaps between."""
+    edges = [edge for offsets in source.offsets for edge in offsets]
+    return [source.text[start:end] for start, end in pairwise(edges) if start < end]
+
+
+def _words_of(target: Sequence[Piece], quoting: Quoting) -> Iterator[str]:
+    for written, original, quote in target:
+        if not is_gap(original or written) and quoting.after(written, quote) == quote:
+            yield original or written
+
+
+def _tokens(
+    pieces: Sequence[Piece], names: Sequence[Span], folds_case: bool
+) -> tuple[list[str], list[int]]:
+    """The tokens, and for each the number of pieces that it and those before it stand for."""
+    name_of = {place: name for name in names for place in range(*name)}
+    places = [
+        place
+        for place, (written, original, _) in enumerate(pieces)
+        if not (is_gap(original) if place in name_of else _is_implied(pieces, place))
+    ]
+
+    def holds_edge(place: int, other: int) -> bool:
+        """Marks say where they touch a word, so that the word has one token wherever it stands."""
+        is_mark = not is_word(pieces[place].written)
+        is_first_choice = other in name_of or (other < place and is_word(pieces[other].written))
+        return 0 <= other < len(pieces) and other in kept and (is_mark or is_first_choice)
+
+    kept, tokens, ends = {*places}, list[str](), list[int]()
+    for place in places:
+        written, original, _ = pieces[place]
+        if place not in name_of:
+            edges = holds_edge(place, place - 1), holds_edge(place, place + 1)
+            tokens.append(Literal(written, *edges).token())
+        else:
+            if name_of.get(place - 1, name_of[place]) != name_of[place]:
+                tokens.append(Literal("", True, True).token())
+                ends.append(place)
+            tokens.append(normal(original or written, folds_case))
+        ends.append(place + 1)
+    return tokens, ends
+
+
+def _is_implied(pieces: Sequence[Piece], place: int) -> bool:
+    """One space stands between any two tokens that do not say otherwise."""
+    return pieces[place].written == " " and 0 < place < len(pieces) - 1
+
+
+def _locate(source: Source, tokens: Tokens) -> dict[int, Span]:
+    """For the first token of each copied name, where the source has it.
+
+    Longer names choose first, so in "add My Hands to my list" the name "my" is the second.
+    """
+    matches = [*longest_matches(source, tokens)]
+    found: dict[int, Span] = {}
+    used: set[int] = set()
+    for place, size, starts in sorted(matches, key=lambda match: -match.size):
+        start = next((x for x in starts if used.isdisjoint(range(x, x + size))), starts[0])
+        found[place] = start, start + size
+        used.update(range(start, start + size))
+    return found

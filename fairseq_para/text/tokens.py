@@ -1,0 +1,57 @@
+"""The one rule that splits sources and targets, so that a name has the same tokens in both.
+
+It follows Unicode's word boundaries, but also splits at apostrophes, commas and colons and after a
+leading number, where names often end: `Alice's`, `f(1,2)`, `5mg`. Stored models depend on it.
+"""
+
+import unicodedata
+from functools import lru_cache
+
+import regex
+
+# Scripts in which a name need not end at a space. Each character is a token.
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Line_Break=Complex_Context}ーｰ"
+# ▁ and @@ mark the pieces of text that a user has already split into subwords.
+_LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}_▁]--[{_UNSPACED}ʼ]]"
+_WORD = rf"\d++(?:\.\d++)*+(?=\p{{L}})|{_LETTER}++(?:[.\p{{Cf}}]{_LETTER}++)*+(?:@@)?"
+_GAP = r"[\s\x1c-\x1f\p{Cf}]+"
+PIECE = regex.compile(rf"{_WORD}|{_GAP}|\.{{2,}}|-{{2,}}|\X", regex.V1)
+_WHOLE_GAP = regex.compile(_GAP)
+_INVISIBLE = regex.compile(r"[\s\x1c-\x1f\p{Default_Ignorable_Code_Point}]")
+_TYPED_FOR = {"'": "‘’‚‛ʼ´`′", '"': "“”„‟«»″", "-": "‐‑‒–—―−"}
+_AS_ON_A_KEYBOARD = {ord(mark): plain for plain, marks in _TYPED_FOR.items() for mark in marks}
+_RUN = regex.compile(r"(\.\.|-)[.-]*")
+_CACHED_TOKENS = 2**17
+
+
+def pieces(text: str) -> list[str]:
+    """The tokens and the gaps between them, which join to give the text back."""
+    return PIECE.findall(text)
+
+
+def split(text: str) -> list[str]:
+    return [piece for piece in pieces(text) if not is_gap(piece)]
+
+
+@lru_cache(_CACHED_TOKENS)
+def is_gap(piece: str) -> bool:
+    """White space, or characters that are as invisible."""
+    return bool(_WHOLE_GAP.fullmatch(piece))
+
+
+def is_word(token: str) -> bool:
+    return token.isalnum() or any(map(str.isalnum, token))
+
+
+@lru_cache(_CACHED_TOKENS)
+def normal(token: str, folds_case: bool = True) -> str:
+    """One form for the many that keyboards, phones and editors give a token."""
+    form = unicodedata.normalize("NFKC", token.translate(_AS_ON_A_KEYBOARD))
+    form = _INVISIBLE.sub("", form.casefold() if folds_case else form)
+    run = _RUN.fullmatch(form)
+    return run[1] if run else form or "\N{REPLACEMENT CHARACTER}"
+
+
+def letters(text: str) -> str:
+    """What two texts share if they differ only in case, spacing and punctuation."""
+    return "".join(filter(str.isalnum, text.casefold()))
