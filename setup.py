@@ -34,6 +34,7 @@ setup(
         "torch>=2.6",
         "gensim>=4.4",
         "numpy",
+        "openpyxl>=3.1",
         "POT>=0.9",
         "regex",
         "sacrebleu>=2.3",
@@ -42,6 +43,7 @@ setup(
         "subword-nmt",
         "tqdm",
         "transformers>=5",
+        "xopen>=2",
     ],
     extras_require={
         "dev": [

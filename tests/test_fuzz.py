@@ -3,19 +3,24 @@
 FAIRSEQ_PARA_FUZZ sets the damaged files for each sample, 300 by default.
 """
 
+import bz2
 import gzip
 import json
+import lzma
 import os
 import random
 import re
 from collections import Counter
+from functools import partial
 
 import pytest
+from workbooks import workbook
 
 from fairseq_para.datasets.corpus import read_corpus
 from fairseq_para.datasets.czeng import read_czeng
 from fairseq_para.datasets.emrqa.restricted import read_questions
 from fairseq_para.datasets.emrqa.templates import read_templates
+from fairseq_para.datasets.inputs import read_inputs
 from fairseq_para.datasets.vectors import read_vectors
 from fairseq_para.entailment.nli import NLI, read_nli
 from fairseq_para.entailment.pairs import READERS
@@ -30,6 +35,7 @@ from fairseq_para.training.logs import learning_curves
 
 ROUNDS = int(os.environ.get("FAIRSEQ_PARA_FUZZ", "300"))
 LONGEST_MESSAGE = 400
+COMPRESSORS = [partial(gzip.compress, mtime=0), bz2.compress, partial(lzma.compress, preset=0)]
 INSERTS = [
     *(text.encode() for text in '\t\n\r,;"\\(){}[]:| \0\ufeff\u2028²٣'),
     *(b'""', b"()", b"{}", b"[]", b"null", b"true", b"NaN", b"-1", b"1e999", b"\xff", b"\\ud800"),
@@ -68,10 +74,16 @@ def logged(path):
 
 QA = {"question": ["Any gout"], "id": [[["Any gout", "Any |problem|"]], "Event (|problem|)"]}
 NLI_LINE = '{"premise": "a b", "hypothesis": "c", "label": 0, "id": [1.10, {"x": "}"}]}\n'
+ROW = '{"source": "d", "target": null}'
 SAMPLES = {
     "rows.tsv": (read_corpus, "a b\tx ( a )\nc\ty\n"),
     "rows.csv": (read_corpus, 'Title\nsource,target,group\n"a, ""b""",x,1\nc,"y\nz",\n'),
     "rows.jsonl": (read_corpus, '{"source": "a\\u00e9", "target": 1.5, "group": null}\n' * 2),
+    "rows.json": (read_corpus, '[\n {"source": "a", "target": {"b": [1.0, "c"]}},\n' + ROW + "]"),
+    "quoted.tsv": (read_corpus, 'source\ttarget\n"a\nb"\t"{""c"": 1}"\n12"\td\n'),
+    "rows.xlsx": (read_corpus, workbook([["source", "target"], ["a\nb", 1.5]])),
+    "inputs.csv": (read_inputs, 'id,source\n1,"a, b"\n,\n'),
+    "inputs.txt": (read_inputs, "a, b\n\nc␊d\n"),
     "rows.examples": (read_corpus, '(example\n (utterance "a \\" b")\n (targetFormula (f !x)))\n'),
     "pairs.tsv": (READERS["pairs"], "a b\tc\tforward\n\nd\te\n"),
     "parabank1.tsv": (READERS["parabank1"], "a\tb\tc\n"),
@@ -79,6 +91,7 @@ SAMPLES = {
     "paranmt.tsv": (READERS["paranmt"], "a\tb\t0.5\n"),
     "nli.jsonl": (lambda path: read_nli(path).examples, NLI_LINE * 2),
     "document.jsonl": (copied, NLI_LINE * 2),
+    "document.json": (copied, f"[{NLI_LINE},{NLI_LINE}]"),
     "document.csv": (copied, 'id;premise;hypothesis;label\n1;"a; ""b""";c;neutral\n2;d;e;0\n'),
     "document.tsv": (copied, 'a "b"\tc\tneutral\nd\te\t0\n'),
     "SICK.txt": (
@@ -110,7 +123,8 @@ def damaged(sample, chance):
         parts[at : at + chance.choice([0, 0, 1, 1, 3, 1000])] = new
     contents = b"".join(parts)
     if chance.random() < 0.05:
-        contents = gzip.compress(contents, mtime=0)[: chance.choice([12, -4, None])]
+        compress = chance.choice(COMPRESSORS)
+        contents = compress(contents)[: chance.choice([12, -4, None])]
     return contents
 
 
@@ -128,7 +142,8 @@ def outcome(name, contents, folder):
 
 @pytest.mark.parametrize("name", SAMPLES)
 def test_damage_gives_rows_or_one_message(name, tmp_path):
-    sample, chance = SAMPLES[name][1].encode(), random.Random(name)
+    sample, chance = SAMPLES[name][1], random.Random(name)
+    sample = sample.encode() if isinstance(sample, str) else sample
     assert isinstance(whole := outcome(name, sample, tmp_path), list) and whole
     for _ in range(ROUNDS):
         contents = damaged(sample, chance)
@@ -146,7 +161,7 @@ def test_damage_gives_rows_or_one_message(name, tmp_path):
         ("sheet.csv", "p1", "x" * 5000, "is not in this key"),
         ("templates.csv", "Any |problem|", "x" * 5000, "other slots"),
         ("vectors.txt", "2 2", "2 " + "9" * 5000, "line 1: not a word and"),
-        ("document.csv", "label\n", 'label;"note\n', "line 1: close the header's last quote"),
+        ("document.csv", "label\n", 'label;"note\n', "line 1: a stray quote"),
         ("risk-ql.csv", "Question\tForm", "A\tB\tC\tQuestion", "line 1: not a question"),
         ("parabank2.tsv", "\n", "\r0.7\td\te\r", "line 1: a carriage return ends no line"),
     ],

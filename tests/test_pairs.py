@@ -9,7 +9,7 @@ from commands import inline, write
 from fairseq_para.entailment.nli import Example, read_nli
 from fairseq_para.entailment.pairs import READERS, Pair, read_pairs
 from fairseq_para.errors import InputError
-from fairseq_para.files import records
+from fairseq_para.files import documents
 
 
 @pytest.mark.parametrize(
@@ -26,7 +26,7 @@ def test_every_form_of_a_pairs_file_reads_alike(tmp_path, content):
 
 
 def test_lines_past_those_that_decide_the_format_are_read_and_numbered(tmp_path, monkeypatch):
-    monkeypatch.setattr(records, "LINES_THAT_DECIDE", 2)
+    monkeypatch.setattr(documents, "LINES_THAT_DECIDE", 2)
     path = write(tmp_path / "pairs", ["source,target,relation", "a,b,", "c,d,", "e,f,backward"])
     pairs = read_pairs(path)
     assert [next(pairs), next(pairs)] == [Pair("a", "b"), Pair("c", "d")]
@@ -44,6 +44,23 @@ def test_lines_past_those_that_decide_the_format_are_read_and_numbered(tmp_path,
 )
 def test_the_large_corpora_are_read_as_released(tmp_path, corpus, lines):
     assert [*READERS[corpus](write(tmp_path / "f", lines))] == [Pair("x", "y"), Pair("x", "z")]
+
+
+def test_fields_are_chosen_on_the_command_line(tmp_path):
+    path = write(tmp_path / "f.csv", ["q1,q2,sentence", "a,b,c"])
+    fields = ["--field", "source=q1", "--field", "target=q2"]
+    assert inline("pairs", path, *fields).ok().out == "a\tb\n"
+    assert "NAME=COLUMN" in inline("pairs", path, "--field", "q1").refusal()
+    inline("prepare", path, *fields, "--out", tmp_path, "--valid-share", 0, "--test-share", 0).ok()
+    assert (tmp_path / "train.tsv").read_text() == "source\ttarget\na\tb\n"
+
+
+def test_a_sentence_that_names_fields_is_no_header(tmp_path):
+    path = write(tmp_path / "f", [sentence := "Label the three axes, x, y, and z."])
+    assert [*read_requests(path, "forward")] == [Pair(sentence, relation="forward")]
+    for header in ("id,x,y", "source, target", "Sentence\tParaphrase\tmy note"):
+        with pytest.raises(InputError, match="line 1: this is a table's header"):
+            next(read_requests(write(path, [header]), "forward"))
 
 
 def test_a_corpus_in_another_format_is_refused(tmp_path):
@@ -75,7 +92,7 @@ def test_sick_is_recast(real_data, split, counts):
 
 
 def test_rows_without_a_gold_label_are_skipped_and_counted(tmp_path):
-    labels = ['"-"', "-1", "2", '"Non-Entailment"']
+    labels = ['"-"', "-1.0", "2.0", '"Non-Entailment"']
     lines = [f'{{"sentence1": "p", "sentence2": "h", "gold_label": {x}}}' for x in labels]
     corpus = read_nli(write(tmp_path / "f.jsonl", lines))
     assert corpus.examples == [Example("p", "h", x) for x in ("contradiction", "non-entailment")]

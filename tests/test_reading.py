@@ -1,26 +1,32 @@
 """Files as people really save them."""
 
+import bz2
 import csv
 import gzip
 import io
 import json
+import lzma
+from datetime import date
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from workbooks import workbook
 
-from fairseq_para.datasets.corpus import read_aligned, read_corpus, table_lines
+from fairseq_para.datasets.corpus import read_aligned, read_corpus, table_lines, write_aligned
+from fairseq_para.datasets.rows import ROWS as SCHEMA
 from fairseq_para.datasets.rows import Row
 from fairseq_para.errors import InputError
+from fairseq_para.files.documents import LINES_THAT_DECIDE, Opened, stream_records
 from fairseq_para.files.writing import write_lines
 
 CLEAN = "café b\tx\nc\ty\n"
 ROWS = [Row("café b", "x"), Row("c", "y")]
 
 
-def read(folder, contents, name="rows.txt"):
+def read(folder, contents, name="rows.txt", **columns):
     (folder / name).write_bytes(contents.encode() if isinstance(contents, str) else contents)
-    return read_corpus(folder / name)
+    return read_corpus(folder / name, columns)
 
 
 @pytest.mark.parametrize(
@@ -31,17 +37,22 @@ def read(folder, contents, name="rows.txt"):
         CLEAN.encode("utf-8-sig"),
         CLEAN.encode("utf-16"),
         gzip.compress(CLEAN.encode("utf-16"), mtime=0),
+        lzma.compress(CLEAN.encode()),
+        bz2.compress(CLEAN.encode()),
         CLEAN.rstrip(),
+        "source\ttarget\ncafé b\tx\nsource\ttarget\nc\ty\n",
+        "source,target\ncafé b,x,\nc,y,\n",
+        json.dumps([row._asdict() for row in ROWS]),
+        json.dumps([row._asdict() for row in ROWS], indent="\t"),
         '"café b"\t"x"\n"c"\t"y"\n',
-        "\n  café   b \t x\n\n\t\nc\ty\t\n",
+        "\n  café b \t x\n\n\t\nc\ty\t\n",
         "café\rb\tx\nc\ty\n",
-        "café\u2028b\tx\nc\ty\n",
         "Source\tTARGET\n" + CLEAN,
         "My corpus\n\nsource\ttarget\n" + CLEAN,
         "My corpus;;\nid; Target ;source\n1;x;café b\n;;\n2;y;c\n",
-        '"source","target"\r\n"café\r\nb",x\r\nc,y',
+        '"source","target"\r\n"café b","x" \r\nc,y',
         '"source"\t"target"\n"café b"\t"x"\n"c"\t"y"\n',
-        '{"source": "café\\n\\tb", "target": "x", "n": [1]}\n\n{"Source": "c", "TARGET": "y"}\n',
+        '{"source": "caf\\u00e9 b", "target": "x", "n": [1]}\n\n{"Source": "c", "TARGET": "y"}\n',
         '(example (utterance "café b")\n (targetFormula x))\n'
         "(example (utterance c) (targetFormula y))",
     ],
@@ -56,6 +67,16 @@ def test_a_variant_gives_the_clean_files_rows(tmp_path, contents):
         ('"a\tx\nb"\t"y"\n', [Row('"a', "x"), Row('b"', '"y"')]),
         ('source\ttarget\n"a\tx\nb"\ty\n', [Row('"a', "x"), Row('b"', "y")]),
         ('"say ""hi"""\tx\n', [Row('say "hi"', "x")]),
+        ('a\t"{""b"": 1}"\nthe 12"\tx\n', [Row("a", '{"b": 1}'), Row('the 12"', "x")]),
+        ('source\ttarget\n"a \r\n\nb"\tx\n', [Row("a \n\nb", "x")]),
+        ('source\ttarget\tgroup\na\t"x\ny"\t1\n', [Row("a", "x\ny", "", "1")]),
+        ('"a\tb"\tx\nc\ty\n', [Row("a\tb", "x"), Row("c", "y")]),
+        ('a  b\t"x"\n\n', [Row("a  b", '"x"')]),
+        ("a\tSELECT id, source, target, n\n", [Row("a", "SELECT id, source, target, n")]),
+        (
+            r'{"source": "a", "target": {"\u017e":[1.10,1e400 ,null,"\"  "]}}',
+            [Row("a", r'{"ž": [1.10, 1e400, null, "\"  "]}')],
+        ),
         (
             '{"source": "a", "target": 1.10, "group": 7, "template": null}',
             [Row("a", "1.10", "", "7")],
@@ -86,7 +107,17 @@ def test_quotes_and_numbers_keep_their_text(tmp_path, contents, rows):
         pytest.param("a " * 1025 + "\tx", "line 1: 1,025 words", id="many words"),
         pytest.param("a " * 10**6 + "\tx", "line 1: longer than", id="a million words"),
         ('{"source": "a"}', "line 1: no 'target'"),
-        ('{"source": "a", "target": ["x"]}', "line 1: 'target' is a list"),
+        ('{"source": ["a"], "target": "x"}', "line 1: 'source' is a list"),
+        ('[\n{"source": "a",\n "target": "x"},\n{"source": "b"}]', "line 4: no 'target'"),
+        ('[{"source": "a", "target": "x"}, 7]', "line 2: not a JSON object"),
+        ('[\n{"source": "a",\n "target" "x"}]', "line 3: not JSON"),
+        ("question\tsql\na\tx\n", "line 1: this looks like a header.*--field source=COLUMN"),
+        ("Nr,Frage,Antwort\n1,a,x\n", "line 1.*--field source=COLUMN"),
+        ("source,target,note\nhello, world,greet(),\n", "line 2: 4 field"),
+        ('a\t"{""b"": 1}"\n"Dune" is\tx\n', "line 2: a stray quote"),
+        pytest.param("a" * 131_073 + "\tx", "line 1.*limit is 100,000", id="a long field"),
+        pytest.param("source,target\nx," + "a" * 131_073, "line 2.*100,000", id="a long cell"),
+        pytest.param(lzma.compress(CLEAN.encode())[:-9], "cannot read", id="a cut xz"),
         ('{"source": "\\ud800", "target": "x"}', "line 1: 'source' holds an escape"),
         pytest.param('{"source": ' + "[" * 10**5, "line 1: nested", id="deep JSON"),
         ('{"source": "a", "target": "x"}\n{"source"', "line 2"),
@@ -100,18 +131,105 @@ def test_a_bad_file_is_refused_by_name_and_line(tmp_path, contents, message):
     assert "rows.txt" in str(refusal.value)
 
 
+@pytest.mark.parametrize("name", ["train.json.tsv", "unpacked.tsv.gz"])
+def test_a_name_does_not_hide_a_table(tmp_path, name):
+    assert read(tmp_path, CLEAN, name).rows == ROWS
+
+
+def test_an_array_may_be_longer_than_a_line(tmp_path):
+    rows = [{"source": "a", "target": "x", "note": "n" * 600_000}] * 2
+    assert read(tmp_path, json.dumps(rows), "rows.json").lines == [1, 2]
+
+
+def test_a_workbook_gives_what_its_first_sheet_shows(tmp_path, capsys):
+    rows = [["My rows"], [], ["Target", "Source"], [7, 'a\n"b"'], [date(2024, 5, 1), "c\td"]]
+    corpus = read(tmp_path, workbook(rows, [["notes"]]), "rows.xlsx")
+    assert corpus.rows == [Row('a\n"b"', "7"), Row("c\td", "2024-05-01")]
+    assert corpus.lines == [4, 5]
+    assert "only the first sheet" in capsys.readouterr().err
+    assert read(tmp_path, workbook([["a", "x"]]), "bare.xlsx").rows == [Row("a", "x")]
+
+
+@pytest.mark.parametrize(
+    "contents",
+    [
+        "source\tQuestion\tSQL query\nwiki\ta\tx\n",
+        "source;Question;SQL query\nwiki;a;x\n",
+        '{"Question": "a", "SQL query": "x", "source": "wiki"}',
+    ],
+)
+def test_a_chosen_column_outranks_the_one_of_that_name(tmp_path, capsys, contents):
+    assert read(tmp_path, contents, source="question", target="SQL Query").rows == [Row("a", "x")]
+    assert "fields not used: 'source'" in capsys.readouterr().err
+    for columns, cause in [
+        ({"source": "typo", "target": "SQL query"}, "line 1.*typo"),
+        ({"input": "question"}, "one of source, target"),
+        ({"source": "question", "target": "question"}, "a column of its own"),
+    ]:
+        with pytest.raises(InputError, match=cause):
+            read(tmp_path, contents, **columns)
+
+
+@pytest.mark.parametrize(
+    ("contents", "notes"),
+    [
+        ("Frage\tAntwort\na\tx\n", ["line 1 is read as a row (source 'Frage', target 'Antwort')"]),
+        ("who is it that wrote this book\tx\n", []),
+        ("source,target,paraphrases\na,x,b\n", ["fields not used: 'paraphrases'"]),
+        ('{"source": "a", "target": "x"}\n{"source": "b", "target": "y", "id": 1}', ["'id'"]),
+    ],
+)
+def test_what_may_surprise_is_noted_once(tmp_path, capsys, contents, notes):
+    assert read(tmp_path, contents) == read(tmp_path, contents)
+    lines = capsys.readouterr().err.splitlines()
+    assert all(note in line for note, line in zip(notes, lines, strict=True))
+
+
+def test_doubled_quotes_are_understood_however_late_they_come(tmp_path):
+    write_lines(path := tmp_path / "rows", ["a\tx"] * LINES_THAT_DECIDE + ['b\t"f(""b"")"'])
+    assert [*stream_records(path, SCHEMA)][-1][1]["target"] == 'f("b")'
+
+
+@pytest.mark.parametrize(
+    ("name", "contents", "lines", "good", "bad"),
+    [
+        ("a.csv", b"source,target\na,-1", ["source,target,n", "'=b,-1,1"], "b.csv", "b.csv.xz"),
+        ("a.xlsx", workbook([["a", -1]]), ["source,target,n", "'=b,-1,1"], "b.csv", "b.xlsx"),
+        ("a.tsv", b"a\t-1", ["source\ttarget\tn", "=b\t-1\t1"], "b.tsv.gz", "b.jsonl"),
+        (
+            "a.json",
+            b'[{"source": "a",\n "target": [1.10]}]',
+            ['{"source": "=b", "target": [1.10], "n": 1}'],
+            "b.jsonl",
+            "b.json",
+        ),
+    ],
+    ids=["csv", "xlsx", "tsv", "array"],
+)
+def test_each_format_is_written_back_and_runs_no_formula(
+    tmp_path, name, contents, lines, good, bad
+):
+    (tmp_path / name).write_bytes(contents)
+    document = (file := Opened(tmp_path / name)).document(SCHEMA, added=["n"])
+    (entry,) = document.entries()
+    assert [*document.header(), document.line(entry, {"source": "=b", "n": 1})] == lines
+    file.check_out(tmp_path / good)
+    with pytest.raises(InputError, match=f"cannot be named {bad}"):
+        file.check_out(tmp_path / bad)
+
+
 def aligned(folder, source, target):
     (folder / "x").write_bytes(source.encode())
     (folder / "y").write_bytes(target.encode())
     return read_aligned({"source": folder / "x", "target": folder / "y"})
 
 
-@pytest.mark.parametrize("separator", ["\r", "\u2028"])
-def test_only_a_line_feed_ends_a_line(tmp_path, separator):
-    assert aligned(tmp_path, f"a{separator}b\nc\n", "x\ny\n").rows == [
-        Row("a b", "x"),
-        Row("c", "y"),
-    ]
+def test_only_a_line_feed_ends_a_line(tmp_path, capsys):
+    rows = aligned(tmp_path, "a\rb\nc\u2028d\n", "x\ny\n").rows
+    assert rows == [Row("a b", "x"), Row("c\u2028d", "y")]
+    assert "x, line 1: a carriage return is read as a space" in capsys.readouterr().err
+    with pytest.raises(InputError, match="x, line 1: a carriage return ends no line"):
+        aligned(tmp_path, "a\rb\r", "x\ry\r")
 
 
 def test_pairs_with_an_empty_side_are_skipped_and_counted(tmp_path):
@@ -124,7 +242,7 @@ def test_unequal_files_are_refused_with_both_counts(tmp_path):
         aligned(tmp_path, "a\nb\nc\n", "w\nx\ny\nz\n")
 
 
-text = st.text('ab",; \t\n\\é{(', min_size=1).filter(str.strip)
+text = st.text('ab",; \t\n\\é{(␊', min_size=1).filter(str.strip)
 
 
 @given(st.lists(st.tuples(text, text), min_size=1), st.sampled_from([",", ";", "json"]))
@@ -135,8 +253,10 @@ def test_rows_survive_being_read_written_and_read(tmp_path_factory, pairs, kind)
     else:
         csv.writer(file, delimiter=kind).writerows([("source", "target"), *pairs])
     rows = read(folder, file.getvalue()).rows
-    assert rows == [Row(" ".join(x.split()), " ".join(y.split())) for x, y in pairs]
+    assert rows == [Row(x.strip(), y.strip()) for x, y in pairs]
     assert read(folder, "\n".join(table_lines(rows))).rows == rows
+    write_aligned(folder / "rows", rows)
+    assert read_aligned({"source": folder / "rows.src", "target": folder / "rows.tgt"}).rows == rows
 
 
 def test_text_that_looks_like_spreadsheet_quoting_survives_our_own_tables(tmp_path):

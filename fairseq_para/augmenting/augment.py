@@ -16,9 +16,9 @@ from fairseq_para.augmenting.models import Models
 from fairseq_para.augmenting.rewording import Rewording
 from fairseq_para.augmenting.state import Cache, GivenRows, SeenRows
 from fairseq_para.errors import InputError
-from fairseq_para.files.documents import Entry, Opened
-from fairseq_para.files.records import has_json_name
+from fairseq_para.files.documents import Opened
 from fairseq_para.files.resuming import GrowingFile, Record
+from fairseq_para.files.schema import Entry
 from fairseq_para.paraphrasing.sampling import SearchSettings
 from fairseq_para.progress import counted_chunks, note
 
@@ -30,8 +30,7 @@ class Augment:
         self._name, self._out, self._rows, self._search = file.name, out, rows, search
         self._kind = kind_of(file, rows, search)
         self._document = file.document(self._kind.schema, self._kind.added)
-        if has_json_name(out) and not file.is_json:
-            raise InputError(f"{file.name} is a table, so --out cannot be named {out.name}")
+        file.check_out(out)
         self._database = out.with_name(f".{out.name}.augment")
         older = partial(state.format_2_record, self._database)
         self._output = GrowingFile(out, Record.beside(out, older))

@@ -11,7 +11,6 @@ from fairseq_para.entailment.projection import Change
 from fairseq_para.entailment.relations import PARAPHRASE_RELATIONS
 from fairseq_para.errors import InputError
 from fairseq_para.files.documents import Opened
-from fairseq_para.files.records import first_text
 from fairseq_para.paraphrasing.sampling import SearchSettings
 
 Kind = NliRows | ParallelRows
@@ -29,7 +28,7 @@ class RowSettings:
 
 def kind_of(file: Opened, rows: RowSettings, search: SearchSettings) -> Kind:
     has_header = {*ROWS.required} <= file.named_fields(ROWS)
-    has_three_cells = not file.is_json and first_text(file.head).count("\t") == 2
+    has_three_cells = not file.is_json and file.first.count("\t") == 2
     if {*Change._fields} <= file.named_fields(NLI) or (has_three_cells and not has_header):
         return NliRows(
             file.name,
@@ -41,7 +40,7 @@ def kind_of(file: Opened, rows: RowSettings, search: SearchSettings) -> Kind:
             checks_polarity=not search.fast,
         )
     # What is no object, or has tabs, gets a more exact message from its reader.
-    first = first_text(file.head)
+    first = file.first
     if first and not has_header and (first[0] == "{" if file.is_json else "\t" not in first):
         raise InputError(
             f"{file.name}, line 1: name the fields premise, hypothesis and label, or source and "

@@ -15,7 +15,7 @@ from fairseq_para.entailment.pairs import Pair
 from fairseq_para.entailment.projection import RULES, UNCHANGED, Allowed, Change, agrees
 from fairseq_para.entailment.relations import EQUIVALENT
 from fairseq_para.entailment.strict_checks import reverses_detail
-from fairseq_para.files.documents import Changes, Entry
+from fairseq_para.files.schema import Changes, Entry
 from fairseq_para.text.tokens import letters
 
 NEW_NLI_ROWS = 3  # A new premise, a new hypothesis, and both.

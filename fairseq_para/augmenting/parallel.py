@@ -9,8 +9,8 @@ from fairseq_para.augmenting.rewording import Request, Rewording
 from fairseq_para.augmenting.state import SeenRows, key_of
 from fairseq_para.datasets.rows import ROWS
 from fairseq_para.entailment.relations import EQUIVALENT
-from fairseq_para.files.documents import Changes, Entry
 from fairseq_para.files.reading import clean
+from fairseq_para.files.schema import Changes, Entry
 from fairseq_para.text.copied import copied_spans
 from fairseq_para.text.tokens import letters
 

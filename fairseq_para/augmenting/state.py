@@ -8,8 +8,8 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from fairseq_para.errors import InputError
-from fairseq_para.files.documents import Entry
 from fairseq_para.files.resuming import Entries
+from fairseq_para.files.schema import Entry
 
 _KEY_BYTES = 16  # Too many for two rows to share a key by chance.
 _SHARED_CACHE_WAIT_SECONDS = 600  # Another run may be writing to it, on a slow disk.

@@ -177,6 +177,6 @@ def add_fit_choices(parser: ArgumentParser, out: str) -> None:
 
 
 ROWS_HELP = (
-    "source<TAB>target lines, or TSV, CSV or JSON Lines with the fields source and target, and "
+    "source<TAB>target lines, or TSV, CSV, .xlsx or JSON with the fields source and target, and "
     "optionally paraphrase, group, template and domain"
 )

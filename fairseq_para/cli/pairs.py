@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from collections import Counter
 from collections.abc import Iterator
 
-from fairseq_para.cli.arguments import add_input, add_seed, positive_integer
+from fairseq_para.cli.arguments import add_fields, add_input, add_seed, positive_integer
 from fairseq_para.entailment import sick
 from fairseq_para.entailment.pairs import (
     READERS,
@@ -21,6 +21,7 @@ from fairseq_para.progress import note
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add_input(parser, "the corpus")
+    add_fields(parser)
     either = parser.add_mutually_exclusive_group().add_argument
     either("--format", choices=READERS, default="pairs", help="default: %(default)s")
     either("--sick", choices=sick.SPLITS, help="FILE is SICK.txt: recast this split, both ways")
@@ -36,7 +37,10 @@ def run(args: Namespace) -> None:
     def read() -> Iterator[Pair]:
         nonlocal skipped
         skipped = 0
-        pairs = sick.recast(args.file, args.sick) if args.sick else READERS[args.format](args.file)
+        if args.sick:
+            pairs = sick.recast(args.file, args.sick, args.columns)
+        else:
+            pairs = READERS[args.format](args.file, args.columns)
         for pair in filter(any, pairs):
             if pair.is_whole():
                 yield from both_ways([pair]) if args.both_ways else [pair]

@@ -1,8 +1,16 @@
 """Clean and split a corpus, for fit and for fairseq-preprocess."""
 
 from argparse import ArgumentParser, Namespace
+from functools import partial
 
-from fairseq_para.cli.arguments import ROWS_HELP, add_seed, input_file, output_folder, share
+from fairseq_para.cli.arguments import (
+    ROWS_HELP,
+    add_fields,
+    add_seed,
+    input_file,
+    output_folder,
+    share,
+)
 from fairseq_para.datasets.corpus import read_aligned, read_corpus
 from fairseq_para.datasets.prepare import advice, audit, split_rows, write_splits
 from fairseq_para.datasets.rows import FIELDS, REQUIRED_FIELDS
@@ -28,6 +36,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         add(f"--{name}", type=input_file, metavar="FILE", help=f"ready-made {name} rows")
         text = f"share of rows to hold out without --{name} (default: %(default)s)"
         add(f"--{name}-share", type=share, default=default, metavar="P", help=text)
+    add_fields(parser)
     add_seed(parser)
     aligned = parser.add_argument_group("line-aligned files, in place of FILE")
     for field in FIELDS:
@@ -38,12 +47,13 @@ def run(args: Namespace) -> None:
     aligned = {field: path for field in FIELDS if (path := getattr(args, field))}
     if aligned and (args.file or not aligned.keys() >= set(REQUIRED_FIELDS)):
         raise InputError("give either FILE, or both --source and --target")
-    corpus = read_aligned(aligned) if aligned else read_corpus(args.file or STANDARD_INPUT)
-    given = {name: read_corpus(path) for name in _SHARES if (path := getattr(args, name))}
-    for read in (corpus, *given.values()):
-        note(read.summary())
+    read = partial(read_corpus, columns=args.columns)
+    corpus = read_aligned(aligned) if aligned else read(args.file or STANDARD_INPUT)
+    given = {name: read(path) for name in _SHARES if (path := getattr(args, name))}
+    for found in (corpus, *given.values()):
+        note(found.summary())
     shares = {name: getattr(args, f"{name}_share") for name in _SHARES}
-    given_rows = {name: read.rows for name, read in given.items()}
+    given_rows = {name: found.rows for name, found in given.items()}
     splits = split_rows(corpus.rows, given_rows, shares, args.split, args.seed)
     inputs = filter(None, [args.file, args.valid, args.test, *aligned.values()])
     write_splits(splits, args.out, list(inputs))

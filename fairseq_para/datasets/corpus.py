@@ -1,14 +1,15 @@
 """Reads a user's file in whichever format it has, and writes the files that fairseq reads."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from fairseq_para.datasets.overnight import read_lisp_trees
 from fairseq_para.datasets.rows import FIELDS, ROWS, Corpus, Row
 from fairseq_para.errors import InputError
-from fairseq_para.files.reading import PathLike, name_of, read_clean_lines, read_record_lines
-from fairseq_para.files.records import first_text, parse_records
+from fairseq_para.files.documents import Opened
+from fairseq_para.files.lines import to_line
+from fairseq_para.files.reading import PathLike, name_of, read_clean_lines, read_texts
 from fairseq_para.files.schema import NO_COLUMNS, Columns
 from fairseq_para.files.tables import write_table
 from fairseq_para.files.writing import write_lines
@@ -18,16 +19,18 @@ SUFFIXES |= {"group": "group", "template": "template", "domain": "domain"}
 
 
 def read_corpus(path: PathLike, columns: Columns = NO_COLUMNS) -> Corpus:
-    name, lines = name_of(path), list(read_record_lines(path))
-    first = first_text(lines)
-    if "\t" not in first and re.match(r"\(example\b", first):
-        return Corpus.from_records(name, read_lisp_trees(name, lines))
-    return Corpus.from_records(name, parse_records(path, ROWS.with_columns(columns), lines))
+    file = Opened(path, columns)
+    file.head.extend(file.rest)  # The rows are all kept, so they may all show the quoting.
+    if "\t" not in file.first and re.match(r"\(example\b", file.first):
+        return Corpus.from_records(file.name, read_lisp_trees(file.name, file.head))
+    return Corpus.from_records(file.name, file.records(ROWS))
 
 
-def read_aligned_lines(paths: Mapping[str, PathLike]) -> dict[str, list[str]]:
-    """The cleaned lines of each file, refused unless all have equally many."""
-    columns = {key: list(read_clean_lines(path)) for key, path in paths.items()}
+def read_aligned_lines(
+    paths: Mapping[str, PathLike], read: Callable[[PathLike], Iterable[str]] = read_clean_lines
+) -> dict[str, list[str]]:
+    """The lines of each file, refused unless all have equally many."""
+    columns = {key: list(read(path)) for key, path in paths.items()}
     if len({len(lines) for lines in columns.values()}) > 1:
         counts = ", ".join(f"{name_of(paths[key])} has {len(columns[key])}" for key in paths)
         raise InputError(f"the files must have equally many lines, but {counts}")
@@ -36,7 +39,7 @@ def read_aligned_lines(paths: Mapping[str, PathLike]) -> dict[str, list[str]]:
 
 def read_aligned(paths: Mapping[str, PathLike]) -> Corpus:
     """A corpus from one file for each field."""
-    columns = read_aligned_lines(paths)
+    columns = read_aligned_lines(paths, read_texts)
     records = (
         dict(zip(paths, cells, strict=True)) for cells in zip(*columns.values(), strict=True)
     )
@@ -46,7 +49,8 @@ def read_aligned(paths: Mapping[str, PathLike]) -> Corpus:
 def write_aligned(prefix: Path, rows: Sequence[Row]) -> None:
     """One file for each field in use, such as `prefix.src`."""
     for field in _fields_in_use(rows):
-        write_lines(Path(f"{prefix}.{SUFFIXES[field]}"), (getattr(row, field) for row in rows))
+        lines = (to_line(getattr(row, field)) for row in rows)
+        write_lines(Path(f"{prefix}.{SUFFIXES[field]}"), lines)
 
 
 def suffixes_in_use(rows: Sequence[Row]) -> list[str]:

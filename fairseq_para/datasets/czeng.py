@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 
 from fairseq_para.datasets.wordings import Wordings
 from fairseq_para.errors import InputError
-from fairseq_para.files.reading import PathLike, clean, name_of, read_record_lines
+from fairseq_para.files.reading import PathLike, clean, name_of, read_lines
 from fairseq_para.text.tokens import letters
 
 _ID = re.compile(r"[A-Za-z_]+-\S+")
@@ -15,7 +15,7 @@ _ID = re.compile(r"[A-Za-z_]+-\S+")
 
 def read_czeng(path: PathLike, section: str = "") -> Iterator[Wordings]:
     """Streams the English and Czech of each pair whose id starts with `section`."""
-    for number, line in enumerate(read_record_lines(path), 1):
+    for number, line in enumerate(read_lines(path), 1):
         if not line.strip():
             continue
         cells, place = line.split("\t"), f"{name_of(path)}, line {number}"

@@ -7,7 +7,7 @@ read as any other table. So the two forms give the same rows.
 import re
 from collections.abc import Iterable, Iterator
 
-from fairseq_para.errors import InputError
+from fairseq_para.errors import InputError, quoted
 from fairseq_para.files.schema import Record
 
 _JAVA_PREFIX = "edu.stanford.nlp.sempre.overnight.SimpleWorld."
@@ -32,7 +32,7 @@ def _examples(name: str, lines: Iterable[str]) -> Iterator[tuple[int, list[str]]
     for number, line in enumerate(lines, 1):
         for token in _TOKEN.findall(line):
             if token == '"' or (depth == 0 and token != "("):
-                raise InputError(f"{name}, line {number}: stray {token[:20]!r}; balance the file")
+                raise InputError(f"{name}, line {number}: stray {quoted(token)}; balance the file")
             start = start if depth else number
             depth += (token == "(") - (token == ")")
             tokens.append(token)

@@ -1,11 +1,11 @@
-"""A user's examples, cleaned."""
+"""A user's examples."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from fairseq_para.errors import InputError
-from fairseq_para.files.reading import clean
+from fairseq_para.files.reading import clean, trimmed
 from fairseq_para.files.schema import Record, Schema
 
 
@@ -20,7 +20,8 @@ class Row(NamedTuple):
 
 FIELDS = Row._fields
 REQUIRED_FIELDS = ("source", "target")
-ROWS = Schema(FIELDS, REQUIRED_FIELDS, headerless=REQUIRED_FIELDS, if_text=("domain",))
+ROWS = Schema(FIELDS, REQUIRED_FIELDS, REQUIRED_FIELDS, if_text=("domain",), as_json=("target",))
+_IDS = ("group", "template", "domain")  # Their spacing must not tell two apart.
 
 
 @dataclass(frozen=True)
@@ -35,9 +36,8 @@ class Corpus:
         """Rows with an empty source or target are skipped and counted."""
         rows, lines, skipped = [], [], 0
         for number, fields in records:
-            row = Row(
-                **{key: clean(text, f"{name}, line {number}") for key, text in fields.items()}
-            )
+            place = f"{name}, line {number}"
+            row = Row(**{k: (clean if k in _IDS else trimmed)(x, place) for k, x in fields.items()})
             if row.source and row.target:
                 rows.append(row)
                 lines.append(number)

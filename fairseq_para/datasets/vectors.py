@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 from fairseq_para.errors import InputError
-from fairseq_para.files.reading import read_record_lines
+from fairseq_para.files.reading import read_lines
 
 _COUNT = re.compile(r"[0-9]{1,12}")
 
@@ -26,7 +26,7 @@ def read_vectors(path: Path, words: Collection[str]) -> Vectors:
 
 def _read_text(path: Path, wanted: set[str]) -> Iterator[tuple[str, list[float]]]:
     size = 0
-    for number, line in enumerate(read_record_lines(path), 1):
+    for number, line in enumerate(read_lines(path), 1):
         first = line.split(maxsplit=1)[:1]
         if not first or (size and first[0] not in wanted):
             continue

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from fairseq_para.entailment.relations import CLASSES, NON_ENTAILMENT
-from fairseq_para.errors import InputError
+from fairseq_para.errors import InputError, quoted
+from fairseq_para.files.documents import stream_records
 from fairseq_para.files.reading import PathLike, clean, name_of
-from fairseq_para.files.records import stream_records
 from fairseq_para.files.schema import NO_COLUMNS, Columns, Schema
 
 _LABELS = {name: name for name in (*CLASSES, NON_ENTAILMENT)}
@@ -51,11 +51,12 @@ class NliCorpus:
 def parse_example(fields: Mapping[str, str], place: str) -> Example | None:
     """None if it has no gold label, or an empty sentence."""
     premise, hypothesis, label = (clean(fields[key], place) for key in _REQUIRED)
+    label = label.removesuffix(".0")  # pandas writes a column with a gap in it as floats.
     if label in _NO_GOLD_LABEL or not (premise and hypothesis):
         return None
     if label.lower() not in _LABELS:
         names = ", ".join((*CLASSES, NON_ENTAILMENT))
-        raise InputError(f"{place}: the label {label[:40]!r} is not one of {names}")
+        raise InputError(f"{place}: the label {quoted(label)} is not one of {names}")
     return Example(premise, hypothesis, _LABELS[label.lower()])
 
 

@@ -2,7 +2,6 @@
 
 import heapq
 import random
-import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple, Protocol
@@ -14,9 +13,10 @@ from fairseq_para.entailment.relations import (
     turned,
 )
 from fairseq_para.errors import InputError
-from fairseq_para.files.reading import PathLike, clean, name_of, read_record_lines
-from fairseq_para.files.records import stream_records
+from fairseq_para.files.documents import Opened
+from fairseq_para.files.reading import PathLike, clean, name_of, read_lines
 from fairseq_para.files.schema import NO_COLUMNS, Columns, Schema
+from fairseq_para.files.tables import is_header
 
 
 class Pair(NamedTuple):
@@ -48,7 +48,7 @@ _PAIRS = Schema(
 
 def read_pairs(path: PathLike, columns: Columns = NO_COLUMNS) -> Iterator[Pair]:
     """An empty line among `X<TAB>Y` lines gives an empty pair, so that answers stay aligned."""
-    for number, fields in stream_records(path, _PAIRS, columns):
+    for number, fields in Opened(path, columns, is_live=True).records(_PAIRS):
         place = f"{name_of(path)}, line {number}"
         pair = Pair(**{key: clean(text, place) for key, text in fields.items()})
         if pair.target.lower() in RELATIONS and not pair.relation:
@@ -76,7 +76,7 @@ def read_paraphrase_pairs(path: PathLike, columns: Columns = NO_COLUMNS) -> list
 def parse_request(line: str, relation: str | None, place: str) -> Pair:
     """A line's first field is its sentence. Without one `relation` for all, its last is its own."""
     fields = line.rstrip().split("\t")
-    if {*_PAIRS.required} <= {*map(_PAIRS.field_named, re.split("[\t,;]", line))}:
+    if is_header(line, _PAIRS):
         raise InputError(
             f"{place}: this is a table's header; pass the file through `fairseq-para pairs`"
         )
@@ -100,7 +100,7 @@ def _released(fields: str, fits: Callable[[list[str]], bool], sentences: slice) 
     def read(path: PathLike, columns: Columns = NO_COLUMNS) -> Iterator[Pair]:
         if columns:
             raise InputError("this --format has no header, so leave out --field")
-        for number, line in enumerate(read_record_lines(path), 1):
+        for number, line in enumerate(read_lines(path), 1):
             place, cells = f"{name_of(path)}, line {number}", line.rstrip().split("\t")
             if not line.strip():
                 continue

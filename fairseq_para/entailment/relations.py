@@ -1,6 +1,6 @@
 """The relation of a paraphrase Y to its source X, from NLI in both directions."""
 
-from fairseq_para.errors import InputError
+from fairseq_para.errors import InputError, quoted
 
 ENTAILMENT, NEUTRAL, CONTRADICTION = CLASSES = ("entailment", "neutral", "contradiction")
 EQUIVALENT, FORWARD, REVERSE = PARAPHRASE_RELATIONS = ("equivalent", "forward", "reverse")
@@ -31,5 +31,5 @@ def turned(relation: str) -> str:
 def parse_relation(text: str, place: str, allowed: tuple[str, ...] = PARAPHRASE_RELATIONS) -> str:
     relation = text.strip().lower()
     if relation not in allowed:
-        raise InputError(f"{place}: the relation {text[:40]!r} is not one of {', '.join(allowed)}")
+        raise InputError(f"{place}: the relation {quoted(text)} is not one of {', '.join(allowed)}")
     return relation

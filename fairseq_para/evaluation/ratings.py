@@ -13,8 +13,8 @@ from fairseq_para.entailment.pairs import Pair
 from fairseq_para.entailment.relations import RELATIONS, parse_relation
 from fairseq_para.errors import InputError, quoted
 from fairseq_para.evaluation.agreement import interval, krippendorff_alpha, nominal
+from fairseq_para.files.documents import stream_records
 from fairseq_para.files.reading import BYTE_ORDER_MARK, PathLike, name_of
-from fairseq_para.files.records import stream_records
 from fairseq_para.files.schema import NO_COLUMNS, Columns, Schema
 from fairseq_para.files.tables import as_text
 

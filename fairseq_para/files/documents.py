@@ -1,112 +1,85 @@
-"""A table or JSON Lines, read so that its rows can be written back whole and in its own format."""
+"""Opens a file of rows in whichever format it has. Its rows can be written back whole."""
 
-import csv
-import io
-import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import chain, islice
-from typing import Any, NamedTuple
+from pathlib import Path
 
-from fairseq_para.files.json_lines import json_fields
-from fairseq_para.files.reading import PathLike, name_of, read_record_lines
-from fairseq_para.files.records import LINES_THAT_DECIDE, first_text, is_json_lines
-from fairseq_para.files.schema import NO_COLUMNS, Columns, Schema
-from fairseq_para.files.tables import HEADER_WITHIN_LINES, SEPARATORS, Table
+from fairseq_para.errors import InputError
+from fairseq_para.files.json_lines import JsonRows
+from fairseq_para.files.reading import MAX_LINE_CHARACTERS, PathLike, name_of, read_lines
+from fairseq_para.files.schema import NO_COLUMNS, Columns, Record, Schema
+from fairseq_para.files.sheets import sheet_lines
+from fairseq_para.files.streaming import batches
+from fairseq_para.files.tables import HEADER_WITHIN_LINES, Table, as_header
 
-_NOT_BETWEEN = re.compile(r"[^\s,:]")
+LINES_THAT_DECIDE = 10_000  # Enough to show a table's quoting, and little memory.
+_MAX_ARRAY_CHARACTERS = 50_000_000  # json.dump puts a whole array on one line.
+_COMPRESSED = (".gz", ".xz", ".bz2", ".zst")
+JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 
-Changes = Mapping[str, str | int]  # By the schema's name of a field, or the name of an added one.
 
-
-class Entry(NamedTuple):
-    number: int  # Of its first line.
-    fields: Mapping[str, str]
-    whole: Any  # Its cells, or its line of JSON.
+def suffix_of(path: PathLike) -> str:
+    name = Path(Path(path).name.lower())
+    return Path(name.stem).suffix if name.suffix in _COMPRESSED else name.suffix
 
 
 class Opened:
-    """A file whose first lines are read, so that they can tell which schema it has."""
+    """A file whose first lines are read, so that they can tell its format and its schema.
 
-    def __init__(self, path: PathLike, columns: Columns = NO_COLUMNS) -> None:
-        self.columns = columns
-        self.name, self.rest = name_of(path), read_record_lines(path)
-        self.head = list(islice(self.rest, LINES_THAT_DECIDE))
-        self.is_json = is_json_lines(path, self.head)
+    Of a pipe that `is_live`, those are the lines that have come so far.
+    """
+
+    def __init__(
+        self, path: PathLike, columns: Columns = NO_COLUMNS, is_live: bool = False
+    ) -> None:
+        self.name, self.suffix, self._columns = name_of(path), suffix_of(path), columns
+        limit = _MAX_ARRAY_CHARACTERS if self.suffix == ".json" else MAX_LINE_CHARACTERS
+        self.rest = iter(sheet_lines(path)) if self.suffix == ".xlsx" else read_lines(path, limit)
+        if is_live:
+            parts = batches(Path(path), self.rest, LINES_THAT_DECIDE)
+            self.head, self.rest = next(parts, []), chain.from_iterable(parts)
+        else:
+            self.head = list(islice(self.rest, LINES_THAT_DECIDE))
+        self.first = next((line.strip() for line in self.head if line.strip()), "")
+        looks_like_json = "\t" not in self.first and re.match(r'\[$|(\[\s*)?\{\s*("|$)', self.first)
+        self.is_json = self.suffix in JSON_SUFFIXES or bool(looks_like_json)
+        self._is_array = self.is_json and self.first.startswith("[")
 
     def named_fields(self, schema: Schema) -> set[str]:
         """The most of the schema's fields that one line names, as a header or an object does."""
-        schema = schema.with_columns(self.columns)
+        schema, lines = replace(schema, columns=self._columns), self.head[:HEADER_WITHIN_LINES]
         if self.is_json:
-            rows = [re.findall(r'"([^"]*)"\s*:', first_text(self.head))]
-        else:
-            lines = self.head[:HEADER_WITHIN_LINES]
-            rows = [re.split(f"[{SEPARATORS}]", line.replace('"', "")) for line in lines]
-        named = ({*map(schema.field_named, row)}.intersection(schema.fields) for row in rows)
+            keys = re.findall(r'"([^"]*)"\s*:', "".join(lines) if self._is_array else self.first)
+            return {*map(schema.field_named, keys)} & {*schema.fields}
+        named = ({*as_header(line, schema)[1]} & {*schema.fields} for line in lines)
         return max(named, key=len, default=set())
 
-    def document(self, schema: Schema, added: Sequence[str]) -> "JsonDocument | TableDocument":
-        """Rows may be written with the `added` fields too."""
-        schema = schema.with_columns(self.columns)
-        return JsonDocument(self, schema) if self.is_json else TableDocument(self, schema, added)
+    def document(self, schema: Schema, added: Sequence[str] = ()) -> JsonRows | Table:
+        schema = schema.with_columns(self._columns)
+        if self.is_json:
+            return JsonRows(self.name, schema, chain(self.head, self.rest), self._is_array)
+        return Table(self.name, schema, self.head, self.rest, added, self.suffix)
+
+    def records(self, schema: Schema) -> Iterator[Record]:
+        return ((entry.number, entry.fields) for entry in self.document(schema).entries())
+
+    def check_out(self, out: Path) -> None:
+        """Refuses a name that promises another format than the rows are written back in."""
+        kind, wrong = "a table", {*JSON_SUFFIXES}
+        if self.is_json:
+            kind, wrong = "JSON Lines", {".csv", ".tsv", ".json" if self._is_array else ".csv"}
+        elif self.suffix == ".xlsx":
+            kind, wrong = "a table with commas", {*JSON_SUFFIXES, ".tsv"}
+        if {suffix_of(out), out.suffix.lower()} & {*wrong, ".xlsx", *_COMPRESSED[1:]}:
+            raise InputError(
+                f"what {self.name} gives is {kind}, plain or as .gz, so --out cannot be named "
+                f"{out.name}"
+            )
 
 
-class JsonDocument:
-    def __init__(self, file: Opened, schema: Schema) -> None:
-        self._file, self._schema = file, schema
-
-    def entries(self) -> Iterator[Entry]:
-        for number, line in enumerate(chain(self._file.head, self._file.rest), 1):
-            if line.strip():
-                place = f"{self._file.name}, line {number}"
-                yield Entry(number, json_fields(line, self._schema, place), line.strip())
-
-    def header(self) -> list[str]:
-        return []
-
-    def line(self, entry: Entry, changes: Changes) -> str:
-        if not changes:
-            return entry.whole
-        members = dict(_members(entry.whole))
-        keys = {self._schema.field_named(json.loads(key, strict=False)): key for key in members}
-        for field, value in changes.items():
-            members[keys.get(field, f'"{field}"')] = json.dumps(value, ensure_ascii=False)
-        return "{" + ", ".join(f"{key}: {value}" for key, value in members.items()) + "}"
-
-
-def _members(line: str) -> Iterator[tuple[str, str]]:
-    """The keys and values of a valid object as they are written, so that 1.10 stays 1.10."""
-    decoder, texts, start = json.JSONDecoder(strict=False, parse_int=str), [], 1
-    while (found := _NOT_BETWEEN.search(line, start)) and found[0] != "}":
-        start = decoder.raw_decode(line, found.start())[1]
-        texts.append(line[found.start() : start])
-    return zip(texts[::2], texts[1::2], strict=True)
-
-
-class TableDocument:
-    def __init__(self, file: Opened, schema: Schema, added: Sequence[str]) -> None:
-        """A table with no header is given one, if fields are added."""
-        self._table = table = Table(file.name, schema, file.head, file.rest)
-        new = [field for field in added if field not in table.columns]
-        self._columns = [*table.columns, *new]
-        self._titles = [*(table.titles or table.columns), *new] if table.titles or new else []
-
-    def entries(self) -> Iterator[Entry]:
-        return (Entry(*row) for row in self._table.rows())
-
-    def header(self) -> list[str]:
-        return [self._joined(self._titles)] if self._titles else []
-
-    def line(self, entry: Entry, changes: Changes) -> str:
-        cells = [*entry.whole, *[""] * len(self._columns)]
-        pairs = zip(self._columns, cells, strict=False)
-        return self._joined([str(changes.get(column, cell)) for column, cell in pairs])
-
-    def _joined(self, cells: Sequence[str]) -> str:
-        separator, text = self._table.separator, io.StringIO()
-        if not self._table.is_quoted:
-            return separator.join(cells)
-        # Between tabs a quote counts as text, unless the header shows otherwise.
-        quoting: Any = csv.QUOTE_ALL if separator == "\t" else csv.QUOTE_MINIMAL
-        csv.writer(text, delimiter=separator, quoting=quoting).writerow(cells)
-        return text.getvalue().removesuffix("\r\n")
+def stream_records(
+    path: PathLike, schema: Schema, columns: Columns = NO_COLUMNS
+) -> Iterator[Record]:
+    return Opened(path, columns).records(schema)

@@ -1,49 +1,91 @@
-"""Reads JSON Lines with named fields."""
+"""JSON objects with named fields: one a line, or all in one array."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator
-from typing import Any
 
 from fairseq_para.errors import InputError
-from fairseq_para.files.reading import is_encodable
-from fairseq_para.files.schema import Record, Schema
+from fairseq_para.files.reading import is_text
+from fairseq_para.files.schema import Changes, Entry, Schema
 
-_REMEDY = "write one whole object a line, with no list around them"
-
-
-def read_json_lines(name: str, schema: Schema, lines: Iterable[str]) -> Iterator[Record]:
-    for number, line in enumerate(lines, 1):
-        if line.strip():
-            yield number, json_fields(line, schema, f"{name}, line {number}")
+_REMEDY = "write one whole object a line, or one array of objects"
+_NEXT_ITEM = re.compile(r"\s*[\[,]\s*(?=[^\s\]])")
 
 
-def json_fields(line: str, schema: Schema, place: str) -> dict[str, str]:
-    try:
-        # Numbers stay as they were written: 1.10 and 1.1 are different targets.
-        record = json.loads(line, parse_int=str, parse_float=str, strict=False)
-    except json.JSONDecodeError as error:
-        raise InputError(f"{place}: not JSON ({error.msg}); {_REMEDY}") from error
-    except RecursionError as error:
-        raise InputError(f"{place}: nested too deeply; write flat JSON objects") from error
-    if not isinstance(record, dict):
-        raise InputError(f"{place}: not a JSON object; {_REMEDY}")
-    fields = {schema.field_named(key): value for key, value in record.items()}
-    for key in schema.required:
-        if key not in fields:
-            raise InputError(
-                f"{place}: no {key!r} field; name the fields {schema.required_in_words()}"
-            )
-    for key in schema.if_text:
-        if not isinstance(fields.get(key, ""), str):
-            del fields[key]
-    return {key: _text(fields[key], f"{place}: {key!r}") for key in schema.fields if key in fields}
+class _Number(str):
+    """A number as it was written: 1.10 and 1.1 are different targets."""
 
 
-def _text(value: Any, place: str) -> str:
-    if value is None:
-        return ""
-    if not isinstance(value, str):
-        raise InputError(f"{place} is a {type(value).__name__}; write it as a string")
-    if "\0" in value or not is_encodable(value):
-        raise InputError(f"{place} holds an escape that is not a character; remove it")
-    return value
+_DECODER = json.JSONDecoder(parse_int=_Number, parse_float=_Number, strict=False)
+
+
+class JsonRows:
+    def __init__(self, name: str, schema: Schema, lines: Iterable[str], is_array: bool) -> None:
+        self._name, self._schema, self._number = name, schema, 1
+        self._rows = self._items("\n".join(lines)) if is_array else enumerate(lines, 1)
+
+    def entries(self) -> Iterator[Entry]:
+        keys: dict[str, None] = {}
+        try:
+            for number, line in self._rows:
+                if line.strip():
+                    self._number = number
+                    row = _DECODER.decode(line)
+                    yield Entry(number, self._fields(row), line.strip())
+                    keys |= dict.fromkeys(row)
+        except json.JSONDecodeError as error:
+            self._number += error.lineno - 1
+            raise self._refusal(f"not JSON ({error.msg}); {_REMEDY}") from error
+        except RecursionError as error:
+            raise self._refusal("nested too deeply; write flatter objects") from error
+        self._schema.note_unused(self._name, keys)
+
+    def _items(self, array: str) -> Iterator[tuple[int, str]]:
+        """Rows that share a line are numbered as if each had its own."""
+        _DECODER.decode(array)
+        number, line, start, end = 0, 1, 0, 0
+        while found := _NEXT_ITEM.match(array, end):
+            line += array.count("\n", start, start := found.end())
+            row, end = _DECODER.raw_decode(array, start)
+            yield (number := max(number + 1, line)), _json_text(row)
+
+    def _fields(self, row: object) -> dict[str, str]:
+        if not isinstance(row, dict):
+            raise self._refusal(f"not a JSON object; {_REMEDY}")
+        schema, fields = self._schema, {}
+        values = {schema.field_named(key): value for key, value in row.items()}
+        for key in schema.fields:
+            column, value = schema.columns.get(key, key), values.get(key)
+            if key in schema.required and key not in values:
+                raise self._refusal(f"no {column!r} field; {schema.naming()}")
+            if key not in values or (key in schema.if_text and not isinstance(value, str)):
+                continue
+            if key in schema.as_json and isinstance(value, dict | list):
+                value = _json_text(value)
+            if not isinstance(value, str | None):
+                raise self._refusal(f"{column!r} is a {type(value).__name__}; write it as a string")
+            if not is_text(value or ""):
+                raise self._refusal(f"{column!r} holds an escape that is no character; remove it")
+            fields[key] = str(value or "")
+        return fields
+
+    def _refusal(self, cause: str) -> InputError:
+        return InputError(f"{self._name}, line {self._number}: {cause}")
+
+    def header(self) -> list[str]:
+        return []
+
+    def line(self, entry: Entry, changes: Changes) -> str:
+        row = _DECODER.decode(str(entry.whole))
+        keys = {**self._schema.columns} | {self._schema.field_named(key): key for key in row}
+        changed = row | {keys.get(field, field): value for field, value in changes.items()}
+        return _json_text(changed) if changes else str(entry.whole)
+
+
+def _json_text(value: object) -> str:
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{_json_text(x)}: {_json_text(value[x])}" for x in value) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(_json_text, value)) + "]"
+    text = value if isinstance(value, _Number) else json.dumps(value, ensure_ascii=False)
+    return text.encode(errors="backslashreplace").decode()  # A lone surrogate stays an escape.

@@ -1,119 +1,117 @@
-"""The one place where text files are opened."""
+"""The one place where text files are opened, and the limits on a text."""
 
 import codecs
-import gzip
 import io
 import json
 import os
 import sys
-import zlib
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from itertools import chain, islice
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
-from typing import IO, Any
+from typing import Any, cast
+
+from xopen import xopen
 
 from fairseq_para.errors import InputError
+from fairseq_para.files.lines import from_line
+from fairseq_para.progress import note
 
-MAX_WORDS = 1024
-MAX_LINE_CHARACTERS = 1_000_000
+# Far above any real row. They stop a wrong file before it fills the memory.
+MAX_WORDS, MAX_CHARACTERS, MAX_LINE_CHARACTERS = 1024, 100_000, 1_000_000
 BYTE_ORDER_MARK = "\ufeff"
 STANDARD_INPUT = Path("-")
-_GZIP_MAGIC = b"\x1f\x8b"
 
 PathLike = str | os.PathLike[str]
+note_once = cache(note)  # Several commands read a file twice.
 
 
 def name_of(path: PathLike) -> str:
     return "standard input" if Path(path) == STANDARD_INPUT else str(path)
 
 
-def read_lines(path: PathLike) -> Iterator[str]:
-    """The lines of a UTF-8 or UTF-16 file, gzipped or not. Only a line feed ends a line."""
-    number = 0
+@contextmanager
+def reading(path: PathLike) -> Iterator[None]:
+    """Refuses a file that a library cannot open. Each has errors of its own for a damaged one."""
     try:
-        with _open(path) as file:
-            while line := file.readline(MAX_LINE_CHARACTERS + 2):
-                number += 1
-                line = line.removesuffix("\n").rstrip("\r").removeprefix(BYTE_ORDER_MARK)
-                _check_line(line, f"{name_of(path)}, line {number}")
-                yield line
-    except (OSError, EOFError, zlib.error, UnicodeError) as error:
-        cause = getattr(error, "strerror", None) or error
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        cause = getattr(error, "strerror", None) or " ".join(str(error).split())[:100]
         raise InputError(f"cannot read {name_of(path)}: {cause}") from error
 
 
-def read_record_lines(path: PathLike) -> Iterator[str]:
-    """`read_lines`, but refusing a file whose lines all end in a lone carriage return."""
-    lines = read_lines(path)
-    head = list(islice(lines, 2))
-    if len(head) == 1 and "\r" in head[0]:
-        raise InputError(
-            f"{name_of(path)}, line 1: a carriage return ends no line; "
-            "save the file with LF or CRLF"
-        )
-    yield from chain(head, lines)
-
-
 @contextmanager
-def _open(path: PathLike) -> Iterator[IO[str]]:
-    with ExitStack() as stack:
-        file: Any = sys.stdin.buffer
-        if Path(path) != STANDARD_INPUT:
-            file = stack.enter_context(open(path, "rb"))
-        if file.peek(2).startswith(_GZIP_MAGIC):
-            file = stack.enter_context(gzip.open(file))
-        is_wide = file.peek(2).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        # Escaping bad bytes lets `_check_line` say which line holds them.
-        text = io.TextIOWrapper(file, "utf-16" if is_wide else "utf-8", "surrogateescape", "\n")
-        stack.callback(text.detach)
-        yield text
+def open_text(path: PathLike, errors: str, newline: str) -> Iterator[io.TextIOWrapper]:
+    """UTF-8, or UTF-16 with its mark, compressed or not."""
+    # Given no name, xopen goes by the contents, and a download is often unpacked but not renamed.
+    is_named = Path(path) != STANDARD_INPUT
+    descriptor = os.open(path, os.O_RDONLY) if is_named else os.dup(sys.stdin.fileno())
+    with open(descriptor, "rb") as packed, xopen(packed, "rb", threads=0) as file:
+        is_wide = cast(io.BufferedReader, file).peek(2)[:2] in (codecs.BOM_LE, codecs.BOM_BE)
+        yield io.TextIOWrapper(file, "utf-16" if is_wide else "utf-8-sig", errors, newline)
 
 
-def _check_line(line: str, place: str) -> None:
-    if len(line) > MAX_LINE_CHARACTERS:
-        raise InputError(f"{place}: longer than {MAX_LINE_CHARACTERS:,} characters; split it")
-    if "\0" in line:
-        raise InputError(f"{place}: holds a NUL character; save the file as UTF-8 text or CSV")
-    if not is_encodable(line):
-        raise InputError(f"{place}: not UTF-8 text; save the file as UTF-8")
+def read_lines(path: PathLike, limit: int = MAX_LINE_CHARACTERS) -> Iterator[str]:
+    """Only a line feed ends a line. Bad bytes are escaped, so that a message can name theirs."""
+    with reading(path), open_text(path, "surrogateescape", "\n") as file:
+        name = name_of(path)
+        for number, whole in enumerate(iter(lambda: file.readline(limit + 2), ""), 1):
+            line = whole.removesuffix("\n").rstrip("\r").removeprefix(BYTE_ORDER_MARK)
+            if number == 1 and "\r" in line and not whole.endswith("\n"):
+                cause = "a carriage return ends no line; save the file with LF or CRLF"
+            elif len(whole) > limit + 1:
+                cause = f"longer than {limit:,} characters; split it"
+            elif not is_text(line):
+                cause = "not UTF-8 text; save the file as UTF-8, or a table as .xlsx"
+            else:
+                yield line
+                continue
+            raise InputError(f"{name}, line {number}: {cause}")
 
 
-def is_encodable(text: str) -> bool:
-    try:
-        text.encode()
-    except UnicodeError:
-        return False
-    return True
+def is_text(text: str) -> bool:
+    """Whether it holds no NUL and no lone surrogate."""
+    return "\0" not in text and (text.isascii() or text.encode(errors="ignore").decode() == text)
 
 
 def read_lines_for_fairseq(path: PathLike) -> Iterator[str]:
     """The lines of a file that fairseq's binarizer will read too, refused if it would misread."""
-    remedy = "clean the file with `fairseq-para prepare`"
-    with open(path, "rb") as file:
-        if file.read(2) in (_GZIP_MAGIC, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
-            raise InputError(f"{path}: fairseq-preprocess reads only plain UTF-8; {remedy}")
-    for number, line in enumerate(read_lines(path), 1):
-        if "\r" in line:
-            raise InputError(
-                f"{path}, line {number}: fairseq-preprocess would end the line at its carriage "
-                f"return; {remedy}"
-            )
-        yield line
-
-
-def clean(text: str, place: str) -> str:
-    """Words with one space between them, so that the text is one line in every file."""
-    words = text.replace(BYTE_ORDER_MARK, "").split()
-    if len(words) > MAX_WORDS:
-        raise InputError(f"{place}: {len(words):,} words, and the limit is {MAX_WORDS:,}; split it")
-    return " ".join(words)
+    with open(path, encoding="utf-8-sig", errors="replace") as as_fairseq_does:
+        for number, line in enumerate(read_lines(path), 1):
+            seen = as_fairseq_does.readline(MAX_LINE_CHARACTERS + 2)
+            if seen.removesuffix("\n").removeprefix(BYTE_ORDER_MARK) != line:
+                raise InputError(
+                    f"{path}, line {number}: fairseq-preprocess reads only plain UTF-8 with no "
+                    "carriage return in a line; clean the file with `fairseq-para prepare`"
+                )
+            yield line
 
 
 def trimmed(text: str, place: str) -> str:
-    """A user's text as it is, but for the white space around it."""
-    clean(text, place)
-    return text.strip().strip(BYTE_ORDER_MARK).strip()
+    """A user's text as it is, but for the white space around it and for carriage returns."""
+    text = text.replace(BYTE_ORDER_MARK, "").replace("\r\n", "\n").replace("\r", " ").strip()
+    sizes = (len(text.split()), MAX_WORDS, "words"), (len(text), MAX_CHARACTERS, "characters")
+    for size, limit, unit in sizes:
+        if size > limit:
+            raise InputError(f"{place}: {size:,} {unit}, and the limit is {limit:,}; split it")
+    return text
+
+
+def clean(text: str, place: str) -> str:
+    """Words with one space between them."""
+    return " ".join(trimmed(text, place).split())
+
+
+def read_texts(path: PathLike, lines: Iterable[str] | None = None) -> Iterator[str]:
+    """Of a file with one text a line, whose `lines` may be open already."""
+    name, is_told = name_of(path), False
+    for number, line in enumerate(lines or read_lines(path), 1):
+        if "\r" in line and not is_told:
+            note_once(f"warning: {name}, line {number}: a carriage return is read as a space")
+            is_told = True
+        yield trimmed(from_line(line), f"{name}, line {number}")
 
 
 def read_clean_lines(path: PathLike) -> Iterator[str]:

@@ -1,9 +1,13 @@
 """Feeds a command that answers line by line, with progress and in bounded memory."""
 
 import sys
+import time
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
+from queue import Empty, Queue
+from threading import Thread
 from typing import TypeVar
 
 from fairseq_para.files.reading import STANDARD_INPUT
@@ -11,6 +15,7 @@ from fairseq_para.memory import release_freed_memory
 from fairseq_para.progress import counting
 
 Item = TypeVar("Item")
+_PATIENCE_SECONDS = 0.05  # A fast pipe fills a batch in less, and a person does not notice it.
 
 
 def count_lines(path: Path, read: Callable[[Path], Iterable[object]]) -> int | None:
@@ -22,12 +27,40 @@ def count_lines(path: Path, read: Callable[[Path], Iterable[object]]) -> int | N
 def chunks(
     path: Path, items: Iterator[Item], total: int | None, size: int, done: int = 0
 ) -> Iterator[list[Item]]:
-    """What is typed at a terminal comes line by line."""
+    """`batches`, with progress unless somebody is typing."""
     if path == STANDARD_INPUT and sys.stdin.isatty():
-        yield from ([item] for item in items)
+        yield from batches(path, items, size)
         return
     with counting(total, "line", done) as advance:
-        while chunk := list(islice(items, size)):
+        for chunk in batches(path, items, size):
             yield chunk
             advance(len(chunk))
             release_freed_memory()
+
+
+def batches(path: Path, items: Iterator[Item], size: int) -> Iterator[list[Item]]:
+    """A file gives `size` items at a time. A pipe gives fewer rather than keep one waiting."""
+    if (Path("/dev/stdin") if path == STANDARD_INPUT else path).is_file():
+        yield from iter(lambda: list(islice(items, size)), [])
+        return
+    arrived: Queue[Item | Exception] = Queue(size)
+    Thread(target=_forward, args=(items, arrived), daemon=True).start()
+    while True:
+        batch, deadline = [arrived.get()], time.monotonic() + _PATIENCE_SECONDS
+        with suppress(Empty):
+            while len(batch) < size and not isinstance(batch[-1], Exception):
+                batch.append(arrived.get(timeout=max(0, deadline - time.monotonic())))
+        if ready := [item for item in batch if not isinstance(item, Exception)]:
+            yield ready
+        if isinstance(batch[-1], StopIteration):
+            return
+        if isinstance(batch[-1], Exception):
+            raise batch[-1]
+
+
+def _forward(items: Iterator[Item], arrived: Queue[Item | Exception]) -> None:
+    try:
+        while True:
+            arrived.put(next(items))
+    except Exception as ending:
+        arrived.put(ending)

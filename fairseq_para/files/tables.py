@@ -1,160 +1,190 @@
 """TSV and CSV with a header, and tab-separated lines without one."""
 
 import csv
+import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
-from typing import Any, NamedTuple
+from itertools import chain, islice
 
-from fairseq_para.errors import InputError
-from fairseq_para.files.schema import Record, Schema
+from fairseq_para.errors import InputError, quoted
+from fairseq_para.files.reading import MAX_CHARACTERS, note_once
+from fairseq_para.files.schema import Changes, Entry, Schema
 
-SEPARATORS = "\t,;"
-HEADER_WITHIN_LINES = 20
-_QUOTED = re.compile(r' *"[^"]*(?:""[^"]*)*" *')
+HEADER_WITHIN_LINES = 20  # Room for a spreadsheet's title and notes.
+_TITLE_WORDS = 5  # A longer cell is no column's name.
 _HEADER_WORDS = {"input", "output", "src", "tgt", "question", "answer", "utterance"}
 _HEADER_WORDS |= {"sentence", "text", "query", "sql", "logical_form", "parse", "translation"}
+_WRAPPED = re.compile(r'(?<![^\t\n]) *"[^"]*(?:""[^"]*)*" *(?![^\t\n])')
+_DOUBLED = re.compile(r'(?<![^\t\n]) *"[^"\t]*(?:""[^"\t]*)+" *(?![^\t\n])')
+
+
+def as_header(line: str, schema: Schema) -> tuple[str, list[str]]:
+    """The separator and fields that a line would have as a header. A tab outranks a comma."""
+    splits = [
+        (separator, [schema.field_named(x.strip().strip('"')) for x in line.split(separator)])
+        for separator in ("\t" if "\t" in line.strip() else "\t,;")
+    ]
+    return max(splits, key=lambda split: (len({*split[1]} & {*schema.fields}), len(split[1])))
+
+
+def is_header(line: str, schema: Schema) -> bool:
+    """For a line that may as well be a sentence, in which a space follows each comma."""
+    names = as_header(line, schema)[1]
+    is_prose = "\t" not in line and re.search("[,;] ", line) and not {*names} <= {*schema.fields}
+    return len(names) > 1 and {*schema.required} <= {*names} and not is_prose
+
+
+class Table:
+    """The layout is told from `head`. Rows may be written back with the `added` fields too."""
+
+    def __init__(
+        self,
+        name: str,
+        schema: Schema,
+        head: Sequence[str],
+        rest: Iterable[str],
+        added: Sequence[str],
+        suffix: str,
+    ) -> None:
+        self._name, self._schema, self._is_sheet = name, schema, suffix == ".xlsx"
+        self._lines = enumerate(chain(head, rest), 1)
+        is_csv = suffix == ".csv" and "\t" not in "".join(head)  # One column shows no comma.
+        self._separator, self._is_quoted = "\t", self._is_sheet or is_csv
+        self._titles = self._find_header(head)
+        self._columns = [*map(schema.field_named, self._titles)] or [*schema.headerless]
+        self._added = [field for field in added if field not in self._columns]
+
+    def _find_header(self, head: Sequence[str]) -> list[str]:
+        schema = self._schema
+        for index, line in enumerate(head[:HEADER_WITHIN_LINES]):
+            separator, names = as_header(line, schema)
+            if {*schema.required} <= {*names}:
+                self._separator = separator
+                self._is_quoted |= separator != "\t" or '"' in line or _is_quoted(head[index:])
+                *_, (number, _) = islice(self._lines, index + 1)
+                return self._checked(number, self._cells(number, line), head[:index])
+        self._is_quoted |= _is_quoted(head)
+        number, first = next(((n, x) for n, x in enumerate(head, 1) if x.strip()), (1, ""))
+        place, names = f"{self._name}, line {number}", as_header(first, schema)[1]
+        if first and _HEADER_WORDS.union(schema.fields).issuperset(names):
+            raise InputError(f"{place}: this looks like a header; {schema.naming()}")
+        if schema.columns or not schema.headerless:
+            raise InputError(f"{place}: no header in {quoted(first)}; {schema.naming()}")
+        cells = dict(zip(schema.headerless, first.split("\t"), strict=False))
+        if all(0 < len(cells.get(x, "").split()) <= _TITLE_WORDS for x in schema.required):
+            read = ", ".join(f"{field} {quoted(cell)}" for field, cell in cells.items())
+            note_once(f"{place} is read as a row ({read}); if it is a header, give --field")
+        return []
+
+    def _checked(self, number: int, titles: list[str], above: Sequence[str]) -> list[str]:
+        place, names = f"{self._name}, line {number}", [*map(self._schema.field_named, titles)]
+        for field in self._schema.fields:
+            if (count := names.count(field)) > 1 or (not count and field in self._schema.required):
+                raise InputError(f"{place}: the header names {field!r} {count} times; name it once")
+        for line in above:
+            filled = sum(bool(cell.strip(' "')) for cell in line.split(self._separator))
+            if filled >= sum(map(bool, titles)):
+                raise InputError(
+                    f"{place}: this looks like a header, but {quoted(line)} above it looks like a "
+                    "row; make the header the first line"
+                )
+        self._schema.note_unused(self._name, titles)
+        return titles
+
+    def entries(self) -> Iterator[Entry]:
+        schema, width = self._schema, len(self._columns)
+        needed = 1 + max(map(self._columns.index, schema.required))
+        # A bare comma in a row whose last field is empty shows only as one more empty cell.
+        is_exact = self._separator != "\t" and needed < width
+        for number, line in self._lines:
+            cells = self._cells(number, line)
+            if not "".join(cells).strip():
+                if (schema.keeps_empty_rows and line) if self._titles else schema.keeps_empty_lines:
+                    yield Entry(number, {}, cells)
+            elif cells == self._titles and width > 1:
+                note_once(f"{self._name}, line {number} repeats the header, and is left out")
+            elif len(cells) < needed or any(is_exact or x.strip() for x in cells[width:]):
+                raise InputError(
+                    f"{self._name}, line {number}: {len(cells)} field(s) where {width} are "
+                    f"expected; {self._remedy()}"
+                )
+            else:
+                named = zip(self._columns, cells, strict=False)
+                yield Entry(number, {k: x for k, x in named if k in schema.fields}, cells[:width])
+
+    def _remedy(self) -> str:
+        if not self._titles:
+            lines = "<TAB>".join(self._schema.required)
+            return f"write {lines} lines, or in a header {self._schema.naming()}"
+        also = "" if self._is_quoted else ", and around the header's names"
+        return f"give every field, with quotes around any that holds {self._separator!r}{also}"
+
+    def _cells(self, number: int, line: str) -> list[str]:
+        """Of the row that begins on this line. A quoted cell takes as many more as it has."""
+        self._is_quoted = self._is_quoted or ('""' in line and bool(_DOUBLED.search(line)))
+        if not self._is_quoted:
+            return line.split("\t")
+        lines = _for_csv(chain([line], (text for _, text in self._lines)))
+        try:
+            return next(
+                csv.reader(lines, delimiter=self._separator, skipinitialspace=True, strict=True)
+            )
+        except csv.Error as error:
+            is_long = "field limit" in str(error)
+            cause = f"a field is over our limit of {MAX_CHARACTERS:,} characters" * is_long
+            raise InputError(
+                f"{self._name}, line {number}: {cause or 'a stray quote in a quoted table'}; "
+                "close each quote at the end of its field, and double those inside"
+            ) from error
+
+    def header(self) -> list[str]:
+        """A table without one is given one, if it gains fields or commas."""
+        titles = [x.replace("\t", " ") for x in (*(self._titles or self._columns), *self._added)]
+        return [self._joined(titles)] if self._titles or self._added or self._is_sheet else []
+
+    def line(self, entry: Entry, changes: Changes) -> str:
+        columns, is_csv = [*self._columns, *self._added], self._is_sheet or self._separator != "\t"
+        new = {key: as_text(str(x)) if is_csv else str(x) for key, x in changes.items()}
+        cells = zip(columns, [*entry.whole, *[""] * len(columns)], strict=False)
+        return self._joined([new.get(column, cell) for column, cell in cells])
+
+    def _joined(self, cells: Sequence[str]) -> str:
+        separator, text = "," if self._is_sheet else self._separator, io.StringIO()
+        if separator == "\t":
+            return all_quoted(cells) if self._is_quoted else "\t".join(cells)
+        csv.writer(text, delimiter=separator).writerow(cells)
+        return text.getvalue().removesuffix("\r\n")
+
+
+def _for_csv(lines: Iterable[str]) -> Iterator[str]:
+    """The csv module refuses a carriage return, and a space after a row's last quote."""
+    quotes = 0
+    for line in lines:
+        quotes += line.count('"')
+        yield (line if quotes % 2 else line.rstrip(" ")).replace("\r", " ") + "\n"
+
+
+def _is_quoted(lines: Sequence[str]) -> bool:
+    """Between tabs a quote is text, unless a cell doubles its quotes, every cell is wrapped in
+    them, or only wrapped cells make the rows equally wide."""
+    text = "\n".join(line for line in lines if line.strip())
+    rows = _WRAPPED.sub("\0", text).split("\n")
+    before, after = ({x.count("\t") for x in found} for found in (text.split("\n"), rows))
+    is_all_wrapped = len(rows) > 1 and not "".join(rows).strip("\0\t ")
+    return bool(_DOUBLED.search(text)) or is_all_wrapped or len(before) > len(after) == 1
+
+
+def all_quoted(cells: Iterable[str]) -> str:
+    return "\t".join('"' + cell.replace('"', '""') + '"' for cell in cells)
+
+
+def write_table(table: Sequence[Sequence[str]]) -> list[str]:
+    """TSV rows under their header, quoted only if they would not be read back otherwise."""
+    lines = ["\t".join(cells) for cells in table]
+    has_breaks = any("\t" in cell or "\n" in cell for cells in table for cell in cells)
+    return [*map(all_quoted, table)] if has_breaks or _is_quoted(lines) else lines
 
 
 def as_text(cell: str) -> str:
     """A new cell that a spreadsheet shows, and does not run as a formula."""
     return f"'{cell}" if cell.startswith(("=", "+", "-", "@")) else cell
-
-
-class _Layout(NamedTuple):
-    columns: Sequence[str]
-    first_row: int = 0
-    separator: str = "\t"
-    quoted: bool = False
-    titles: Sequence[str] = ()  # The header's cells, as the file has them.
-
-
-class Table:
-    """The rows of `head` and then `rest`. The layout and the quoting are told from `head`."""
-
-    def __init__(self, name: str, schema: Schema, head: Sequence[str], rest: Iterable[str]) -> None:
-        self._name, self._schema = name, schema
-        self._layout = layout = _find_header(name, schema, head) or _Layout(schema.headerless)
-        if not layout.columns:
-            raise InputError(f"{name} has no header that names {schema.required_in_words()}")
-        self.columns, self.titles, self.separator = layout.columns, layout.titles, layout.separator
-        self.is_quoted = (
-            layout.quoted
-            or _is_spreadsheet_quoting(head[layout.first_row :])
-            or _is_all_quoted(head)
-        )
-        self._body = chain(head[layout.first_row :], rest)
-
-    def rows(self) -> Iterator[tuple[int, dict[str, str], list[str]]]:
-        """Each one's line number, the schema's fields in it, and all of its cells."""
-        schema, layout, width = self._schema, self._layout, len(self.columns)
-        needed = 1 + max(map(self.columns.index, schema.required))
-        for number, cells in self._cells():
-            if not "".join(cells).strip():
-                if schema.keeps_empty_lines and not layout.first_row:
-                    yield number, {}, cells
-                continue
-            if len(cells) < needed or "".join(cells[width:]).strip():
-                raise InputError(
-                    f"{self._name}, line {number}: {len(cells)} field(s) where {width} are "
-                    f"expected; {_remedy(schema, layout)}"
-                )
-            named = zip(self.columns, cells, strict=False)
-            yield number, {key: cell for key, cell in named if key in schema.fields}, cells[:width]
-
-    def _cells(self) -> Iterator[tuple[int, list[str]]]:
-        number = self._layout.first_row + 1
-        if not self.is_quoted:
-            yield from enumerate((line.split("\t") for line in self._body), number)
-            return
-        reader = _csv(self._body, self.separator, strict=True)
-        try:
-            for cells in reader:
-                yield number, cells
-                number = self._layout.first_row + reader.line_num + 1
-        except csv.Error as error:
-            raise InputError(
-                f"{self._name}, line {number}: {error}; "
-                "close each quote, and double those inside a field"
-            ) from error
-
-
-def read_table(
-    name: str, schema: Schema, head: Sequence[str], rest: Iterable[str] = ()
-) -> Iterator[Record]:
-    for number, fields, _ in Table(name, schema, head, rest).rows():
-        yield number, fields
-
-
-def write_table(table: Sequence[Sequence[str]]) -> list[str]:
-    """TSV lines of cleaned cells. Quoted only if their own quotes would be read as quoting."""
-    lines = ["\t".join(cells) for cells in table]
-    if not _is_spreadsheet_quoting(lines):
-        return lines
-    return ["\t".join('"' + cell.replace('"', '""') + '"' for cell in cells) for cells in table]
-
-
-def _remedy(schema: Schema, layout: _Layout) -> str:
-    if not layout.first_row:
-        lines = "<TAB>".join(schema.required)
-        return f"write {lines} lines, or add a header that names {schema.required_in_words()}"
-    if layout.separator == "\t":
-        return "put one tab between fields, and none inside them"
-    return f"give every field, and put quotes around any that holds {layout.separator!r}"
-
-
-def _find_header(name: str, schema: Schema, lines: Sequence[str]) -> _Layout | None:
-    for index, line in enumerate(lines[:HEADER_WITHIN_LINES]):
-        for separator in SEPARATORS:
-            columns = [
-                schema.field_named(cell.strip().strip('"')) for cell in line.split(separator)
-            ]
-            if set(schema.required) <= set(columns):
-                quoted = separator != "\t" or '"' in line
-                titles = line.split(separator)
-                if quoted:
-                    titles = next(_csv([line], separator, strict=False))
-                if titles[-1].endswith("\n"):
-                    raise InputError(f"{name}, line {index + 1}: close the header's last quote")
-                columns = [*map(schema.field_named, titles)]
-                layout = _Layout(columns, index + 1, separator, quoted, titles)
-                _check_header(f"{name}, line {index + 1}", schema, layout, lines[:index])
-                return layout
-    names = _HEADER_WORDS.union(schema.fields)
-    cells = re.split(f"[{SEPARATORS}]", lines[0]) if lines and schema.headerless else [""]
-    if names.issuperset(map(schema.field_named, cells)):
-        raise InputError(
-            f"{name}, line 1: this looks like a header; "
-            f"name the fields {schema.required_in_words()}"
-        )
-    return None
-
-
-def _check_header(place: str, schema: Schema, layout: _Layout, lines_above: Sequence[str]) -> None:
-    for column in schema.fields:
-        count = layout.columns.count(column)
-        if count > 1 or (not count and column in schema.required):
-            raise InputError(f"{place}: the header names {column!r} {count} times; name it once")
-    for line in lines_above:
-        cells = [cell for cell in line.split(layout.separator) if cell.strip()]
-        if len(cells) >= len([column for column in layout.columns if column]):
-            raise InputError(
-                f"{place}: this looks like a header, but {line[:40]!r} above it looks like a row; "
-                "make the header the first line"
-            )
-
-
-def _csv(lines: Iterable[str], separator: str, strict: bool) -> Any:
-    ended = (line.replace("\r", " ").rstrip(" ") + "\n" for line in lines)
-    return csv.reader(ended, delimiter=separator, skipinitialspace=True, strict=strict)
-
-
-def _is_all_quoted(lines: Sequence[str]) -> bool:
-    cells = (cell for line in lines for cell in line.split("\t") if cell.strip())
-    return len(lines) > 1 and all(map(_QUOTED.fullmatch, cells))
-
-
-def _is_spreadsheet_quoting(lines: Sequence[str]) -> bool:
-    """Between tabs a quote is text, unless all are wrapped and doubled as spreadsheets do."""
-    cells = [cell for line in lines if '"' in line for cell in line.split("\t") if '"' in cell]
-    return any('""' in cell[1:-1] for cell in cells) and all(map(_QUOTED.fullmatch, cells))

@@ -5,22 +5,27 @@ These readers follow the program that generates the files, and are tested on mad
 
 import codecs
 import csv
-import gzip
 import json
-import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import NamedTuple
 
 from fairseq_para.datasets.emrqa.templates import SLOT, canonical, fill, spaced, values_in
 from fairseq_para.datasets.rows import Row
 from fairseq_para.errors import InputError
-from fairseq_para.files.reading import BYTE_ORDER_MARK, clean
+from fairseq_para.files.reading import BYTE_ORDER_MARK, clean, open_text, reading
 
 # The notes' own bytes are in the files, and some of them are Latin-1.
 _LATIN_1 = "fairseq_para.latin_1"
-codecs.register_error(_LATIN_1, lambda error: (_undecoded(error).decode("latin-1"), error.end))
+
+
+def _as_latin_1(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeDecodeError)
+    return error.object[error.start : error.end].decode("latin-1"), error.end
+
+
+codecs.register_error(_LATIN_1, _as_latin_1)
 
 
 class Question(NamedTuple):
@@ -35,33 +40,18 @@ def read_questions(paths: Iterable[Path], skipped: Counter[str]) -> dict[str, li
     forms: dict[str, dict[Row, None]] = defaultdict(dict)
     for path in paths:
         read = _read_json if ".json" in path.suffixes else _read_table
-        try:
+        with reading(path):
             for place, question in read(path, skipped):
                 source, target = (clean(spaced(text), place) for text in question[:2])
                 row = Row(source, target, template=question.template)
                 rows = forms[spaced(question.form_template)]
                 skipped["repeated"] += row in rows
                 rows[row] = None
-        except (OSError, EOFError, zlib.error, UnicodeError) as error:
-            raise InputError(f"cannot read {path}: {error}") from error
     return {form: list(rows) for form, rows in forms.items()}
 
 
-def _undecoded(error: Any) -> bytes:
-    return error.object[error.start : error.end]
-
-
-def _open(path: Path) -> IO[str]:
-    opener: Any = gzip.open if path.suffix == ".gz" else open
-    with opener(path, "rb") as file:
-        is_wide = file.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-    return opener(
-        path, "rt", encoding="utf-16" if is_wide else "utf-8-sig", errors=_LATIN_1, newline=""
-    )
-
-
 def _read_table(path: Path, skipped: Counter[str]) -> Iterator[tuple[str, Question]]:
-    with _open(path) as file:
+    with open_text(path, _LATIN_1, newline="") as file:
         table = csv.reader(file, delimiter="\t")
         try:
             for cells in table:
@@ -103,7 +93,7 @@ def _mended(question: Question) -> Question | None:
 
 def _read_json(path: Path, skipped: Counter[str]) -> Iterator[tuple[str, Question]]:
     try:
-        with _open(path) as file:
+        with open_text(path, _LATIN_1, newline="") as file:
             # Dropping the notes and answers as they are read saves most of the memory.
             top = json.load(file, object_hook=_without_notes)
         groups = [
@@ -123,12 +113,12 @@ def _read_json(path: Path, skipped: Counter[str]) -> Iterator[tuple[str, Questio
         raise InputError(f"{path} is not laid out as emrQA's data.json ({error!r})") from error
 
 
-def _without_notes(entries: dict[str, Any]) -> dict[str, Any]:
+def _without_notes(entries: dict[str, object]) -> dict[str, object]:
     return {key: value for key, value in entries.items() if key not in ("context", "answers")}
 
 
 def _match(
-    texts: list[str], pairs: list[Any], form_template: str, skipped: Counter[str]
+    texts: list[str], pairs: list[str | list[str]], form_template: str, skipped: Counter[str]
 ) -> Iterator[Question]:
     """The file holds no filled form, and its pairs of question and template can be reversed or
     misaligned. So each question is matched anew, by the template that leaves least to its slots."""

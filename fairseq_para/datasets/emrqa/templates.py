@@ -4,8 +4,8 @@ import csv
 import re
 from collections.abc import Mapping
 
-from fairseq_para.errors import InputError
-from fairseq_para.files.reading import PathLike, name_of, read_record_lines
+from fairseq_para.errors import InputError, quoted
+from fairseq_para.files.reading import PathLike, name_of, read_lines
 
 SLOT = re.compile(r"\|([a-z]+[12]?)\|")
 _REPEATED_SLOT = re.compile(r"(\|[a-z]+\|)(?: (?:or )?\1)+")
@@ -44,7 +44,7 @@ def read_templates(path: PathLike) -> dict[str, list[str]]:
 
     A form can stand in several rows, and a question twice but for its case or spacing.
     """
-    name, table = name_of(path), csv.reader(f"{line}\n" for line in read_record_lines(path))
+    name, table = name_of(path), csv.reader(f"{line}\n" for line in read_lines(path))
     forms: dict[str, tuple[str, list[str]]] = {}
     seen: set[str] = set()
     try:
@@ -64,7 +64,7 @@ def read_templates(path: PathLike) -> dict[str, list[str]]:
             _, kept = forms.setdefault(spaced(form), (canonical(form), []))
             for question in filter(None, map(canonical, questions.split("##"))):
                 if set(SLOT.findall(question)) != set(SLOT.findall(form)):
-                    raise InputError(f"{place}: {question[:80]!r} has other slots than its form")
+                    raise InputError(f"{place}: {quoted(question)} has other slots than its form")
                 if spaced(question).lower() not in seen:
                     seen.add(spaced(question).lower())
                     kept.append(question)
