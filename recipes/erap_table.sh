@@ -10,6 +10,8 @@ set -euo pipefail
 here=$(dirname "$0") preprocess=$(dirname "$0")/../preprocess
 # shellcheck source=preprocess/common.sh
 source "$preprocess/common.sh"
+# shellcheck source=recipes/errors.sh
+source "$preprocess/../recipes/errors.sh"
 (($# >= 2)) || fail "usage: $0 DATA OUT [FAIRSEQ_TRAIN_FLAGS...]"
 data=$1 out=$2
 shift 2
@@ -58,7 +60,7 @@ train() {
   echo "training $run" >&2
   launch_training "$out/bin/$bin" "${plugin[@]}" "${flags[@]}" \
     --save-dir "$run" --log-format json --log-interval 20 >>"$run/log" 2>&1 ||
-    fail "$(tail -n 1 "$run/log"); see $run/log"
+    fail "$(last_error "$run/log"); see $run/log"
 }
 
 model() {

@@ -10,6 +10,8 @@ set -euo pipefail
 here=$(dirname "$0")
 # shellcheck source=preprocess/common.sh
 source "$here/../preprocess/common.sh"
+# shellcheck source=recipes/errors.sh
+source "$here/errors.sh"
 (($# >= 2)) || fail "usage: $0 DATA OUT [FAIRSEQ_TRAIN_FLAGS...]"
 data=$1 out=$2
 shift 2
@@ -41,7 +43,7 @@ run_one() {
   eval "flags=($settings)"
   [[ " $settings " == *" --fp16 "* ]] && device=(--fp16)
 
-  trap 'tail -n 1 "$run/log" >&2; exit 255' ERR
+  trap 'last_error "$run/log" >&2; exit 255' ERR
   if [[ ! -f $run/trained ]]; then
     echo "training $run" >&2
     launch_training "$data_bin" "${plugin[@]}" "${flags[@]}" \
@@ -55,7 +57,7 @@ run_one() {
     mv "$run/$split.partial" "$run/$split.out"
   done
 }
-export -f run_one launch_training
+export -f run_one launch_training last_error
 
 # Splits each domain and runs fairseq-preprocess on it.
 found=$("$here/../preprocess/overnight.sh" "$data" "$out" "${chosen_domains[@]}")

@@ -14,8 +14,12 @@ import fairseq_para
 from fairseq_para.datasets.rows import Row
 from fairseq_para.evaluation.comparison import mean_interval
 from fairseq_para.evaluation.cosines import mean_cosines, sentences_of
-from fairseq_para.parsing.sweep import Sweep, Trial
+from fairseq_para.parsing.fit_data import FitFiles
+from fairseq_para.parsing.settings import LossWeights, ParserSettings
+from fairseq_para.parsing.sweep import Grid, Sweep, Trial
+from fairseq_para.training.trainer import Validation
 
+FIELD = ["--field", "target=form"]
 HOSTILE = "<script>alert(1)</script>"
 
 
@@ -28,7 +32,7 @@ def domain_rows(names):
         for domain, verb in verbs.items()
         for wording in ("call", "now call")
     ]
-    return ["Domain\tsource\ttarget", *rows]
+    return ["Domain\tsource\tform", *rows]
 
 
 @pytest.fixture(scope="module")
@@ -37,6 +41,7 @@ def swept(tmp_path_factory):
     train = write(folder / "train.tsv", domain_rows(f"n{i}" for i in range(60)))
     test = write(folder / "test.tsv", domain_rows([HOSTILE, "Zed"]))
     arguments = ["sweep", "--train", train, "--test", test, "--domains", "--aux", "none"]
+    arguments += FIELD
     arguments += ["--lr", "1e-6,0.01", "--out", folder / "one", "--", *TINY, "--max-update", 150]
     arguments += ["--validate-interval", 50, "--eval-bleu-args", '{"max_len_b": 9}']
     return folder, arguments, para(*arguments).ok()
@@ -55,33 +60,38 @@ def test_a_sweep_trains_nothing_twice_and_notices_other_flags(swept):
     folder, arguments, first = swept
     before = {path: path.read_bytes() for path in folder.glob("one/lr*/logs/train.log")}
     assert "differs in its flags" in inline(*arguments, "--dropout", 0.2).refusal()
-    assert para(*arguments).ok().out == first.out
+    (folder / "one/.run").unlink()  # As an earlier release left it.
+    shutil.rmtree(folder / "one/lr1e-06/logs")
+    del before[folder / "one/lr1e-06/logs/train.log"]
+    assert first.out.startswith(inline(*arguments[:3], *arguments[5:]).ok().out)
+    assert (folder / "one/best/test.hyp").exists()
     assert before == {path: path.read_bytes() for path in before}
     assert "the sweep chooses --lr" in inline(*arguments, "--lr", 1).refusal()
 
 
-def test_the_search_goes_in_stages(tmp_path):
-    tried = []
+def search(out, grid, score_of):
+    """The winner of a sweep whose trials score as `score_of` says, and the trials in order."""
 
     class Scripted(Sweep):
         def _try(self, trial):
-            tried.append(trial.name)
-            (tmp_path / trial.name).mkdir()
-            alpha = trial.weights[0]
-            return {0: -abs(trial.rate - 2), 1: 0, 0.1: trial.rate}[alpha]
+            (out / trial.name).mkdir()
+            return Validation("loss", -score_of(trial), is_maximized=False)
 
-    best = Scripted(tmp_path, [], [], jobs=1).run([1, 2, 3], [[1, 0.1], [0], [0]], None)
+    result = Scripted(FitFiles(out), out, ParserSettings("gen"), jobs=1).run(grid)
+    return result.best, [trial.name for trial in result.validations]
+
+
+def test_the_search_goes_in_stages(tmp_path):
+    def score_of(trial):
+        return {0: -abs(trial.rate - 2), 1: 0, 0.1: trial.rate}[trial.weights.gen]
+
+    best, tried = search(tmp_path, Grid([1, 2, 3], gen=[1, 0.1]), score_of)
     assert tried == ["lr1", "lr2", "lr3", "lr2_gen1", "lr2_gen0.1", "lr1_gen0.1", "lr3_gen0.1"]
-    assert best == Trial(3, (0.1, 0, 0))
+    assert best == Trial(3, LossWeights(gen=0.1))
 
 
 def test_a_baseline_can_win_the_search(tmp_path):
-    class Scripted(Sweep):
-        def _try(self, trial):
-            (tmp_path / trial.name).mkdir()
-            return -trial.weights[0]
-
-    assert Scripted(tmp_path, [], [], jobs=1).run([1], [[1], [0], [0]], None) == Trial(1)
+    assert search(tmp_path, Grid([1], gen=[1]), lambda trial: -trial.weights.gen)[0] == Trial(1)
 
 
 def test_a_model_of_several_domains_must_be_told_one(swept):
@@ -94,8 +104,20 @@ def test_a_model_of_several_domains_must_be_told_one(swept):
 
 
 def test_rows_without_a_known_domain_are_refused(swept, tmp_path):
-    fit = ["fit", "--train", swept[0] / "train.tsv", "--domains", "--out", tmp_path, "--test"]
-    assert "has no domain" in inline(*fit, write(tmp_path / "t", ["a\tb"])).refusal()
+    fit = [
+        "fit",
+        "--train",
+        swept[0] / "train.tsv",
+        *FIELD,
+        "--domains",
+        "--out",
+        tmp_path,
+        "--test",
+    ]
+    assert (
+        "line 2: the row has no domain"
+        in inline(*fit, write(tmp_path / "t", ["source\tform", "a\tb"])).refusal()
+    )
 
 
 def copy_run(swept, path, wrong):
@@ -103,7 +125,7 @@ def copy_run(swept, path, wrong):
     shutil.copytree(swept[0] / "one/best", path)
     outputs = (path / "test.hyp").read_text().splitlines()
     write(path / "test.hyp", ["no"] * wrong + outputs[wrong:])
-    scores = inline("score", path / "test.hyp", "--test", swept[0] / "test.tsv", "--json").ok()
+    scores = inline("score", path / "test.hyp", "--test", path / "text/test.tsv", "--json").ok()
     (path / "metrics.json").write_text(scores.out)
     return path
 

@@ -15,6 +15,8 @@ from torch.utils._pytree import tree_leaves
 from toy import UNSEEN, toy_rows
 
 import fairseq_para
+from fairseq_para.errors import CommandFailed
+from fairseq_para.training.commands import Command
 from fairseq_para.training.logs import learning_curves
 
 # Asked in another process, since a fork of one that has touched CUDA cannot train.
@@ -86,6 +88,27 @@ def test_a_wrong_way_to_launch_is_refused_before_anything_is_written(tmp_path, v
     refusal = para("fit", "--train", rows, "--out", tmp_path / "out", env=variables).refusal()
     assert "FAIRSEQ_PARA_LAUNCHER=" in refusal
     assert list(tmp_path.iterdir()) == [rows]
+
+
+@pytest.mark.parametrize(
+    ("printed", "shown"),
+    [
+        (
+            "srun: error: no such partition\nsee the manual\n",
+            "says: srun: error: no such partition",
+        ),
+        (
+            "[rank1]: RuntimeError: out of memory\nerrors.ChildFailedError: \n=====\nRoot Cause\n",
+            "says: [rank1]: RuntimeError: out of memory",
+        ),
+        ("traceback : Signal 9 (SIGKILL) received\n=====\n", "Signal 9 (SIGKILL) received"),
+    ],
+)
+def test_a_launcher_that_fails_has_its_error_shown(tmp_path, printed, shown):
+    launcher = [sys.executable, "-c", f"import sys; sys.exit({printed!r})"]
+    with pytest.raises(CommandFailed) as failure:
+        Command("train", [], launcher=launcher).run(tmp_path / "log")
+    assert str(failure.value).endswith(shown)
 
 
 def on_gpu(name, *arguments):

@@ -1,4 +1,4 @@
-"""fairseq-para fit and predict, each in a process of its own."""
+"""fairseq-para fit and predict, end to end."""
 
 import json
 import shutil
@@ -8,18 +8,15 @@ from html.parser import HTMLParser
 
 import pytest
 import torch
-from commands import BIN, TINY, para, run, write
+from commands import BIN, TINY, inline, para, run, run_fairseq, write
 from toy import UNSEEN, toy_rows
 
 import fairseq_para
-from fairseq_para.datasets.rows import Row
 from fairseq_para.files.versions import FORMAT_VERSION
-from fairseq_para.parsing.fit import Fit, FitChoices
-from fairseq_para.parsing.fit_data import FitData
-from fairseq_para.training.commands import given_values
-from fairseq_para.training.settings import training_settings
+from fairseq_para.training.logs import logged_curves
 
 HOSTILE = ("call <script>alert(1)</script>", "<img src=x> & more")
+ODD_NAME = "-it's run:1, ${new} {0}\\"
 TEST = [*UNSEEN, HOSTILE]
 
 
@@ -52,8 +49,8 @@ def arguments(tmp_path_factory):
 def fitted(arguments, tmp_path_factory):
     """A model folder that was moved after fitting, and what the fit printed."""
     folder = tmp_path_factory.mktemp("fitted")
-    result = para(*arguments("it's new"), cwd=folder).ok()
-    return (folder / "it's new").rename(folder / "moved"), result
+    result = para(*arguments(f"./{ODD_NAME}"), cwd=folder).ok()
+    return (folder / ODD_NAME).rename(folder / "moved"), result
 
 
 def test_fit_scores_the_test_file_and_shows_its_commands(fitted):
@@ -65,8 +62,9 @@ def test_fit_scores_the_test_file_and_shows_its_commands(fitted):
     assert result.out.split()[:3] == ["exact", "match", "85.7"]
     assert "held out 30 random rows" in result.err
     assert "update 270 of 270" in result.err
-    for command in ("preprocess", "train", "generate"):
+    for command in ("preprocess", "train"):
         assert f"\n$ fairseq-{command} " in result.err
+    assert "fairseq-generate" in (folder / "report.html").read_text()
 
 
 def test_the_report_stands_alone_and_keeps_text_as_text(fitted):
@@ -102,7 +100,7 @@ def test_a_killed_fit_resumes_to_the_unbroken_result(arguments, fitted, tmp_path
         process.kill()
     last = tmp_path / "checkpoint_last.pt"
     last.write_bytes(last.read_bytes()[:1000])  # As if the kill came while it was being copied.
-    assert "resuming" in para(*arguments(tmp_path)).ok().err
+    assert "resuming" in inline(*arguments(tmp_path)).ok().err
     resumed, unbroken = (
         torch.load(f / "checkpoint_best.pt")["model"] for f in (tmp_path, fitted[0])
     )
@@ -111,15 +109,15 @@ def test_a_killed_fit_resumes_to_the_unbroken_result(arguments, fitted, tmp_path
 
 def test_a_finished_fit_is_not_trained_again_nor_mixed_with_another(arguments, fitted):
     before = (fitted[0] / "checkpoint_last.pt").stat().st_mtime_ns
-    assert "differs in its aux" in para(*arguments(fitted[0], "--aux", "none")).refusal()
-    assert para(*arguments(fitted[0])).ok().out == fitted[1].out
+    assert "differs in its aux" in inline(*arguments(fitted[0], "--aux", "none")).refusal()
+    assert inline(*arguments(fitted[0])).ok().out == fitted[1].out
     assert (fitted[0] / "checkpoint_last.pt").stat().st_mtime_ns == before
 
 
 def test_a_lost_best_checkpoint_is_named(arguments, fitted, tmp_path):
     folder = shutil.copytree(fitted[0], tmp_path / "copy")
     (folder / "checkpoint_best.pt").unlink()
-    assert "remove checkpoint_last.pt too" in para(*arguments(folder)).refusal()
+    assert "remove checkpoint_last.pt too" in inline(*arguments(folder)).refusal()
 
 
 def test_a_folder_from_a_later_version_is_refused(fitted, tmp_path):
@@ -133,7 +131,7 @@ def test_one_row_with_a_paraphrase_and_a_group_fits(tmp_path):
     row = {"source": "a\nb", "target": "x\t</s>", "paraphrase": "b c", "group": 1}
     file = write(tmp_path / "one.jsonl", [json.dumps(row)])
     flags = ["--out", tmp_path, "--", *TINY, "--max-epoch", 40]
-    assert "too few rows" in para("fit", "--train", file, "--test", file, *flags).ok().err
+    assert "too few rows" in inline("fit", "--train", file, "--test", file, *flags).ok().err
     assert (tmp_path / "test.hyp").read_text() == "x </s>\n"
     assert "c 1\n" in (tmp_path / "data-bin/dict.src.txt").read_text()
     assert "train_gen_loss" in (tmp_path / "logs/train.log").read_text()
@@ -141,57 +139,50 @@ def test_one_row_with_a_paraphrase_and_a_group_fits(tmp_path):
 
 def test_mistakes_are_refused_before_anything_is_written(arguments, tmp_path):
     bad = write(tmp_path / "bad.tsv", ["a\tx", "b"])
-    assert "bad.tsv, line 2" in para("fit", "--train", bad, "--out", tmp_path / "out").refusal()
-    assert "is not a file" in para("fit", "--train", "missing", "--out", tmp_path / "out").refusal()
-    assert "--save-dir" in para(*arguments(tmp_path / "out"), "--save-dir", "x").refusal()
+    assert "bad.tsv, line 2" in inline("fit", "--train", bad, "--out", tmp_path / "out").refusal()
+    assert (
+        "is not a file" in inline("fit", "--train", "missing", "--out", tmp_path / "out").refusal()
+    )
+    assert "--save-dir" in inline(*arguments(tmp_path / "out"), "--save-dir", "x").refusal()
     assert list(tmp_path.iterdir()) == [bad]
     mine = write(tmp_path / "report.html", ["mine"])
-    assert "in the way" in para(*arguments(tmp_path)).refusal()
+    assert "in the way" in inline(*arguments(tmp_path)).refusal()
     assert mine.read_text() == "mine\n"
 
 
 def test_a_flag_that_fairseq_rejects_is_reported_in_one_line(arguments, tmp_path):
-    assert "--no-such-flag" in para(*arguments(tmp_path), "--no-such-flag").refusal()
+    assert "--no-such-flag" in inline(*arguments(tmp_path), "--no-such-flag").refusal()
 
 
-def test_notes_warn_of_data_that_cannot_work(tmp_path):
-    file = write(tmp_path / "rows", [f"call n{i}?\tcall(n{i})" for i in range(40)])
-    notes = " ".join(Fit(FitData.read(file, None, None), tmp_path, FitChoices(None, 1, [])).notes)
-    assert "no training row has a paraphrase" in notes
-    assert "100% of validation targets" in notes
+def test_test_scores_stay_until_other_test_rows_are_given(arguments, fitted, tmp_path):
+    folder = shutil.copytree(fitted[0], tmp_path / "copy", ignore=shutil.ignore_patterns("logs"))
+    command = arguments(folder)
+    del command[3:5]
+    kept = [
+        "test.hyp",
+        "metrics.json",
+        "text/test.tsv",
+        "report.html",
+        "data-bin/test.src-tgt.src.bin",
+    ]
+    assert "30 rows" in inline(*command).ok().out
+    assert all((folder / x).read_bytes() == (fitted[0] / x).read_bytes() for x in kept)
 
-
-def settings(rows, aux="both", target=lambda i: "y", extra=()):
-    return given_values(
-        training_settings([Row("x", target(i)) for i in range(rows)], aux, 1, extra)
+    trained_on = (folder / "data-bin/train.src-tgt.src.bin").stat().st_mtime_ns
+    other = write(tmp_path / "other.tsv", ["\t".join(UNSEEN[1])])
+    inline(*arguments(folder, "--test", other)).ok()
+    assert (folder / "test.hyp").read_text() == f"{UNSEEN[1][1]}\n"
+    assert (folder / "data-bin/train.src-tgt.src.bin").stat().st_mtime_ns == trained_on
+    generated = run_fairseq(
+        "generate", folder / "data-bin", "--path", folder / "checkpoint_best.pt"
     )
+    assert generated.ok().best() == [UNSEEN[1][1]]
 
 
-def test_aux_none_changes_only_the_two_weights():
-    joint, baseline = settings(500), settings(500, "none")
-    assert {flag: value for flag, value in baseline.items() if value != joint[flag]} == {
-        "--para-gen-weight": "0",
-        "--para-detect-weight": "0",
-    }
-
-
-def test_the_run_is_sized_to_the_data():
-    small, large = settings(300), settings(300_000, target=str)
-    assert int(large["--batch-size"]) > int(small["--batch-size"])
-    assert 1 < int(large["--max-update"]) / int(small["--max-update"]) < 50
-    metrics = [flags["--best-checkpoint-metric"] for flags in (small, large)]
-    assert metrics == ["exact_match", "bleu"]
-
-
-@pytest.mark.parametrize(
-    ("extra", "gone"),
-    [
-        (["--best-checkpoint-metric", "loss"], "--maximize-best-checkpoint-metric"),
-        (["--arch=para_lstm_published"], "--dropout"),
-        (["--optimizer", "sgd"], "--adam-betas"),
-        (["--lr-scheduler", "inverse_sqrt"], "--total-num-update"),
-    ],
-)
-def test_a_replaced_choice_takes_its_flags_with_it(extra, gone):
-    assert gone in settings(30_000)
-    assert gone not in settings(30_000, extra=extra)
+def test_the_rate_reaches_zero_at_the_last_update_however_batches_are_made(arguments, tmp_path):
+    batches = ["--max-epoch", 2, "--update-freq", 4, "--max-sentences", 9, "--max-tokens", 90]
+    inline(*arguments(tmp_path), *batches).ok()
+    curves = logged_curves(tmp_path / "logs/train.log")
+    assert max(curves["epoch"].values()) == 2
+    *_, before, last = curves["train_lr"].values()
+    assert (before > 0, last) == (True, 0)

@@ -10,6 +10,7 @@ from fairseq_para.entailment.nli import Example, read_nli
 from fairseq_para.entailment.pairs import READERS, Pair, read_pairs
 from fairseq_para.errors import InputError
 from fairseq_para.files import documents
+from fairseq_para.paraphrasing.requests import read_requests
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """`paraphrase`, `fit-paraphraser`, and both from Python."""
 
 import json
+import shutil
 
 import pytest
 from commands import ROOT, TINY, inline, para, run, write
@@ -70,7 +71,7 @@ def test_a_pair_and_its_mirror_image_are_held_out_together():
 
 def test_fit_labels_trains_rewards_and_leaves_a_folder_that_can_be_moved(agreeable, tmp_path):
     pairs = [x._replace(relation=x.relation.replace("equivalent", "")) for x in toy_pairs(40, 1)]
-    out, models = tmp_path / "out", ["--oracle", agreeable, "--similarity-model", agreeable]
+    out, models = tmp_path / "run:1, ${x}", ["--oracle", agreeable, "--similarity-model", agreeable]
     fit = ["fit-paraphraser", "--train", write_pairs(tmp_path / "pairs", pairs), "--out", out]
     fit += [*models, "--reward-updates", 2, "--", *TINY, "--max-update", 150, "--erap-samples", 2]
     mistaken = inline(*fit, "--erap-samples", 1)
@@ -78,6 +79,7 @@ def test_fit_labels_trains_rewards_and_leaves_a_folder_that_can_be_moved(agreeab
     assert "--erap-samples" in mistaken.refusal()
     assert inline(*fit).ok().err.count("$ fairseq-train") == 1
     assert "Learning from rewards" in (out / "report.html").read_text()
+    shutil.rmtree(out / "supervised/logs")
     assert "$ fairseq-train" not in inline(*fit).ok().err
     for other in (["--lr", 1], ["--erap-samples", 3]):
         assert "differs in its" in inline(*fit, *other).refusal()

@@ -11,7 +11,7 @@ from fairseq_para.paraphrasing.start import Start
 from fairseq_para.pretrained.choices import GENERATOR
 from fairseq_para.registered import PRETRAINED
 from fairseq_para.text.subwords import KINDS, SUBWORD_COUNT
-from fairseq_para.training.commands import given_values
+from fairseq_para.training.flags import TrainFlags
 from fairseq_para.training.schedule import AUX_WEIGHTS, DEFAULT_AUX
 
 _MAX_SEED = 2**31
@@ -105,7 +105,7 @@ def add_start(parser: ArgumentParser) -> None:
 
 
 def start_of(args: Namespace) -> Start:
-    if not args.start and given_values(args.extra).get("--arch") == PRETRAINED:
+    if not args.start and TrainFlags.parse(args.extra).arch == PRETRAINED:
         raise InputError(f"give --start {GENERATOR} or another model, in place of --arch")
     return Start.of(args.start)
 

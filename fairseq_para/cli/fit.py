@@ -2,17 +2,28 @@
 
 from argparse import ArgumentParser, Namespace
 
-from fairseq_para.cli.arguments import add_fit_choices
+from fairseq_para.cli.arguments import add_fields, add_fit_choices
 from fairseq_para.evaluation.summary import as_text
-from fairseq_para.parsing.fit import Fit, FitChoices
-from fairseq_para.parsing.fit_data import FitData
+from fairseq_para.parsing.fit import Fit
+from fairseq_para.parsing.fit_data import FitFiles
+from fairseq_para.parsing.settings import ParserSettings
+from fairseq_para.training.flags import TrainFlags
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_fit_choices(parser, "the model folder")
+    add_fields(parser)
+
+
+def files_of(args: Namespace) -> FitFiles:
+    return FitFiles(args.train, args.valid, args.test, args.domains, args.columns)
+
+
+def settings_of(args: Namespace) -> ParserSettings:
+    user = TrainFlags.from_user(args.extra)
+    return ParserSettings(args.aux, args.seed, user, args.subwords, args.subword_count)
 
 
 def run(args: Namespace) -> None:
-    data = FitData.read(args.train, args.valid, args.test, args.domains)
-    choices = FitChoices(args.aux, args.seed, args.extra, args.subwords, args.subword_count)
-    print(as_text(Fit(data, args.out, choices).run()))
+    settings = settings_of(args)
+    print(as_text(Fit(files_of(args).read(), args.out, settings).run().scores))

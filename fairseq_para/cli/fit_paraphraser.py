@@ -3,6 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from fairseq_para.cli.arguments import (
+    add_fields,
     add_nli_model,
     add_seed,
     add_start,
@@ -12,9 +13,14 @@ from fairseq_para.cli.arguments import (
     start_of,
 )
 from fairseq_para.paraphrasing.fit_paraphraser import FitParaphraser
+from fairseq_para.paraphrasing.settings import (
+    PRETRAINED_REWARD_UPDATES,
+    REWARD_UPDATES,
+    default_reward_updates,
+)
 from fairseq_para.pretrained.choices import ORACLE, SIMILARITY_MODEL, ModelChoice, findable
+from fairseq_para.training.flags import TrainFlags
 from fairseq_para.training.model_folder import ModelFolder
-from fairseq_para.training.schedule import PRETRAINED_REWARD_UPDATES, REWARD_UPDATES, reward_updates
 
 _PAIRS_HELP = "X<TAB>Y[<TAB>relation] lines, or a table or JSON Lines with source, target, relation"
 
@@ -24,6 +30,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--train", type=input_file, required=True, metavar="FILE", help=_PAIRS_HELP)
     add("--valid", type=input_file, metavar="FILE", help="default: held out of the training pairs")
     add("--out", type=output_folder, required=True, metavar="DIR", help="the model folder")
+    add_fields(parser)
     add_start(parser)
     add(
         "--reward-updates",
@@ -43,13 +50,15 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     start, updates = start_of(args), args.reward_updates
+    oracle = findable(args.oracle or ORACLE)
     FitParaphraser(
-        {split: path for split in ("train", "valid") if (path := getattr(args, split))},
-        ModelFolder(args.out),
-        ModelChoice(findable(args.oracle or ORACLE), "--oracle", args.oracle_labels, args.int8),
-        findable(args.similarity_model),
-        start,
-        reward_updates(start.family) if updates is None else updates,
-        args.seed,
-        args.extra,
+        files={split: path for split in ("train", "valid") if (path := getattr(args, split))},
+        columns=args.columns,
+        folder=ModelFolder(args.out),
+        oracle=ModelChoice(oracle, "--oracle", args.oracle_labels, args.int8),
+        similarity_model=findable(args.similarity_model),
+        start=start,
+        reward_updates=default_reward_updates(start) if updates is None else updates,
+        seed=args.seed,
+        user=TrainFlags.from_user(args.extra),
     ).run()

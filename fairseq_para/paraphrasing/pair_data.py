@@ -12,10 +12,10 @@ from fairseq_para.entailment.relations import PARAPHRASE_RELATIONS
 from fairseq_para.errors import InputError
 from fairseq_para.pretrained.choices import MAX_PRETRAINED_BYTES
 
-MAX_VALID_PAIRS = 500
+MAX_VALID_PAIRS = 500  # Each validation decodes them all.
 
-_MIN_PAIRS_TO_HOLD_OUT = 20
-_FEW_PAIRS = 1000
+_MIN_PAIRS_TO_HOLD_OUT = 20  # A tenth of fewer would be one pair.
+_FEW_PAIRS = 1000  # Too few for a new model to learn a language from.
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from fairseq_para.errors import InputError
 from fairseq_para.pretrained.choices import ModelChoice, findable
+from fairseq_para.training.flags import Flags
 from fairseq_para.training.model_folder import ModelFolder
-from fairseq_para.training.schedule import Flags
 
-PARAPHRASE_VOCABULARY = 20_000
+PARAPHRASE_VOCABULARY = 20_000  # Rarer words are copied.
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,10 @@ class Start:
 
     def identity(self) -> dict[str, str]:
         return {"start": self.name, "family": self.family} if self.name else {}
+
+    def folders(self) -> tuple[Path, ...]:
+        """Those that its flags point into."""
+        return (_whole(self.folder).path,) if self.folder else ()
 
     def flags(self) -> Flags:
         """For the first run of fairseq-train."""

@@ -1,21 +1,20 @@
 """Reads finished runs of `fit`, lines them up by their test rows, and compares them."""
 
-import logging
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from fairseq_para.datasets.corpus import SUFFIXES, read_aligned, read_corpus
 from fairseq_para.errors import InputError
 from fairseq_para.evaluation import comparison_report
-from fairseq_para.evaluation.comparison import Run, compare
+from fairseq_para.evaluation.comparison import Comparison, Run, compare
 from fairseq_para.evaluation.comparison_report import Example, Maps
 from fairseq_para.evaluation.cosines import mean_cosines, sentences_of
+from fairseq_para.files.lines import from_line
 from fairseq_para.files.reading import read_json, read_lines
 from fairseq_para.files.writing import write_json, write_lines
 from fairseq_para.progress import counting
-from fairseq_para.training.commands import given_values
 from fairseq_para.training.model_folder import ModelFolder
 
 if TYPE_CHECKING:
@@ -33,18 +32,16 @@ class StoredRun:
             paths = {field: folder.text / f"test.{suffix}" for field, suffix in SUFFIXES.items()}
             needed = {f: p for f, p in paths.items() if p.exists() or f in ("source", "target")}
             self.rows = read_aligned(needed).rows
-        self.outputs = list(read_lines(folder.test_outputs))
+        self.outputs = [*map(from_line, read_lines(folder.test_outputs))]
         if len(self.outputs) != len(self.rows):
             raise InputError(f"{folder.test_outputs} has not one line for each test row; fit again")
         self.test = tuple((row.source, row.target) for row in self.rows)
 
     def metric(self) -> str:
-        settings = given_values(self.folder.read_record().get("settings", []))
-        return "bleu" if settings.get("--best-checkpoint-metric") == "bleu" else "exact_match"
+        return "bleu" if self.folder.train_flags().metric == "bleu" else "exact_match"
 
     def inspector(self) -> "Inspector | None":
         """None for one of fairseq's own architectures."""
-        logging.getLogger("fairseq.tasks.text_to_speech").setLevel(logging.WARNING)
         # Importing fairseq takes seconds, which the light commands must not pay.
         from fairseq_para.parsing.inspection import Inspector
         from fairseq_para.training.stored_model import StoredModel
@@ -84,7 +81,7 @@ def line_up(paths: Sequence[Path]) -> Systems:
 
 def report(
     systems: Systems, baseline: str | None, metric: str | None, examples: Sequence[int], out: Path
-) -> dict[str, Any]:
+) -> Comparison:
     """`examples` are numbers of the first run's test rows. By default the first that systems
     disagree on is shown."""
     first_runs = [runs[0] for runs in systems.values()]
@@ -92,7 +89,7 @@ def report(
         raise InputError(f"--baseline {baseline} is none of the systems: {', '.join(systems)}")
     if any(number > len(first_runs[0].rows) for number in examples):
         raise InputError(f"--example counts the test rows, from 1 to {len(first_runs[0].rows):,}")
-    if (out / "model.json").exists():
+    if ModelFolder(out).record.path.exists():
         raise InputError(f"{out} is a model folder with a report of its own; use another --out")
     rows = [first_runs[0].rows[n - 1] for n in examples or [_first_disagreement(first_runs)]]
     shown: list[dict[str, tuple[str, Maps]]] = [{} for _ in rows]

@@ -1,150 +1,123 @@
 """From a user's files to a scored model folder. Run again, it does only what is left."""
 
-import shutil
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
-from tqdm import tqdm
-
-from fairseq_para.datasets.corpus import table_lines, write_aligned
+import fairseq_para
+from fairseq_para.datasets.corpus import table_lines
 from fairseq_para.datasets.rows import Row
+from fairseq_para.decoding.limits import DECODING_BATCH
 from fairseq_para.evaluation.report import Report
-from fairseq_para.evaluation.scores import Outputs, source_words
-from fairseq_para.files.generated import generated_outputs
-from fairseq_para.files.reading import read_lines
-from fairseq_para.files.writing import write_bytes, write_json, write_lines
-from fairseq_para.parsing.fit_commands import FitCommands
-from fairseq_para.parsing.fit_data import FitData, unwritable_warnings
-from fairseq_para.progress import note
-from fairseq_para.text.subwords import KINDS, SUBWORD_COUNT
-from fairseq_para.training import logs
+from fairseq_para.evaluation.scores import Outputs, Scores, source_words
+from fairseq_para.files.lines import to_line
+from fairseq_para.files.writing import write_json, write_lines
+from fairseq_para.parsing import row_notes
+from fairseq_para.parsing.binarizing import Binarizer
+from fairseq_para.parsing.earlier_formats import aux_as_begun, data_as_begun
+from fairseq_para.parsing.fit_data import FitData
+from fairseq_para.parsing.settings import ParserSettings
+from fairseq_para.parsing.statistics import RowStatistics
+from fairseq_para.progress import counting, note
+from fairseq_para.registered import MULTITASK
+from fairseq_para.training.logs import logged_curves
 from fairseq_para.training.model_folder import ModelFolder
-from fairseq_para.training.model_text import ModelText
 from fairseq_para.training.schedule import DEFAULT_AUX
-from fairseq_para.training.settings import training_settings
-from fairseq_para.training.trainer import train_once
+from fairseq_para.training.trainer import Trainer, Validation
+
+_ROWS_AT_ONCE = 4 * DECODING_BATCH  # Enough to batch by length, and progress still moves.
 
 
 @dataclass(frozen=True)
-class FitChoices:
-    aux: str | None
-    seed: int
-    extra: Sequence[str]
-    subwords: str | None = None
-    subword_count: int = SUBWORD_COUNT
+class FitResult:
+    validation: Validation
+    outputs: Outputs  # For the test rows, or for the validation rows if there are none.
+    scores: Scores
 
 
 class Fit:
-    def __init__(self, data: FitData, out: Path, choices: FitChoices) -> None:
-        self.data, self.folder, self.choices = data, ModelFolder(out), choices
-        self.aux = choices.aux or self._default_aux()
-        self.identity: dict[str, Any] = {
-            "data": data.digest("train", "valid"),
-            "aux": self.aux,
-            "seed": choices.seed,
-            "flags": [*choices.extra],
-        }
-        if choices.subwords:
-            self.identity |= {"subwords": choices.subwords, "subword_count": choices.subword_count}
-        if data.domains():
-            self.identity["domains"] = data.domains()
-        self.settings = self._settings()
-        self.notes = list(data.notes)
-        if not choices.subwords:
-            self.notes += unwritable_warnings(data.splits["train"], data.splits["valid"])
-        self.scored_split = "test" if "test" in data.splits else "valid"
+    def __init__(self, data: FitData, out: Path, settings: ParserSettings) -> None:
+        self.folder = folder = ModelFolder(out)
+        self.data = data = data_as_begun(data, folder)
+        aux = settings.aux or aux_as_begun(folder) or DEFAULT_AUX
+        self.settings = replace(settings, aux=aux, domains=bool(data.domains()))
+        self.statistics = RowStatistics(data.splits["train"])
+        self.notes = [*data.notes, *row_notes.missing_paraphrases(self.statistics)]
+        if not settings.subwords:
+            self.notes += row_notes.unwritable_targets(self.statistics, data.splits["valid"])
+        self.is_tested = "test" in data.splits
 
-    def run(self) -> dict[str, Any]:
-        """The scores on the test rows, or on the validation rows if there are none."""
+    def run(self) -> FitResult:
+        folder, binarizer = self.folder, Binarizer(self.data, self.folder)
         for text in self.notes:
             note(text)
-        with self.folder.claim(self.identity, self.settings) as settings:
-            model_text = self._model_text()
-            splits = {name: model_text.rows(rows, name) for name, rows in self.data.splits.items()}
-            commands = FitCommands(self.folder, splits, settings)
-            self._binarize(commands)
-            train_once(commands.train(), self.folder)
-            scores = self._report(self._decode(commands, model_text), commands)
-        note(f"wrote {self.folder.report}; scores on the {self._split_name()} rows:")
-        return scores
+        with folder.claim("fit", self._made_from(), self.settings.flags(self.statistics).words):
+            binarizer.run()
+            trainer = Trainer(MULTITASK, folder.data_bin, folder, folder.train_flags())
+            trainer.train_once()
+            outputs = self._decode(self.data.splits["test" if self.is_tested else "valid"])
+            scores = outputs.scores(self.data.splits["train"])
+            result = FitResult(trainer.validation(), outputs, scores)
+            self._store(result, self._commands(binarizer, trainer))
+        return result
 
-    def _default_aux(self) -> str:
-        """A folder that was begun when the default was "both" goes on with that."""
-        record = self.folder.read_record()
-        is_old = record.get("format_version") == 1 and record.get("run", {}).get("aux") == "both"
-        return "both" if is_old and self.folder.has_checkpoints() else DEFAULT_AUX
+    def _made_from(self) -> dict[str, object]:
+        settings = self.settings
+        made_from: dict[str, object] = {
+            "data": self.data.digest("train", "valid"),
+            "aux": settings.aux,
+            "seed": settings.seed,
+            "flags": settings.user.words,
+        }
+        if settings.subwords:
+            made_from |= {"subwords": settings.subwords, "subword_count": settings.subword_count}
+        if domains := self.data.domains():
+            made_from["domains"] = domains
+        return made_from
 
-    def _settings(self) -> list[str]:
-        choices, extra = self.choices, list(self.choices.extra)
-        if choices.subwords:
-            extra = ["--eval-bleu-remove-bpe", choices.subwords.replace("-", "_"), *extra]
-        return training_settings(self.data.splits["train"], self.aux, choices.seed, extra)
+    def _decode(self, rows: Sequence[Row]) -> Outputs:
+        note(f"decoding {len(rows):,} {self._split_name()} rows")
+        device = "cpu" if self.settings.user.on_cpu else None
+        model, outputs = fairseq_para.load(self.folder.path, device=device), dict[int, str]()
+        with counting(len(rows), "row") as advance:
+            for domain in dict.fromkeys(row.domain for row in rows):
+                numbers = [n for n, row in enumerate(rows) if row.domain == domain]
+                for start in range(0, len(numbers), _ROWS_AT_ONCE):
+                    chunk = numbers[start : start + _ROWS_AT_ONCE]
+                    found = model.predict([rows[n].source for n in chunk], domain=domain)
+                    outputs.update(zip(chunk, found, strict=True))
+                    advance(len(chunk))
+        return Outputs([outputs[n] for n in range(len(rows))], rows)
 
-    def _model_text(self) -> ModelText:
-        if self.choices.subwords and not self.folder.subwords.exists():
-            note(f"learning subwords with {self.choices.subwords}")
-            train = self.data.splits["train"]
-            texts = (text for row in train for text in (row.source, row.paraphrase, row.target))
-            lines = [*dict.fromkeys(filter(None, texts))]
-            learned = KINDS[self.choices.subwords].learn(lines, self.choices.subword_count)
-            write_bytes(self.folder.subwords, learned)
-        return ModelText.of_run(self.identity, self.folder.subwords)
+    def _commands(self, binarizer: Binarizer, trainer: Trainer) -> list[str]:
+        commands = [*binarizer.commands(), trainer.command()]
+        if binarizer.has_split(split := "test" if self.is_tested else "valid"):
+            commands.append(trainer.generate_command(split))
+        return [*map(str, commands)]
 
-    def _binarize(self, commands: FitCommands) -> None:
-        digest = self.data.digest("train", "valid", "test")
-        if self.folder.read_record().get("binarized") == digest and self.folder.data_bin.exists():
+    def _store(self, result: FitResult, commands: Sequence[str]) -> None:
+        folder = self.folder
+        folder.record.update(validation=result.validation._asdict())
+        if self.is_tested:
+            folder.metrics.unlink(missing_ok=True)  # Its presence says that all three agree.
+            write_lines(folder.test_rows, table_lines(result.outputs.rows))
+            write_lines(folder.test_outputs, map(to_line, result.outputs.outputs))
+            write_json(folder.metrics, result.scores)
+        elif folder.metrics.exists() and folder.report.exists():
+            note(f"kept {folder.report}, which is on test rows; scores on the validation rows:")
             return
-        self.folder.update_record(binarized=None)
-        for stale in (self.folder.text, self.folder.data_bin):
-            shutil.rmtree(stale, ignore_errors=True)
-        for stale in (self.folder.test_outputs, self.folder.metrics):
-            stale.unlink(missing_ok=True)
-        self._write_text(commands.splits)
-        for command in commands.binarize():
-            command.run(self.folder.logs / "preprocess.log")
-        if (groups := self.folder.text / "train.group").exists():
-            shutil.copy(groups, self.folder.data_bin)
-        self.folder.update_record(binarized=digest)
-
-    def _write_text(self, splits: dict[str, list[Row]]) -> None:
-        for split, rows in splits.items():
-            write_aligned(self.folder.text / split, rows)
-        train = splits["train"]
-        if any(row.paraphrase for row in train):
-            write_lines(self.folder.wordings, (f"{row.source} {row.paraphrase}" for row in train))
-
-    def _decode(self, commands: FitCommands, model_text: ModelText) -> Outputs:
-        rows, log = self.data.splits[self.scored_split], self.folder.logs / "generate.log"
-        log.unlink(missing_ok=True)
-        with tqdm(total=len(rows), unit="row", leave=False, disable=None) as bar:
-            command = commands.generate(self.scored_split)
-            command.run(log, lambda line: bar.update(int(line.startswith("D-"))))
-        return Outputs([*map(model_text.output, generated_outputs(read_lines(log)))], rows)
-
-    def _report(self, outputs: Outputs, commands: FitCommands) -> dict[str, Any]:
-        train, train_log = self.data.splits["train"], self.folder.logs / "train.log"
-        scores = outputs.scores(train)
-        if self.scored_split == "test":
-            write_lines(self.folder.test_rows, table_lines(outputs.rows))
-            write_lines(self.folder.test_outputs, outputs.outputs)
-            write_json(self.folder.metrics, scores)
         report = Report(
-            name=self.folder.path.resolve().name,
+            name=folder.path.resolve().name,
             notes=self.notes,
             split=self._split_name(),
-            outputs=outputs,
-            scores=scores,
-            known_words=source_words(train),
-            curves=logs.learning_curves(read_lines(train_log) if train_log.exists() else ()),
-            commands=[
-                *map(str, [*commands.binarize(), commands.train()]),
-                str(commands.generate(self.scored_split)),
-            ],
+            outputs=result.outputs,
+            scores=result.scores,
+            known_words=source_words(self.data.splits["train"]),
+            curves=logged_curves(folder.train_log),
+            commands=commands,
         )
-        write_lines(self.folder.report, [report.html()])
-        return scores
+        write_lines(folder.report, [report.html()])
+        note(f"wrote {folder.report}; scores on the {self._split_name()} rows:")
 
     def _split_name(self) -> str:
-        return "validation" if self.scored_split == "valid" else "test"
+        return "test" if self.is_tested else "validation"

@@ -1,70 +1,91 @@
 """The rows of one fit: read, checked, and with validation rows held out if none were given."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from fairseq_para.datasets.corpus import read_corpus, table_lines
+from fairseq_para.datasets.corpus import read_corpus
 from fairseq_para.datasets.rows import Corpus, Row
-from fairseq_para.datasets.splits import (
-    SEED,
-    VALID_SHARE,
-    shared_templates,
-    split_naive,
-    split_realistic,
-    without_leaks,
-)
-from fairseq_para.errors import InputError
+from fairseq_para.datasets.splits import SEED, VALID_SHARE, split_naive, split_realistic
+from fairseq_para.errors import InputError, quoted
+from fairseq_para.files.schema import Columns
 from fairseq_para.files.versions import digest
-from fairseq_para.text.names import wordings_and_frames
+from fairseq_para.parsing import row_notes
+from fairseq_para.parsing.outliers import LengthLimits
 
-MAX_VALID_ROWS = 2000
+MAX_VALID_ROWS = 2000  # Each validation decodes them all.
 
-_MIN_ROWS_TO_HOLD_OUT = 20
-_UNWRITABLE_SHARE = 0.1
+_MIN_ROWS_TO_HOLD_OUT = 20  # A tenth of fewer would be one row.
+
+
+@dataclass(frozen=True)
+class FitFiles:
+    train: Path
+    valid: Path | None = None
+    test: Path | None = None
+    domains: bool = False
+    columns: Columns = field(default_factory=dict)
+
+    def read(self) -> "FitData":
+        paths = {"train": self.train, "valid": self.valid, "test": self.test}
+        corpora = {split: read_corpus(path, self.columns) for split, path in paths.items() if path}
+        notes = [corpus.summary() for corpus in corpora.values()]
+        if self.domains:
+            _check_domains(corpora)
+        elif any(row.domain for corpus in corpora.values() for row in corpus.rows):
+            corpora = {split: _without_domains(corpus) for split, corpus in corpora.items()}
+            notes.append("the domain field is ignored; add --domains to tell the model each row's")
+        return FitData.of(corpora, notes)
 
 
 @dataclass(frozen=True)
 class FitData:
-    splits: dict[str, list[Row]]
+    corpora: Mapping[str, Corpus]  # As they were read.
+    splits: Mapping[str, list[Row]]
     notes: list[str]
 
     @classmethod
-    def read(
-        cls, train: Path, valid: Path | None, test: Path | None, domains: bool = False
+    def of(
+        cls, corpora: Mapping[str, Corpus], notes: list[str], keeps_outliers: bool = False
     ) -> "FitData":
-        paths = {"train": train, "valid": valid, "test": test}
-        corpora = {split: read_corpus(path) for split, path in paths.items() if path}
-        splits = {split: corpus.rows for split, corpus in corpora.items()}
-        notes = [corpus.summary() for corpus in corpora.values()]
-        if domains:
-            _check_domains(corpora)
-        elif any(row.domain for rows in splits.values() for row in rows):
-            splits = {k: [row._replace(domain="") for row in rows] for k, rows in splits.items()}
-            notes.append("the domain field is ignored; add --domains to tell the model each row's")
-        if not valid:
+        splits, notes, limits = {}, [*notes], LengthLimits.of(corpora["train"].rows)
+        for split, corpus in corpora.items():
+            notes += row_notes.ambiguous_sources(corpus)
+            if split != "test" and not keeps_outliers:
+                corpus, left_out = limits.applied(corpus)
+                notes += left_out
+            splits[split] = corpus.rows
+        if "valid" not in splits:
             splits["train"], splits["valid"], how = _hold_out(splits["train"])
             notes.append(how)
-        return cls(splits, notes + _warnings(splits))
+        if "test" in corpora:
+            notes += row_notes.leaks(splits["train"], corpora["test"])
+        return cls(corpora, splits, notes)
 
     def domains(self) -> list[str]:
-        return sorted({row.domain for rows in self.splits.values() for row in rows} - {""})
+        return sorted({row.domain for row in self.corpora["train"].rows} - {""})
 
     def digest(self, *splits: str) -> str:
-        return digest(line for split in splits for line in table_lines(self.splits.get(split, [])))
+        rows = ([split, *row] for split in splits for row in self.splits.get(split, []))
+        return digest(map(json.dumps, rows))
 
 
-def _check_domains(corpora: dict[str, Corpus]) -> None:
+def _without_domains(corpus: Corpus) -> Corpus:
+    return replace(corpus, rows=[row._replace(domain="") for row in corpus.rows])
+
+
+def _check_domains(corpora: Mapping[str, Corpus]) -> None:
     known = {row.domain for row in corpora["train"].rows} - {""}
     for corpus in corpora.values():
-        if row := next((row for row in corpus.rows if row.domain not in known), None):
-            cause = (
-                f"domain {row.domain!r}, which no training row has" if row.domain else "no domain"
-            )
-            raise InputError(
-                f"{corpus.name}: the row {row.source[:60]!r} has {cause}; "
-                "fill in its domain field, or leave out --domains"
-            )
+        for row, line in zip(corpus.rows, corpus.lines, strict=True):
+            if row.domain not in known:
+                unknown = f"domain {quoted(row.domain)}, which no training row has"
+                raise InputError(
+                    f"{corpus.name}, line {line}: the row has "
+                    f"{unknown if row.domain else 'no domain'}; "
+                    "fill in its domain field, or leave out --domains"
+                )
 
 
 def _hold_out(rows: list[Row]) -> tuple[list[Row], list[Row], str]:
@@ -78,42 +99,3 @@ def _hold_out(rows: list[Row]) -> tuple[list[Row], list[Row], str]:
             return kept, held, f"held out {len(held):,} rows for validation, as whole templates"
     kept, held = split_naive(rows, share, SEED)
     return kept, held, f"held out {len(held):,} random rows for validation"
-
-
-def _warnings(splits: dict[str, list[Row]]) -> list[str]:
-    train, warnings = splits["train"], []
-    if not _has_paraphrases(train):
-        warnings.append("no training row has a paraphrase, so the paraphrase losses do nothing")
-    if shared := shared_templates(train, splits.get("test", [])):
-        warnings.append(f"{len(shared):,} of the test set's wordings are also in training")
-    if without_leaks(train, splits.get("test", [])) != train:
-        warnings.append(
-            "some training paraphrases are test wordings; `prepare --test` removes them"
-        )
-    return warnings
-
-
-def _has_paraphrases(rows: Sequence[Row]) -> bool:
-    has_groups = any(row.group for row in rows)
-    wording: dict[str, str] = {}
-    for row in rows:
-        key = row.group if has_groups else row.target
-        if row.paraphrase not in ("", row.source):
-            return True
-        if key and wording.setdefault(key, row.source) != row.source:
-            return True
-    if has_groups:
-        return False
-    distinct = set(wordings_and_frames((row.source.split(), row.target.split()) for row in rows))
-    return len(distinct) > len({frame for _, frame in distinct})
-
-
-def unwritable_warnings(train: Sequence[Row], valid: Sequence[Row]) -> list[str]:
-    known = {word for row in train for word in row.target.split()}
-    new_words = (set(row.target.split()).difference(row.source.split()) for row in valid)
-    share = sum(not words <= known for words in new_words) / len(valid)
-    warning = (
-        f"{share:.0%} of validation targets hold a word that is in no training target and not "
-        "in their own source; put spaces around names and punctuation, or use --subwords"
-    )
-    return [warning] if share > _UNWRITABLE_SHARE else []

@@ -7,7 +7,7 @@ from fairseq_para.decoding.generator import TokenGenerator
 from fairseq_para.decoding.limits import BEAM, max_output_tokens
 from fairseq_para.errors import InputError
 from fairseq_para.files.reading import MAX_WORDS, trimmed
-from fairseq_para.text.codec import TOKENS_A_WORD, tagged
+from fairseq_para.text.codec import TOKENS_A_WORD, domain_of, tagged
 from fairseq_para.text.interface import Source
 from fairseq_para.training.stored_model import StoredModel
 
@@ -37,7 +37,7 @@ class Predictor:
         domains = getattr(self._codec, "domains", ())
         if domain and not domains:
             raise InputError("this model has no domains; leave out the domain")
-        if domains and domain not in domains:
+        if domains and {domain, domain_of(domain)}.isdisjoint(domains):
             raise InputError(f"choose this model's --domain from {', '.join(domains)}")
 
     def _source(self, line: object, domain: str, place: str) -> Source:

@@ -7,7 +7,7 @@ import os
 import shutil
 import subprocess
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from itertools import product
@@ -16,125 +16,148 @@ from typing import NamedTuple
 
 from fairseq_para.errors import CommandFailed, InputError
 from fairseq_para.files.reading import read_lines
+from fairseq_para.files.resuming import Entries, Record
 from fairseq_para.files.versions import stamp
-from fairseq_para.files.writing import locked, write_json
+from fairseq_para.files.writing import write_json
+from fairseq_para.parsing.fit_data import FitFiles
+from fairseq_para.parsing.settings import WEIGHT_FLAGS, LossWeights, ParserSettings
 from fairseq_para.progress import note
-from fairseq_para.training import logs
-from fairseq_para.training.commands import (
-    as_arguments,
-    check_status,
-    ending_with_parent,
-    given_values,
-)
+from fairseq_para.training.commands import check_status, end_with_parent
+from fairseq_para.training.flags import as_arguments
 from fairseq_para.training.model_folder import ModelFolder
-from fairseq_para.training.schedule import WEIGHT_FLAGS
+from fairseq_para.training.trainer import Validation
 
-# What `sweep` tries. The values of α and β are the published ones.
-SEARCHED = {
-    "--lr": "0.002,0.004,0.008",
-    "--para-gen-weight": "1,0.1,0.01",
-    "--para-detect-weight": "1.25,1,0.75,0.5",
-    "--para-contrast-weight": "1,0.5,0.25",
-}
+
+class Grid(NamedTuple):
+    """What a sweep tries. The values of α and β are the published ones."""
+
+    rates: Sequence[float] = (0.002, 0.004, 0.008)
+    gen: Sequence[float] = (1.0, 0.1, 0.01)
+    detect: Sequence[float] = (1.25, 1.0, 0.75, 0.5)
+    contrast: Sequence[float] = (1.0, 0.5, 0.25)
+
+    def weights(self, used: LossWeights) -> list[LossWeights]:
+        axes = zip((self.gen, self.detect, self.contrast), used, strict=True)
+        return [LossWeights(*x) for x in product(*(axis if on else [0] for axis, on in axes))]
 
 
 class Trial(NamedTuple):
     rate: float
-    weights: tuple[float, ...] = (0, 0, 0)  # As in `WEIGHT_FLAGS`.
+    weights: LossWeights = LossWeights()
 
     @property
     def name(self) -> str:
-        kinds = (flag.split("-")[3] for flag in WEIGHT_FLAGS)
-        used = (f"_{kind}{w:g}" for kind, w in zip(kinds, self.weights, strict=True) if w)
+        used = (f"_{kind}{weight:g}" for kind, weight in self.weights._asdict().items() if weight)
         return f"lr{self.rate:g}{''.join(used)}"
 
     def flags(self) -> list[str]:
-        used = {flag: w for flag, w in zip(WEIGHT_FLAGS, self.weights, strict=True) if w}
+        used = {flag: weight for flag, weight in self.weights.flags().items() if weight}
         return as_arguments({"--lr": self.rate, **used})
+
+
+class SweepResult(NamedTuple):
+    best: Trial
+    folder: ModelFolder  # A copy of the best trial's, with test scores if there are test rows.
+    validations: dict[Trial, Validation]
 
 
 @dataclass
 class Sweep:
+    files: FitFiles
     out: Path
-    fit_arguments: Sequence[str]  # All but the test rows, which no trial sees.
-    extra: Sequence[str]
+    settings: ParserSettings
     jobs: int
-    scores: dict[Trial, float] = field(default_factory=dict)
-    metric: str = ""
-    _sign: int = 1
+    _validations: dict[Trial, Validation] = field(default_factory=dict, init=False)
 
-    def run(
-        self, rates: Sequence[float], weights: Sequence[Sequence[float]], test: Path | None
-    ) -> Trial:
-        """Leaves a copy of the best trial in `best`, scored on `test` if that is given."""
-        if searched := {"--lr", *WEIGHT_FLAGS}.intersection(given_values(self.extra)):
+    def run(self, grid: Grid) -> SweepResult:
+        if searched := {"--lr", *WEIGHT_FLAGS}.intersection(self.settings.user.values):
             raise InputError(f"the sweep chooses {min(searched)}; give its values before the --")
-        if (self.out / "best").exists() and not (self.out / "sweep.json").exists():
-            raise InputError(f"{self.out / 'best'} is in the way; use a new --out")
-        with locked(self.out / ".lock", f"another sweep is running in {self.out}"):
-            best = self._stage("the baseline's learning rate", [*map(Trial, rates)])
-            if any(map(any, weights)):
-                best = self._stage("the weights", [Trial(best.rate, w) for w in product(*weights)])
-                best = self._stage(
-                    "the learning rate again", [Trial(r, best.weights) for r in rates]
-                )
-            # The losses may earn nothing, and then a baseline wins.
-            best = max([best, *self.scores], key=lambda trial: self._sign * self.scores[trial])
-            self._keep(best, test)
-        return best
+        kept, record = ModelFolder(self.out / "best"), Record(self.out / ".run", self._older_record)
+        # Each trial refuses other data or flags itself, and the grid may grow.
+        with record.claim("sweep", self.out, {}, writes=[kept.path], has_work=lambda: True):
+            best = self._search(grid)
+            self._keep(best, kept)
+        return SweepResult(best, kept, self._validations)
+
+    def _older_record(self) -> Entries:
+        return stamp(run={}) if (self.out / "sweep.json").exists() else {}
+
+    def _search(self, grid: Grid) -> Trial:
+        best = self._stage("the baseline's learning rate", [*map(Trial, grid.rates)])
+        if any(used := self.settings.weights()):
+            best = self._stage("the weights", [Trial(best.rate, x) for x in grid.weights(used)])
+            again = [Trial(rate, best.weights) for rate in grid.rates]
+            best = self._stage("the learning rate again", again)
+        # The losses may earn nothing, and then a baseline wins.
+        return self._best([best, *self._validations])
 
     def _stage(self, title: str, trials: Sequence[Trial]) -> Trial:
-        new = [trial for trial in dict.fromkeys(trials) if trial not in self.scores]
+        new = [trial for trial in dict.fromkeys(trials) if trial not in self._validations]
         note(f"searching {title}: {len(new)} to try, up to {self.jobs} at once")
         pool = ThreadPoolExecutor(self.jobs)
         try:
-            for trial, score in zip(new, pool.map(self._try, new), strict=True):
-                if score is not None:
-                    self.scores[trial] = score
-                    note(f"{trial.name}: validation {self.metric} {score:g}")
+            for trial, validation in zip(new, pool.map(self._try, new), strict=True):
+                if validation:
+                    self._validations[trial] = validation
+                    note(f"{trial.name}: validation {validation.metric} {validation.score:g}")
         finally:
             pool.shutdown(cancel_futures=True)
-        if not (finished := [trial for trial in trials if trial in self.scores]):
+        if not (finished := [trial for trial in trials if trial in self._validations]):
             raise CommandFailed(f"every trial of {title} failed; see the logs in {self.out}")
-        return max(finished, key=lambda trial: self._sign * self.scores[trial])
+        return self._best(finished)
 
-    def _try(self, trial: Trial) -> float | None:
+    def _best(self, trials: Sequence[Trial]) -> Trial:
+        return max(trials, key=lambda trial: self._validations[trial].merit())
+
+    def _try(self, trial: Trial) -> Validation | None:
         """None for a trial that broke down, as one at too high a rate can."""
         folder = ModelFolder(self.out / trial.name)
         try:
-            self._fit(trial, folder.path)
+            self._fit(trial, folder.path, test=None)
         except CommandFailed as error:
             note(f"warning: left out, since {error}")
             return None
-        settings = given_values(folder.read_record()["settings"])
-        self.metric = settings["--best-checkpoint-metric"]
-        self._sign = 1 if "--maximize-best-checkpoint-metric" in settings else -1
-        curve = logs.learning_curves(read_lines(folder.logs / "train.log"))[f"valid_{self.metric}"]
-        return max(curve.values(), key=lambda score: self._sign * score)
+        return Validation(**folder.read_record()["validation"])
 
-    def _keep(self, best: Trial, test: Path | None) -> None:
-        kept, record = self.out / "best", self.out / "sweep.json"
-        scores: Mapping[str, float] = {trial.name: score for trial, score in self.scores.items()}
-        write_json(record, stamp(metric=self.metric, best=best.name, scores=scores))
-        partial = self.out / ".best.partial"
-        for stale in (partial, kept):
-            shutil.rmtree(stale, ignore_errors=True)
-        shutil.copytree(self.out / best.name, partial).rename(kept)
-        if test:
-            self._fit(best, kept, "--test", str(test))
+    def _keep(self, best: Trial, kept: ModelFolder) -> None:
+        scores = {trial.name: found.score for trial, found in self._validations.items()}
+        summary = stamp(metric=self._validations[best].metric, best=best.name, scores=scores)
+        write_json(self.out / "sweep.json", summary)
+        winner, partial = ModelFolder(self.out / best.name), self.out / ".best.partial"
+        # A copy of the same run stays, with the test scores that it has.
+        if not (kept.is_trained() and kept.read_record()["run"] == winner.read_record()["run"]):
+            for stale in (partial, kept.path):
+                shutil.rmtree(stale, ignore_errors=True)
+            shutil.copytree(winner.path, partial).rename(kept.path)
+        if self.files.test:
+            self._fit(best, kept.path, self.files.test)
 
-    def _fit(self, trial: Trial, folder: Path, *more: str) -> None:
-        command = [sys.executable, "-m", "fairseq_para", "fit", *self.fit_arguments, *more]
-        command += ["--aux", "none", "--out", str(folder), "--", *self.extra, *trial.flags()]
+    def _fit(self, trial: Trial, folder: Path, test: Path | None) -> None:
         threads = {"OMP_NUM_THREADS": str(max(1, (os.cpu_count() or 1) // self.jobs))}
         log = folder.with_name(f"{folder.name}.log")
         with open(log, "w", encoding="utf-8") as file:
             status = subprocess.run(
-                command,
+                [sys.executable, "-m", "fairseq_para", *self._arguments(trial, folder, test)],
                 stdin=subprocess.DEVNULL,
                 stdout=file,
                 stderr=subprocess.STDOUT,
                 env=threads | dict(os.environ),
-                preexec_fn=ending_with_parent(),
+                preexec_fn=end_with_parent,
             ).returncode
         check_status(trial.name, status, ["", *read_lines(log)][-1], log)
+
+    def _arguments(self, trial: Trial, folder: Path, test: Path | None) -> list[str]:
+        files, settings = self.files, self.settings
+        flags = {
+            "--train": files.train,
+            "--valid": files.valid,
+            "--test": test,
+            "--domains": files.domains,
+            "--subwords": settings.subwords,
+            "--subword-count": settings.subword_count,
+            "--seed": settings.seed,
+            "--aux": "none",
+            "--out": folder,
+        }
+        fields = (f"--field={name}={column}" for name, column in files.columns.items())
+        return ["fit", *as_arguments(flags), *fields, "--", *settings.user.words, *trial.flags()]

@@ -5,33 +5,29 @@ import shlex
 import shutil
 import subprocess
 import sys
-from collections.abc import Sequence
 from functools import cache
 
 from fairseq_para.errors import InputError
-from fairseq_para.training.schedule import Flags
+from fairseq_para.training.flags import Flags, TrainFlags
 
 LAUNCHER_VARIABLE = "FAIRSEQ_PARA_LAUNCHER"
 
 
-def device_flags(arguments: Sequence[str]) -> Flags:
-    """--fp16 where torch sees a GPU, unless a user's `arguments` choose a device or precision."""
-    if "--cpu" in arguments:
+def device_flags(flags: TrainFlags) -> Flags:
+    """--fp16 where torch sees a GPU, unless `flags` choose a device or another precision."""
+    if flags.on_cpu:
         return {"--cpu": True}
-    if {"--amp", "--bf16"}.intersection(arguments):
-        return {}
-    return {"--fp16": True} if _has_gpu() else {}
+    return {"--fp16": True} if flags.precision in (None, "--fp16") and _has_gpu() else {}
 
 
-def worker_flags(arguments: Sequence[str]) -> Flags:
+def worker_flags(flags: TrainFlags) -> Flags:
     """For training under a launcher, with the schedule of one worker."""
     if not launcher():
         return {}
-    flags: Flags = {"--split-batches": True}
     # A cluster's login node has no GPU of its own, so a user's precision stands for one.
-    if "--cpu" not in arguments and ({"--fp16", "--amp", "--bf16"} & {*arguments} or _has_gpu()):
-        return flags
-    return flags | {"--distributed-backend": "gloo", "--ddp-backend": "legacy_ddp"}
+    if not flags.on_cpu and (flags.precision or _has_gpu()):
+        return {"--split-batches": True}
+    return {"--split-batches": True, "--distributed-backend": "gloo", "--ddp-backend": "legacy_ddp"}
 
 
 def launcher() -> list[str]:

@@ -4,6 +4,9 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from pathlib import Path
+
+from fairseq_para.files.reading import read_lines
 
 _STATISTICS = re.compile(r"\| (?:train|train_inner|valid) \| (\{.*\})$")
 
@@ -29,3 +32,8 @@ def learning_curves(lines: Iterable[str]) -> dict[str, dict[int, float]]:
         for key, value in statistics.items():
             curves[key][int(statistics["updates"])] = value
     return dict(curves)
+
+
+def logged_curves(log: Path) -> dict[str, dict[int, float]]:
+    """Empty if the log is gone, as in a folder that was copied without it."""
+    return learning_curves(read_lines(log) if log.exists() else ())

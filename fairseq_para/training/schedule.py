@@ -1,23 +1,12 @@
-"""The training settings that the commands and the recipes share, sized to the training rows.
-
-The model's own defaults are in `models.presets`.
-"""
+"""How long a run is, and when it validates, given its rows and the user's flags."""
 
 import math
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
-from fairseq_para.datasets.rows import Row
-from fairseq_para.registered import FUSED_ADAM, PRETRAINED
-from fairseq_para.text.names import wordings_and_frames
+from fairseq_para.training.flags import Flags, TrainFlags
 
-VALIDATIONS = 10
-
-SPELLING_BUCKETS = 8192
-PRETRAINING_EPOCHS = 5
-
-WEIGHT_FLAGS = ("--para-gen-weight", "--para-detect-weight", "--para-contrast-weight")
 AUX_WEIGHTS = {
     "none": (0, 0, 0),
     "gen": (1, 0, 0),
@@ -28,224 +17,132 @@ AUX_WEIGHTS = {
 }
 DEFAULT_AUX = "gen+contrast"
 
-REWARD_UPDATES = 120
-REWARD_VALIDATIONS = 4
-
-PRETRAINED_REWARD_UPDATES = 60
-
-
-_PRETRAINING = "--encoder-pretraining-updates"
-
-Flags = dict[str, object]  # True stands for a flag without a value.
-
-
-class _Scale(NamedTuple):
-    max_rows: float
-    batch_size: int
-    learning_rate: float
-    model: Flags
+_VALIDATIONS = 10
+_WARMUP_PARTS = 25  # The rate rises in the first of so many parts of a run, and then falls to 0.
+_NEVER = 10**9
+# Small corpora need many passes and large ones few, so updates grow as the root of the rows.
+_UPDATES_PER_ROOT_ROW = 50
+_EPOCH_RANGE = (10, 300)
+# However few its wordings are, a model needs this long to learn to copy.
+_LEAST_UPDATES, _LEAST_EPOCHS = 750, 3
+_PRETRAINING_PARTS = 3  # A run that was made short keeps most of its updates for the targets.
 
 
-class _Corpus(NamedTuple):
+class Batching(NamedTuple):
     rows: int
-    wordings: int  # Rows that differ only in their names count once.
-    pretraining_epochs: int = 0
+    max_tokens: int = 8192  # Bounds the memory of a batch of very long rows.
 
-
-def _width(size: int) -> Flags:
-    parts = ("encoder-embed-dim", "encoder-hidden-size", "decoder-embed-dim")
-    return {f"--{part}": size for part in parts} | {
-        "--decoder-hidden-size": 2 * size,
-        "--decoder-out-embed-dim": size,
-    }
-
-
-_SCALES = (
-    _Scale(20_000, 32, 8e-3, {}),
-    _Scale(math.inf, 128, 2e-3, _width(256) | {"--dropout": 0.2}),
-)
-
-
-_LOADING: Flags = {
-    "--max-tokens": 8192,  # Bounds the memory of a batch of very long rows.
-    "--batch-size-valid": 128,
-    "--required-batch-size-multiple": 1,
-    # Batches are cheap to make, so a worker process would only compete for a core.
-    "--num-workers": 0,
-    "--data-buffer-size": 0,
-}
-
-
-def training_flags(rows: Sequence[Row], aux: str, given: Mapping[str, str]) -> Flags:
-    """The flags of fairseq-train. The schedule follows a length or batch size that was `given`."""
-    criterion: Flags = dict(zip(WEIGHT_FLAGS, AUX_WEIGHTS[aux], strict=True))
-    frames = wordings_and_frames((row.source.split(), row.target.split()) for row in rows)
-    pretrains = given.get("--encoder-type", "lstm") != "lstm"
-    flags = _likelihood_flags(
-        _Corpus(len(rows), len(set(frames)), PRETRAINING_EPOCHS * pretrains),
-        {"--spelling-buckets": SPELLING_BUCKETS},
-        criterion | {"--label-smoothing": 0.1},
-        given,
-    )
-    flags |= {"--target-names": "spans", "--paraphrase-matching": "names"}
-    return flags | _metric_flags(given.get("--best-checkpoint-metric") or _metric_for(rows))
-
-
-def paraphraser_flags(pairs: int, family: str, given: Mapping[str, str]) -> Flags:
-    """No label smoothing: this model will be sampled from, and that would fill it with noise.
-
-    `family` is the kind of a pretrained generator, such as t5, or empty for the LSTM.
-    """
-    metric = _metric_flags(given.get("--best-checkpoint-metric", "ibleu"))
-    if not family:
-        return _likelihood_flags(_Corpus(pairs, pairs), {}, {}, given) | metric
-    epoch_updates = math.ceil(pairs / int(given.get("--batch-size", 32)))
-    epochs = int(given.get("--max-epoch", min(5, max(1, round(12_000 / pairs)))))
-    updates = int(given.get("--max-update", epochs * epoch_updates))
-    return {
-        **_pretrained_flags(given),
-        "--criterion": "paraphrase_multitask",
-        "--lr": _pretrained_rate(family),
-        **_decay(given, updates),
-        "--batch-size": 32,
-        **({"--dropout": 0} if epochs == 1 else {}),  # Nothing is met twice, and it is slow.
-        "--no-epoch-checkpoints": True,
-        **metric,
-    }
-
-
-def _pretrained_flags(given: Mapping[str, str]) -> Flags:
-    return {
-        "--arch": PRETRAINED,
-        **_adam(given, {}),
-        "--clip-norm": 1,
-        **_LOADING,
-        "--max-tokens": 4096,
-    }
-
-
-def _pretrained_rate(family: str) -> float:
-    """T5's weights are far larger than those of BART and its like, and take larger steps."""
-    return 5e-4 if "t5" in family else 5e-5
-
-
-def reward_flags(pairs: int, family: str, given: Mapping[str, str]) -> Flags:
-    """For policy gradient, on the model that `paraphraser_flags` gives for as many pairs."""
-    updates = int(given.get("--max-update", reward_updates(family)))
-    interval, never = math.ceil(updates / (2 if family else REWARD_VALIDATIONS)), 10**9
-    model: Flags = {
-        **_choice(given, "--arch", "para_lstm", _scale_for(pairs).model),
-        **_adam(given, {}),
-        "--lr": 1e-3,
-        "--clip-norm": 5,
-        **_LOADING,
-    }
-    if family:
-        model = _pretrained_flags(given) | {"--lr": f"{0.4 * _pretrained_rate(family):g}"}
-    return {
-        **model,
-        "--criterion": "erap",
-        **_decay(given, updates),
-        "--batch-size": 16,
-        "--validate-interval-updates": interval,
-        "--save-interval-updates": interval,
-        "--keep-interval-updates": 1,
-        "--validate-interval": never,
-        "--save-interval": never,
-        "--no-epoch-checkpoints": True,
-        **_metric_flags(given.get("--best-checkpoint-metric", "reward")),
-    }
-
-
-def reward_updates(family: str) -> int:
-    return PRETRAINED_REWARD_UPDATES if family else REWARD_UPDATES
-
-
-def _likelihood_flags(
-    corpus: _Corpus, model: Flags, criterion: Flags, given: Mapping[str, str]
-) -> Flags:
-    scale = _scale_for(corpus.rows)
-    batch_size = int(given.get("--batch-size", scale.batch_size))
-    epoch_updates = math.ceil(corpus.rows / batch_size)
-    pretraining = int(given.get(_PRETRAINING, corpus.pretraining_epochs * epoch_updates))
-    updates = pretraining + _epochs(corpus, epoch_updates) * epoch_updates
-    if "--max-epoch" in given:
-        updates = int(given["--max-epoch"]) * epoch_updates
-    updates = int(given.get("--max-update", updates))
-    if pretraining:
-        # A run that was made short keeps most of its updates for the targets.
-        pretraining = int(given.get(_PRETRAINING, min(pretraining, updates // 3)))
-        criterion = criterion | {
-            _PRETRAINING: pretraining,
-            "--validate-after-updates": pretraining + 1,
+    def flags(self) -> Flags:
+        return {
+            "--batch-size": self.rows,
+            "--max-tokens": self.max_tokens,
+            "--batch-size-valid": 128,
+            "--required-batch-size-multiple": 1,
+            # Batches are cheap to make, so a worker process would only compete for a core.
+            "--num-workers": 0,
+            "--data-buffer-size": 0,
         }
-    interval = max(1, updates // epoch_updates // VALIDATIONS)
-    if "--max-epoch" in given:
-        interval = 1  # fairseq validates after its last update, but not after its last epoch.
-    interval = int(given.get("--validate-interval", interval))
-    return {
-        **_choice(given, "--arch", "para_lstm", scale.model | model),
-        **_choice(given, "--criterion", "paraphrase_multitask", criterion),
-        **_adam(given, {"--weight-decay": 0.05}),
-        "--lr": scale.learning_rate,
-        **_decay(given, updates),
-        "--clip-norm": 5,
-        "--batch-size": batch_size,
-        **_LOADING,
-        "--validate-interval": interval,
-        "--save-interval": interval,
-        "--no-epoch-checkpoints": True,
-    }
 
 
-def _scale_for(rows: int) -> _Scale:
-    return next(scale for scale in _SCALES if rows <= scale.max_rows)
+@dataclass(frozen=True)
+class Epochs:
+    """Turns passes over the rows into updates."""
+
+    batches: int
+    update_freq: Sequence[int]
+
+    @classmethod
+    def of(cls, lengths: Sequence[int], batching: Batching, user: TrainFlags) -> "Epochs":
+        """`lengths` has the tokens of each row's longer side."""
+        rows = user.batch_size or batching.rows
+        batches = math.ceil(len(lengths) / rows)
+        if user.batch_size or user.max_tokens or user.max_epoch:
+            batches = _fewest_batches(lengths, rows, user.max_tokens or batching.max_tokens)
+        return cls(batches, user.update_freq or (1,))
+
+    @property
+    def updates_each(self) -> int:
+        return math.ceil(self.batches / self.update_freq[-1])
+
+    def updates(self, epochs: int) -> int:
+        first = self.update_freq[:epochs]
+        rest = (epochs - len(first)) * self.updates_each
+        return sum(math.ceil(self.batches / freq) for freq in first) + rest
+
+    def limited(self, updates: int, user: TrainFlags) -> int:
+        """`updates`, unless the user set a length. fairseq stops at the nearer limit."""
+        limits = (user.max_update, user.max_epoch and self.updates(user.max_epoch))
+        return min(filter(None, limits), default=updates)
 
 
-def _choice(given: Mapping[str, str], flag: str, name: str, its_flags: Flags) -> Flags:
-    """A component's flags go with it, if the user chooses another."""
-    return {flag: name, **its_flags} if given.get(flag, name) == name else {}
+@dataclass(frozen=True)
+class Schedule:
+    updates: int
+    epochs_between_validations: int | None = None
+    updates_between_validations: int | None = None
+    pretraining_updates: int = 0  # The first updates, which train only the encoder.
+
+    @classmethod
+    def sized(
+        cls, epochs: Epochs, rows: int, wordings: int, user: TrainFlags, pretraining_epochs: int = 0
+    ) -> "Schedule":
+        """For a new model. Rows that differ only in their names are one of the `wordings`."""
+        pretraining = user.pretraining_updates
+        if pretraining is None:
+            pretraining = epochs.updates(pretraining_epochs)
+        passes = _passes(rows, wordings, epochs.updates_each)
+        updates = epochs.limited(pretraining + epochs.updates(passes), user)
+        if user.pretraining_updates is None:
+            pretraining = min(pretraining, updates // _PRETRAINING_PARTS)
+        interval = max(1, updates // epochs.updates_each // _VALIDATIONS)
+        if user.max_epoch:
+            interval = 1  # fairseq validates after its last update, but not after its last epoch.
+        return cls(updates, user.validate_interval or interval, pretraining_updates=pretraining)
+
+    def decay_flags(self) -> Flags:
+        return {
+            "--warmup-updates": self.updates // _WARMUP_PARTS,
+            "--total-num-update": self.updates,
+        }
+
+    def pretraining_flags(self) -> Flags:
+        if not self.pretraining_updates:
+            return {}
+        return {
+            "--encoder-pretraining-updates": self.pretraining_updates,
+            "--validate-after-updates": self.pretraining_updates + 1,
+        }
+
+    def validation_flags(self) -> Flags:
+        updates = self.updates_between_validations
+        epochs = _NEVER if updates else self.epochs_between_validations
+        return {
+            "--validate-interval-updates": updates,
+            "--save-interval-updates": updates,
+            "--keep-interval-updates": 1 if updates else None,
+            "--validate-interval": epochs,
+            "--save-interval": epochs,
+            "--no-epoch-checkpoints": True,
+        }
 
 
-def _adam(given: Mapping[str, str], flags: Flags) -> Flags:
-    name = "adam" if given.get("--optimizer") == "adam" else FUSED_ADAM
-    return _choice(given, "--optimizer", name, {"--adam-betas": "0.9,0.98"} | flags)
+def _fewest_batches(lengths: Sequence[int], max_rows: int, max_tokens: int) -> int:
+    """Training mixes lengths a little, and so may have more. A schedule counted from the fewest
+    always reaches its end."""
+    batches = room = 0
+    for length in sorted(lengths, reverse=True):
+        if not room:
+            batches, room = batches + 1, min(max_rows, max(1, max_tokens // (length + 1)))
+        room -= 1
+    return batches
 
 
-def _decay(given: Mapping[str, str], updates: int) -> Flags:
-    lengths: Flags = {"--warmup-updates": updates // 25, "--total-num-update": updates}
-    return _choice(given, "--lr-scheduler", "polynomial_decay", lengths) | {"--max-update": updates}
-
-
-def _epochs(corpus: _Corpus, epoch_updates: int) -> int:
-    """Small corpora need many passes and large ones few, so updates grow as the root of rows.
-
-    One that repeats each wording with many names has less to teach than its rows suggest.
-    """
-    epochs = min(300, max(10, math.ceil(50 * math.sqrt(corpus.rows) / epoch_updates)))
-    if 2 * corpus.wordings > corpus.rows:
+def _passes(rows: int, wordings: int, epoch_updates: int) -> int:
+    """Rows that repeat each wording with many names teach less than their number suggests."""
+    least, most = _EPOCH_RANGE
+    wanted = math.ceil(_UPDATES_PER_ROOT_ROW * math.sqrt(rows) / epoch_updates)
+    epochs = min(most, max(least, wanted))
+    if 2 * wordings > rows:
         return epochs
-    fewer = epochs * (corpus.wordings / corpus.rows) ** (2 / 3)
-    return min(epochs, round(max(fewer, 750 / epoch_updates, 3)))
-
-
-def _metric_flags(metric: str) -> Flags:
-    flags: Flags = {"--best-checkpoint-metric": metric}
-    if metric in ("exact_match", "bleu", "ibleu", "reward", "confirmed"):
-        flags["--maximize-best-checkpoint-metric"] = True
-    if metric == "bleu":
-        flags["--eval-bleu"] = True
-    return flags
-
-
-def _metric_for(rows: Sequence[Row]) -> str:
-    """BLEU where exact matches will be too rare to choose a checkpoint by, as in translation.
-
-    A formal target is made of copied words and a small stock of others.
-    """
-    written: Counter[str] = Counter()
-    for row in rows:
-        source = set(row.source.split())
-        written.update(word for word in row.target.split() if word not in source)
-    stock = sum(count for _, count in written.most_common(200))
-    return "exact_match" if stock >= 0.8 * written.total() else "bleu"
+    fewer = epochs * (wordings / rows) ** (2 / 3)
+    return min(epochs, round(max(fewer, _LEAST_UPDATES / epoch_updates, _LEAST_EPOCHS)))

@@ -1,59 +1,62 @@
-"""The default flags of fairseq-train, merged with those that a user gave after `--`."""
+"""The settings of one run of fairseq-train, and the flags that they become."""
 
-from collections.abc import Callable, Mapping, Sequence
-from functools import partial
+from dataclasses import dataclass, field
 
-from fairseq_para.datasets.rows import Row
-from fairseq_para.errors import InputError
-from fairseq_para.paraphrasing.start import Start
-from fairseq_para.training.commands import as_arguments, given_values
-from fairseq_para.training.schedule import Flags, paraphraser_flags, reward_flags, training_flags
+from fairseq_para.registered import FUSED_ADAM
+from fairseq_para.training.flags import Flags, TrainFlags
+from fairseq_para.training.schedule import Batching, Schedule
 
-_COUNTS = ("--batch-size", "--max-epoch", "--max-update", "--validate-interval")
-_RESERVED = (
-    *("--user-dir", "--task"),
-    *("--save-dir", "--no-save", "--no-last-checkpoints", "--checkpoint-suffix", "--log-format"),
-    *("--disable-validation", "--train-subset", "--valid-subset", "--source-lang", "--target-lang"),
-)
+_MAXIMIZED_METRICS = ("exact_match", "bleu", "ibleu", "reward", "confirmed")
 
 
-def training_settings(rows: Sequence[Row], aux: str, seed: int, extra: Sequence[str]) -> list[str]:
-    return _merged(partial(training_flags, rows, aux), seed, extra)
+@dataclass(frozen=True)
+class Component:
+    """One of the classes that are registered with fairseq, with the flags that only it takes."""
+
+    name: str
+    options: Flags = field(default_factory=dict)
+
+    def flags(self, flag: str, chosen: str | None) -> Flags:
+        """Nothing, if the user has `chosen` another."""
+        return {flag: self.name, **self.options} if chosen in (None, self.name) else {}
 
 
-def paraphraser_settings(pairs: int, start: Start, seed: int, extra: Sequence[str]) -> list[str]:
-    def ours(given: Mapping[str, str]) -> Flags:
-        return paraphraser_flags(pairs, start.family, given) | start.flags()
+@dataclass(frozen=True)
+class TrainSettings:
+    arch: Component
+    criterion: Component
+    learning_rate: float
+    schedule: Schedule
+    batching: Batching
+    metric: str
+    seed: int
+    weight_decay: float | None = None
+    clip_norm: int = 5
+    task: Flags = field(default_factory=dict)
 
-    return _merged(ours, seed, extra)
-
-
-def reward_settings(pairs: int, start: Start, seed: int, extra: Sequence[str]) -> list[str]:
-    return _merged(partial(reward_flags, pairs, start.family), seed, extra)
-
-
-def _merged(
-    ours: Callable[[Mapping[str, str]], Flags], seed: int, extra: Sequence[str]
-) -> list[str]:
-    """Our flags, less those that the user's `extra` flags replace, then those."""
-    given = given_values(extra)
-    for flag, value in given.items():
-        if flag in _RESERVED:
-            raise InputError(f"fit cannot take {flag}; to change it, run fairseq-train yourself")
-        if flag in _COUNTS and not (value.isdecimal() and int(value) > 0):
-            raise InputError(f"{flag} needs a whole number above zero, not {value!r}")
-        if flag == "--encoder-pretraining-updates" and not value.isdecimal():
-            raise InputError(f"{flag} needs a whole number, not {value!r}")
-    flags = ours(given) | {"--seed": seed}
-    return [*as_arguments({k: v for k, v in flags.items() if k not in given}), *extra]
-
-
-def only_flags(arguments: Sequence[str], wanted: Callable[[str], bool]) -> list[str]:
-    """The `wanted` flags among a user's arguments, each with its values."""
-    kept, keeps = [], True
-    for word in arguments:
-        if word.startswith("--"):
-            keeps = wanted(word.partition("=")[0])
-        if keeps:
-            kept.append(word)
-    return kept
+    def flags(self, user: TrainFlags) -> TrainFlags:
+        """Scripts rely on the seed coming last before the user's flags."""
+        adam = Component(
+            "adam" if user.optimizer == "adam" else FUSED_ADAM,
+            {"--adam-betas": "0.9,0.98", "--weight-decay": self.weight_decay},
+        )
+        decay = Component("polynomial_decay", self.schedule.decay_flags())
+        metric = user.metric or self.metric
+        return user.with_defaults(
+            {
+                **self.arch.flags("--arch", user.arch),
+                **self.criterion.flags("--criterion", user.criterion),
+                **adam.flags("--optimizer", user.optimizer),
+                "--lr": self.learning_rate,
+                **decay.flags("--lr-scheduler", user.lr_scheduler),
+                "--max-update": self.schedule.updates,
+                "--clip-norm": self.clip_norm,
+                **self.batching.flags(),
+                **self.schedule.validation_flags(),
+                **self.task,
+                "--best-checkpoint-metric": metric,
+                "--maximize-best-checkpoint-metric": metric in _MAXIMIZED_METRICS,
+                "--eval-bleu": metric == "bleu",
+                "--seed": self.seed,
+            }
+        )

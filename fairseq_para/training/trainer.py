@@ -1,64 +1,97 @@
-"""One run of fairseq-train into a model folder, resumed if need be and never repeated."""
+"""fairseq's commands for a model folder. Training is resumed if need be, and never repeated."""
 
-from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from fairseq_para.decoding.limits import DECODING_BATCH
 from fairseq_para.errors import InputError
 from fairseq_para.files.writing import whole_or_not_at_all
 from fairseq_para.progress import note
-from fairseq_para.training.commands import Command, as_arguments, given_values, plugin_flags
+from fairseq_para.training.commands import Command, plugin_flags
 from fairseq_para.training.devices import device_flags, launcher, worker_flags
+from fairseq_para.training.flags import Flags, TrainFlags, as_argument, as_arguments
 from fairseq_para.training.model_folder import ModelFolder
 from fairseq_para.training.progress import training_progress
-from fairseq_para.training.schedule import Flags
 from fairseq_para_shim import mend_checkpoint_loading
 
-
-def train_command(
-    task: str, data_bin: Path, folder: ModelFolder, settings: Sequence[str], log_interval: int = 20
-) -> Command:
-    flags = {
-        "--save-dir": folder.path,
-        "--log-format": "json",
-        "--log-interval": log_interval,
-        **(worker_flags(settings) if launcher() else {"--distributed-world-size": 1}),
-    }
-    arguments = as_arguments(plugin_flags(task) | device_flags(settings) | flags)
-    return Command("train", [str(data_bin), *arguments, *settings], launcher())
+LANGUAGES: Flags = {"--source-lang": "src", "--target-lang": "tgt"}
 
 
-def generate_command(
-    task: str, folder: ModelFolder, settings: Sequence[str], split: str, more: Flags
-) -> Command:
-    flags = {
-        "--path": folder.best_checkpoint,
-        "--gen-subset": split,
-        "--batch-size": DECODING_BATCH,
-        "--num-workers": 0,
-    }
-    arguments = as_arguments(plugin_flags(task) | device_flags(settings) | flags | more)
-    return Command("generate", [str(folder.data_bin), *arguments])
+class Validation(NamedTuple):
+    """The score that chose a folder's best checkpoint."""
+
+    metric: str
+    score: float
+    is_maximized: bool
+
+    def merit(self) -> float:
+        return self.score if self.is_maximized else -self.score
 
 
-def train_once(command: Command, folder: ModelFolder) -> None:
-    if folder.read_record().get("trained") and folder.best_checkpoint.exists():
-        note(f"training is already finished in {folder.path}")
-        return
-    if folder.read_record().get("trained") and folder.last_checkpoint.exists():
-        raise InputError(
-            f"{folder.best_checkpoint} is gone; restore it, "
-            f"or remove {folder.last_checkpoint.name} too to train again"
-        )
-    folder.logs.mkdir(parents=True, exist_ok=True)
-    folder.mend_last_checkpoint()
-    if folder.last_checkpoint.exists():
-        note(f"resuming from {folder.last_checkpoint}")
-    with training_progress(int(given_values(command.arguments)["--max-update"])) as show:
-        command.run(folder.logs / "train.log", show)
-    if not folder.best_checkpoint.exists():
-        raise InputError("training ended before any validation; check the flags after --")
-    folder.update_record(trained=True)
+@dataclass(frozen=True)
+class Trainer:
+    task: str
+    data_bin: Path
+    folder: ModelFolder
+    flags: TrainFlags
+    other_folders: tuple[Path, ...] = ()  # Those that the data-bin or a starting model lies in.
+    log_interval: int = 20
+
+    def command(self) -> Command:
+        ours = {
+            **plugin_flags(self.task),
+            **device_flags(self.flags),
+            "--save-dir": self.folder.path,
+            "--log-format": "json",
+            "--log-interval": self.log_interval,
+            **(worker_flags(self.flags) or {"--distributed-world-size": 1}),
+        }
+        arguments = [as_argument(self.data_bin), *as_arguments(ours), *self.flags.words]
+        return Command("train", arguments, (self.folder.path, *self.other_folders), launcher())
+
+    def generate_command(self, split: str) -> Command:
+        """How fairseq itself would decode a split with the trained model."""
+        flags = {
+            **plugin_flags(self.task),
+            **device_flags(self.flags),
+            "--path": self.folder.best_checkpoint,
+            "--gen-subset": split,
+            "--batch-size": DECODING_BATCH,
+            "--num-workers": 0,
+        }
+        return Command("generate", [as_argument(self.data_bin), *as_arguments(flags)])
+
+    def train_once(self) -> None:
+        folder = self.folder
+        if folder.record.is_done("trained"):
+            if folder.best_checkpoint.exists():
+                note(f"training is already finished in {folder.path}")
+                return
+            if folder.last_checkpoint.exists():
+                raise InputError(
+                    f"{folder.best_checkpoint} is gone; restore it, "
+                    f"or remove {folder.last_checkpoint.name} too to train again"
+                )
+        folder.mend_last_checkpoint()
+        if folder.last_checkpoint.exists():
+            note(f"resuming from {folder.last_checkpoint}")
+        for earlier_models in (folder.test_outputs, folder.metrics):
+            earlier_models.unlink(missing_ok=True)
+        with folder.record.step("trained"), training_progress(self.flags.max_update or 0) as show:
+            self.command().run(folder.train_log, show)
+            if not folder.best_checkpoint.exists():
+                raise InputError("training ended before any validation; check the flags after --")
+
+    def validation(self) -> Validation:
+        from fairseq_para.patches.checkpoints import read_checkpoint  # Imports fairseq.
+
+        score = read_checkpoint(self.folder.best_checkpoint)["extra_state"]["val_loss"]
+        return Validation(self.flags.metric or "loss", float(score), self.flags.maximizes_metric)
+
+
+def preprocess_command(task: str, flags: Flags, *folders: Path) -> Command:
+    return Command("preprocess", as_arguments({**plugin_flags(task), **flags}), folders)
 
 
 def keep_weights_only(folder: ModelFolder) -> None:

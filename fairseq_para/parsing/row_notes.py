@@ -1,0 +1,65 @@
+"""Notes on rows that will limit a model, or flatter its scores."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from fairseq_para.datasets.rows import Corpus, Row
+from fairseq_para.datasets.splits import shared_templates, without_leaks
+from fairseq_para.evaluation.matching import matches
+from fairseq_para.parsing.statistics import RowStatistics
+
+_LINES_NAMED = 10
+_UNWRITABLE_SHARE = 0.1  # Below this, other errors matter more.
+
+
+def lines_in_words(lines: Sequence[int]) -> str:
+    more = f" and {len(lines) - _LINES_NAMED:,} more" * (len(lines) > _LINES_NAMED)
+    return f"line{'s' * (len(lines) > 1)} {', '.join(map(str, lines[:_LINES_NAMED]))}{more}"
+
+
+def ambiguous_sources(corpus: Corpus) -> Iterator[str]:
+    targets: dict[tuple[str, str], dict[str, int]] = defaultdict(dict)
+    for row, line in zip(corpus.rows, corpus.lines, strict=True):
+        targets[_input(row)].setdefault(row.target, line)
+    clashes = []
+    for first_lines in targets.values():
+        (target, line), *others = first_lines.items()
+        if other := next((n for text, n in others if not matches(text, target)), None):
+            clashes.append(f"{line} and {other}")
+    if clashes:
+        named = ", ".join(clashes[:_LINES_NAMED]) + ", ..." * (len(clashes) > _LINES_NAMED)
+        yield (
+            f"{corpus.name}: {len(clashes):,} source(s) have more than one target "
+            f"(lines {named}); a model can give only one of them"
+        )
+
+
+def leaks(train: list[Row], test: Corpus) -> Iterator[str]:
+    trained = set(map(_input, train))
+    numbered = [*zip(test.rows, test.lines, strict=True)]
+    if seen := [line for row, line in numbered if _input(row) in trained]:
+        yield (
+            f"{test.name}: {len(seen):,} of {len(test.rows):,} test sources are also in training "
+            f"({lines_in_words(seen)})"
+        )
+    if shared := shared_templates(train, [row for row in test.rows if row.template]):
+        yield f"{len(shared):,} of the test set's wordings are also in training"
+    if without_leaks(train, test.rows) != train:
+        yield "some training paraphrases are test wordings; `prepare --test` removes them"
+
+
+def missing_paraphrases(train: RowStatistics) -> Iterator[str]:
+    if not train.has_paraphrases():
+        yield "no training row has a paraphrase, so the paraphrase losses do nothing"
+
+
+def unwritable_targets(train: RowStatistics, valid: Sequence[Row]) -> Iterator[str]:
+    if (share := train.unwritable_share(valid)) > _UNWRITABLE_SHARE:
+        yield (
+            f"{share:.0%} of validation targets hold a word that is in no training target and not "
+            "in their own source; add rows that have such words, or use --subwords"
+        )
+
+
+def _input(row: Row) -> tuple[str, str]:
+    return row.domain, " ".join(row.source.split())

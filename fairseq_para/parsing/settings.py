@@ -1,0 +1,76 @@
+"""The settings of a parser, and their defaults."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from fairseq_para.parsing.statistics import RowStatistics
+from fairseq_para.text.subwords import SUBWORD_COUNT
+from fairseq_para.training.flags import Flags, TrainFlags
+from fairseq_para.training.lstm_size import LstmSize
+from fairseq_para.training.schedule import AUX_WEIGHTS, DEFAULT_AUX, Epochs, Schedule
+from fairseq_para.training.settings import Component, TrainSettings
+
+WEIGHT_FLAGS = ("--para-gen-weight", "--para-detect-weight", "--para-contrast-weight")
+
+
+class LossWeights(NamedTuple):
+    """Of ParaGen, ParaDetect, and the contrastive ParaDetect."""
+
+    gen: float = 0
+    detect: float = 0
+    contrast: float = 0
+
+    def flags(self) -> Flags:
+        return dict(zip(WEIGHT_FLAGS, self, strict=True))
+
+
+@dataclass(frozen=True)
+class ParserSettings:
+    aux: str | None = None
+    seed: int = 1
+    user: TrainFlags = field(default_factory=TrainFlags)
+    subwords: str | None = None
+    subword_count: int = SUBWORD_COUNT
+    domains: bool = False
+    spelling_buckets: int = 8192
+    label_smoothing: float = 0.1
+    name_swapping: float = 0.5
+    pretraining_epochs: int = 5  # For an encoder other than the LSTM.
+
+    def weights(self) -> LossWeights:
+        return LossWeights(*AUX_WEIGHTS[self.aux or DEFAULT_AUX])
+
+    def flags(self, rows: RowStatistics) -> TrainFlags:
+        user, count = self.user, len(rows.lengths)
+        size = LstmSize.for_rows(count)
+        epochs = Epochs.of(rows.lengths, size.batching, user)
+        pretraining = 0 if user.encoder_type in (None, "lstm") else self.pretraining_epochs
+        schedule = Schedule.sized(epochs, count, rows.wordings, user, pretraining)
+        losses = {
+            **self.weights().flags(),
+            "--label-smoothing": self.label_smoothing,
+            **schedule.pretraining_flags(),
+        }
+        settings = TrainSettings(
+            arch=size.arch({"--spelling-buckets": self.spelling_buckets}),
+            criterion=Component("paraphrase_multitask", losses),
+            learning_rate=size.learning_rate,
+            weight_decay=size.weight_decay,
+            schedule=schedule,
+            batching=size.batching,
+            # Free text matches exactly too seldom to choose a checkpoint by.
+            metric="bleu" if rows.is_free_text else "exact_match",
+            seed=self.seed,
+            task=self._task_flags(rows),
+        )
+        return settings.flags(user)
+
+    def _task_flags(self, rows: RowStatistics) -> Flags:
+        return {
+            "--target-names": "spans",
+            "--paraphrase-matching": "names",
+            "--name-swapping": None if rows.is_free_text else self.name_swapping,
+            "--subwords": self.subwords,
+            "--subword-count": self.subwords and self.subword_count,
+            "--domains": self.domains,
+        }

@@ -1,0 +1,126 @@
+"""What `fit` makes of its rows and flags, before it trains."""
+
+import json
+import shutil
+
+import pytest
+from commands import ROOT, inline, write
+
+from fairseq_para.datasets.rows import Row
+from fairseq_para.parsing.fit import Fit
+from fairseq_para.parsing.fit_data import FitFiles
+from fairseq_para.parsing.settings import ParserSettings
+from fairseq_para.parsing.statistics import RowStatistics
+from fairseq_para.training.flags import TrainFlags
+
+RELEASE = ROOT / "tests/stored/release-2"
+
+
+def flags_for(rows, aux="both", extra=""):
+    settings = ParserSettings(aux, user=TrainFlags.from_user(extra.split()))
+    return settings.flags(RowStatistics(rows)).values
+
+
+def settings(count, aux="both", target=lambda i: "y", extra=""):
+    return flags_for([Row("x", target(i)) for i in range(count)], aux, extra)
+
+
+def test_aux_none_changes_only_the_two_weights():
+    joint, baseline = settings(500), settings(500, "none")
+    assert {flag: value for flag, value in baseline.items() if value != joint[flag]} == {
+        "--para-gen-weight": "0",
+        "--para-detect-weight": "0",
+    }
+
+
+def test_the_run_is_sized_to_the_data():
+    small, large = settings(300), settings(21_000, target=str)
+    assert int(large["--batch-size"]) > int(small["--batch-size"])
+    assert 1 < int(large["--max-update"]) / int(small["--max-update"]) < 50
+    metrics = [flags["--best-checkpoint-metric"] for flags in (small, large)]
+    assert metrics == ["exact_match", "bleu"]
+
+
+@pytest.mark.parametrize(("wordings", "updates"), [(3200, "2900"), (400, "800")])
+def test_many_names_for_few_wordings_need_fewer_updates(wordings, updates):
+    rows = [Row(f"w{i % wordings} n{i}", f"( n{i} )") for i in range(3200)]
+    assert flags_for(rows)["--max-update"] == updates
+
+
+@pytest.mark.parametrize(
+    ("extra", "gone"),
+    [
+        ("--best-checkpoint-metric loss", "--maximize-best-checkpoint-metric"),
+        ("--arch=para_lstm_published", "--spelling-buckets"),
+        ("-a lstm", "--spelling-buckets"),
+        ("--optimizer sgd", "--adam-betas"),
+        ("--lr-scheduler inverse_sqrt", "--total-num-update"),
+    ],
+)
+def test_a_replaced_choice_takes_its_flags_with_it(extra, gone):
+    assert gone in settings(30)
+    assert gone not in settings(30, extra=extra)
+
+
+@pytest.mark.parametrize(
+    ("extra", "updates"),
+    [
+        ("", 3 * 10),
+        ("--max-sentences 8", 3 * 40),
+        ("--update-freq 4", 3 * 3),
+        ("--update-freq 5,2", 2 + 5 + 5),
+        ("--max-tokens 20", 3 * 32),  # A row is one token and its end.
+        ("--max-update 7", 7),
+        ("--max-update 700", 3 * 10),
+    ],
+)
+def test_the_schedule_counts_the_updates_of_three_epochs(extra, updates):
+    assert settings(320, extra=f"--max-epoch 3 {extra}")["--total-num-update"] == str(updates)
+
+
+def test_accumulated_batches_are_scheduled_as_one_large_batch():
+    accumulated, large = (settings(3200, extra=x) for x in ("--update-freq 4", "--batch-size 128"))
+    assert accumulated["--max-update"] == large["--max-update"] != settings(3200)["--max-update"]
+
+
+@pytest.mark.parametrize("extra", ["--update-freq 0", "--max-tokens x", "--max-sentences"])
+def test_a_count_that_is_no_number_is_refused(tmp_path, extra):
+    flags = ["flags", "--train", write(tmp_path / "rows", ["a\tb"]), "--", *extra.split()]
+    assert "needs a whole number" in inline(*flags).refusal()
+
+
+def fit_of(folder, train, test=None):
+    files = FitFiles(write(folder / "train", train), test=test and write(folder / "test", test))
+    return Fit(files.read(), folder / "out", ParserSettings())
+
+
+def test_notes_warn_of_data_that_cannot_work(tmp_path):
+    notes = " ".join(fit_of(tmp_path, [f"call n{i}\tcall p{i}" for i in range(40)]).notes)
+    assert "no training row has a paraphrase" in notes
+    assert "100% of validation targets" in notes
+
+
+def test_notes_name_the_lines_of_clashing_and_leaked_sources(tmp_path):
+    train = ["a\tx", "", "b\ty", "a\tz", "b\ty", 'c\t{"k": 1, "l": 2}', 'c\t{"l": 2, "k": 1}']
+    notes = " ".join(fit_of(tmp_path, train, test=["new\tx", "b\ty", "a\tx"]).notes)
+    assert "train: 1 source(s) have more than one target (lines 1 and 4)" in notes
+    assert "test: 2 of 3 test sources are also in training (lines 2, 3)" in notes
+
+
+def test_a_row_far_longer_than_the_rest_is_only_ever_tested(tmp_path):
+    rows, long = [f"call n{i}\t( n{i} )" for i in range(30)], "word " * 1000
+    fit = fit_of(tmp_path, [*rows, f"{long}\tx", f"a\t{long}"], test=[f"{long}\tx"])
+    assert [*map(len, map(fit.data.splits.get, ("train", "valid", "test")))] == [27, 3, 1]
+    assert any("left out 2 row(s)" in text and "(lines 31, 32)" in text for text in fit.notes)
+    all_long = fit_of(tmp_path, [f"{long}{i}\tx" for i in range(5)])
+    assert len(all_long.data.splits["train"]) == 5
+
+
+def test_an_earlier_folder_is_recognised_whatever_white_space_its_rows_had(tmp_path):
+    folder = shutil.copytree(RELEASE / "plain", tmp_path / "plain")
+    before = json.loads((folder / "model.json").read_text())
+    lines = (RELEASE / "punctuated.tsv").read_text().splitlines()
+    rows = write(tmp_path / "rows.tsv", [line.replace(" ", "  ") for line in lines])
+    fit = ["fit", "--train", rows, "--out", folder, "--", *before["run"]["flags"]]
+    assert "$ fairseq" not in inline(*fit).ok().err
+    assert before.items() <= json.loads((folder / "model.json").read_text()).items()
