@@ -21,7 +21,7 @@ from fairseq_para.entailment.strict_checks import changes_request, loses_degree
 from fairseq_para.files.documents import Opened
 from fairseq_para.files.resuming import GrowingFile, Record
 from fairseq_para.paraphrasing.generator import ParaphraseGenerator
-from fairseq_para.text.copied import copied_spans
+from fairseq_para.text.copied import CopiedNames
 
 P, SAME_P, LESS_P, MORE_P = (
     (answers := toy_answers("The small goat of Žyxwü is near a lake."))[0].source,
@@ -213,12 +213,9 @@ def test_a_file_with_groups_gets_one_for_each_row_without(augment):
 @pytest.mark.parametrize(
     ("source", "target", "kept", "lost"),
     [
-        (
-            "who wrote Moby Dick",
-            "author ( Moby Dick )",
-            "Moby Dick is by whom",
-            "Moby Dick's writer",
-        ),
+        ("who wrote Moby Dick?", '{"title": "Moby Dick"}', "Moby Dick's writer", "is it moby dick"),
+        ("play Rock the 2000's", "f('Rock the 2000''s')", "Rock the 2000's", "Rock the 2000s"),
+        ("play The Wall", 'f("The Wall")', "put on The Wall", "put on Wall"),
         ("who wrote Moby Dick", "author ( Moby Dick )", "by whom is Moby Dick", "Dick , Moby"),
         ("Is Alice in 2 teams?", "(count en.person.alice 2)", "Has Alice 2?", "Has Alice two?"),
         ("alice's height", "(f en.person.alice)", "how tall is alice", "her height"),
@@ -227,8 +224,7 @@ def test_a_file_with_groups_gets_one_for_each_row_without(augment):
     ],
 )
 def test_what_the_target_copies_must_survive(source, target, kept, lost):
-    spans = copied_spans(source, target)
-    assert [all(span.survives_in(x) for span in spans) for x in (kept, lost)] == [True, False]
+    assert [*map(CopiedNames.of(source, target).survive_in, (kept, lost))] == [True, False]
 
 
 @pytest.mark.parametrize(("owner", "name"), [(SeenRows, "commit"), (GrowingFile, "append")])

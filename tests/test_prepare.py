@@ -92,3 +92,14 @@ def test_prepare_replaces_its_own_files_and_never_the_users(tmp_path):
         "test.tsv would be overwritten" in para("prepare", "--out", tmp_path, stdin=rows).refusal()
     )
     assert mine.read_text() == "my\town\n"
+
+
+def test_a_realistic_split_finds_names_in_targets_without_spaces():
+    wordings = {"who wrote {}?": "AB", "name the author of {}.": "CD"}
+    rows = [
+        Row(wording.format(f"{x} (2)"), f'author("{x} (2)")', template=wording)
+        for wording, names in wordings.items()
+        for x in names
+    ]
+    kept, held = split_realistic(rows, 0.5, seed=1)
+    assert [len({row.template for row in part}) for part in (kept, held)] == [1, 1]

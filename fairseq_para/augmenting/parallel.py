@@ -11,7 +11,7 @@ from fairseq_para.datasets.rows import ROWS
 from fairseq_para.entailment.relations import EQUIVALENT
 from fairseq_para.files.reading import clean
 from fairseq_para.files.schema import Changes, Entry
-from fairseq_para.text.copied import copied_spans
+from fairseq_para.text.copied import CopiedNames
 from fairseq_para.text.tokens import letters
 
 NEW_WORDINGS = 2  # With the old one, a group of three, in which each row has a choice of partner.
@@ -74,7 +74,7 @@ class ParallelRows:
         source, target = self._sides(entry)
         if not (source and target):
             return None
-        return Request(source, EQUIVALENT, self.per_row, copied_spans(source, target))
+        return Request(source, EQUIVALENT, self.per_row, CopiedNames.of(source, target))
 
 
 def _key(source: str, entry: Entry) -> bytes:

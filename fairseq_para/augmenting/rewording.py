@@ -13,7 +13,7 @@ from fairseq_para.entailment.checks import failed_check, is_unchanged
 from fairseq_para.entailment.pairs import Pair
 from fairseq_para.entailment.relations import FORWARD
 from fairseq_para.entailment.strict_checks import changes_request, loses_degree
-from fairseq_para.text.copied import Span
+from fairseq_para.text.copied import CopiedNames
 from fairseq_para.text.tokens import letters
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ class Request(NamedTuple):
     text: str
     relation: str
     wanted: int = 1
-    spans: tuple[Span, ...] = ()  # These must survive.
+    names: CopiedNames = CopiedNames()  # These must survive.
 
 
 @dataclass
@@ -116,4 +116,4 @@ def _failure(request: Request, text: str) -> str | None:
         return UNCHANGED
     if text.startswith(_FORMULA_OPENINGS) and text[0] != request.text[0]:
         return REFUSED  # A spreadsheet would run it.
-    return None if all(span.survives_in(text) for span in request.spans) else LOST_NAME
+    return None if request.names.survive_in(text) else LOST_NAME

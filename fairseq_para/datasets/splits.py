@@ -8,18 +8,20 @@ source is a template of its own.
 import math
 import random
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from itertools import compress, groupby
+from collections.abc import Iterator, Sequence
+from itertools import compress
 from operator import not_
+from typing import NamedTuple
 
 from fairseq_para.datasets.rows import Row
+from fairseq_para.text.names import Frame, frame_of, mask
+from fairseq_para.text.tokens import is_word, split
 
 SEED = 1
 VALID_SHARE = 0.1
 TEST_SHARE = 0.2
 
 Split = tuple[list[Row], list[Row]]  # Kept for training, and held out. Both keep their order.
-Names = frozenset[str]
 
 
 def template_of(row: Row) -> str:
@@ -34,9 +36,10 @@ def split_naive(rows: Sequence[Row], share: float, seed: int) -> Split:
 
 def split_realistic(rows: Sequence[Row], share: float, seed: int) -> Split:
     """Holds out fewer rows than `share` where too few meanings have a template to spare."""
-    meanings = defaultdict(set)
-    for row, names in zip(rows, _names(rows), strict=True):
-        meaning = _mask(row.target, names) if names else row.group or row.target
+    meanings: dict[str, set[Frame | str]] = defaultdict(set)
+    for filled in _filled_templates(rows):
+        row = filled.row
+        meaning = filled.frame(row.target) if filled.varying else row.group or row.target
         meanings[template_of(row)].add(meaning)
     sizes = Counter(map(template_of, rows))
     templates_of = Counter(meaning for found in meanings.values() for meaning in found)
@@ -52,21 +55,24 @@ def split_realistic(rows: Sequence[Row], share: float, seed: int) -> Split:
     return _partition(rows, [template_of(row) in held for row in rows])
 
 
-def _names(rows: Sequence[Row]) -> list[Names]:
-    """The words that fill each row's template: those that not all of its rows have."""
-    sources = [Counter(row.source.split()) for row in rows]
+class _Filled(NamedTuple):
+    row: Row
+    varying: frozenset[str]  # Its source's tokens that not all rows of its template have.
+
+    def frame(self, text: str) -> Frame:
+        """One of the row's texts, less the names that fill the template."""
+        tokens = split(text)
+        names = mask(split(self.row.source), tokens, {*tokens} - self.varying).names
+        return frame_of(tokens, [name for name in names if any(map(is_word, name))])
+
+
+def _filled_templates(rows: Sequence[Row]) -> Iterator[_Filled]:
+    sources = [Counter(split(row.source)) for row in rows]
     common: dict[str, Counter[str]] = {}
-    for row, words in zip(rows, sources, strict=True):
-        common[template_of(row)] = common.get(template_of(row), words) & words
-    return [
-        frozenset(words - common[template_of(row)])
-        for row, words in zip(rows, sources, strict=True)
-    ]
-
-
-def _mask(text: str, names: Names) -> str:
-    runs = groupby(text.split(), key=names.__contains__)
-    return " ".join("\t" if is_name else " ".join(words) for is_name, words in runs)
+    for row, tokens in zip(rows, sources, strict=True):
+        common[template_of(row)] = common.get(template_of(row), tokens) & tokens
+    for row, tokens in zip(rows, sources, strict=True):
+        yield _Filled(row, frozenset(tokens - common[template_of(row)]))
 
 
 def _partition(rows: Sequence[Row], is_held: Sequence[bool]) -> Split:
@@ -78,17 +84,17 @@ def without_leaks(train: list[Row], held: Sequence[Row]) -> list[Row]:
     """`train`, less each paraphrase that is a wording of `held` alone, with any names in it."""
     if not any(row.paraphrase for row in train):
         return train
-    named = list(zip([*train, *held], _names([*train, *held]), strict=True))
+    filled = [*_filled_templates([*train, *held])]
     trained, unseen = (
-        {text for row, names in part for text in (row.source, _mask(row.source, names))}
-        for part in (named[: len(train)], named[len(train) :])
+        {text for x in part for text in (x.row.source, x.frame(x.row.source))}
+        for part in (filled[: len(train)], filled[len(train) :])
     )
     unseen -= trained
     return [
-        row._replace(paraphrase="")
-        if unseen & {row.paraphrase, _mask(row.paraphrase, names)}
-        else row
-        for row, names in named[: len(train)]
+        x.row._replace(paraphrase="")
+        if unseen & {x.row.paraphrase, x.frame(x.row.paraphrase)}
+        else x.row
+        for x in filled[: len(train)]
     ]
 
 

@@ -1,57 +1,42 @@
-"""What one target copies from its source, and whether a new wording still offers it."""
+"""The names of one row, with no corpus to learn keywords from, and whether a wording has them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable
 from typing import NamedTuple
+
+from fairseq_para.text.names import Name, frame_of, mask
+from fairseq_para.text.tokens import is_word, split
 
 _GRAMMAR = (
     "a an the of in on at to by for from with and or is are was be has have that what who s t"
 )
 _GRAMMAR_WORDS = frozenset(_GRAMMAR.split())
+_MARKS_AROUND_NAMES = frozenset('.,;:?!"')
 _PART = re.compile(r"(?<!\w)-\d+|\d+|[^\W\d_]+(?:\+\+|#)?")
 
 
-class Span(NamedTuple):
-    text: str
-    is_verbatim: bool  # Both sides have these very words, so a model can copy them.
+class CopiedNames(NamedTuple):
+    verbatim: tuple[Name, ...] = ()  # In tokens, as a model can copy them.
+    loose: tuple[Name, ...] = ()  # In parts of words and in any case, as in `en.person.alice`.
 
-    def survives_in(self, wording: str) -> bool:
-        if self.is_verbatim:
-            return _holds(wording, self.text)
-        return _holds(_parts(wording), _parts(self.text))
+    @classmethod
+    def of(cls, source: str, target: str) -> "CopiedNames":
+        return cls(_names(source, target, split), _names(source, target, _parts))
+
+    def survive_in(self, wording: str) -> bool:
+        views = (split(wording), self.verbatim), (_parts(wording), self.loose)
+        return all(0 in frame_of(words, [name]) for words, names in views for name in names)
 
 
-def copied_spans(source: str, target: str) -> tuple[Span, ...]:
-    """The longest runs of source words that the target holds, even as in `en.person.alice`."""
-    words, parts, spans, start = source.split(), _parts(target), [], 0
-    while start < len(words):
-        end = start
-        while end < len(words) and _is_copied(words[start : end + 1], parts):
-            end += 1
-        run = words[start:end]
-        while run and not _parts(run[-1]):
-            run.pop()
-        if not all(map(_is_grammar, run)):
-            text = " ".join(run)
-            spans.append(Span(text, _holds(target, text) and text[-1] not in ".,;:?!"))
-        if not run:  # Part of a word may be copied, as of "Alice's" or "10am".
-            found = (x for x in _PART.findall(words[start]) if _holds(parts, x.casefold()))
-            spans += [Span(part, False) for part in found if not _is_grammar(part)]
-        start = max(end, start + 1)
-    return tuple(dict.fromkeys(spans))
+def _names(source: str, target: str, words_of: Callable[[str], list[str]]) -> tuple[Name, ...]:
+    found = mask(words_of(source), words_of(target), _MARKS_AROUND_NAMES).names
+    return tuple(name for name in found if not all(map(_is_grammar, name)))
 
 
 def _is_grammar(word: str) -> bool:
-    return word.lower() in _GRAMMAR_WORDS and not (word.isupper() and len(word) > 1)
+    is_acronym = word.isupper() and len(word) > 1
+    return not is_word(word) or (word.lower() in _GRAMMAR_WORDS and not is_acronym)
 
 
-def _is_copied(run: Sequence[str], target_parts: str) -> bool:
-    return bool(_parts(run[0])) and _holds(target_parts, _parts(" ".join(run)))
-
-
-def _parts(text: str) -> str:
-    return " ".join(_PART.findall(text.casefold()))
-
-
-def _holds(text: str, words: str) -> bool:
-    return f" {words} " in f" {text} "
+def _parts(text: str) -> list[str]:
+    return _PART.findall(text.casefold())
