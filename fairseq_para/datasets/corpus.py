@@ -4,7 +4,9 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
+from fairseq_para.datasets.formats import tool_records
 from fairseq_para.datasets.overnight import read_lisp_trees
+from fairseq_para.datasets.rasa import is_rasa
 from fairseq_para.datasets.rows import FIELDS, ROWS, Corpus, Row
 from fairseq_para.errors import InputError
 from fairseq_para.files.documents import Opened
@@ -20,10 +22,11 @@ SUFFIXES |= {"group": "group", "template": "template", "domain": "domain"}
 
 def read_corpus(path: PathLike, columns: Columns = NO_COLUMNS) -> Corpus:
     file = Opened(path, columns)
-    file.head.extend(file.rest)  # The rows are all kept, so they may all show the quoting.
+    if not is_rasa(file):  # YAML is read only up to its limit.
+        file.head.extend(file.rest)  # The rows are all kept, so they may all show the quoting.
     if "\t" not in file.first and re.match(r"\(example\b", file.first):
         return Corpus.from_records(file.name, read_lisp_trees(file.name, file.head))
-    return Corpus.from_records(file.name, file.records(ROWS))
+    return Corpus.from_records(file.name, tool_records(file, columns) or file.records(ROWS))
 
 
 def read_aligned_lines(

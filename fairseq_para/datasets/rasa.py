@@ -1,0 +1,147 @@
+"""Reads Rasa's NLU training data in YAML, versions 2 and 3. Joined files are read as one.
+
+A slot is named `entity`, `entity.role`, `entity#group` or `entity.role#group`. Its value is the
+marked text and never a synonym: Rasa too finds the text first, and maps it afterwards.
+"""
+
+import json
+import re
+from collections.abc import Iterator
+from itertools import chain
+
+import yaml
+
+from fairseq_para.datasets.requests import Request
+from fairseq_para.errors import InputError, quoted
+from fairseq_para.files.documents import Opened
+from fairseq_para.files.reading import note_once, trimmed
+from fairseq_para.files.yaml_tree import YamlTree, line_of
+
+_KINDS = ("intent", "synonym", "regex", "lookup")
+_NLU_KEY = re.compile(r"nlu:\s*(#.*)?")
+# [text](entity), [text](entity:synonym), [text]{...} or [text][{...}, {...}]
+_MARKED = re.compile(r"\[([^\[\]]+)\](\([^)\[]*\)|\{[^{}]*\}|\[\s*\{[^\[\]]*\])")
+_HALF_MARKED = re.compile(r"\](\(|\{|\[\s*\{)")
+_MARKS = 'write [text](name) or [text]{"entity": "name"}'
+_SYNONYMS = "synonyms are not applied; a slot's value is the text of the request"
+_UNUSED = {
+    "synonym": _SYNONYMS,
+    "regex": "regex items are not used",
+    "lookup": "lookup tables are used only where the file is given as --values",
+}
+
+Example = tuple[int, str]  # Its line, and its text.
+
+
+def is_rasa(file: Opened) -> bool:
+    has_key = "\t" not in file.first and any(map(_NLU_KEY.fullmatch, file.head))
+    return file.suffix in (".yml", ".yaml") or has_key
+
+
+class RasaFile:
+    def __init__(self, file: Opened) -> None:
+        self._tree = tree = YamlTree(file.name, chain(file.head, file.rest))
+        sections = [pair for node in tree.documents for pair in tree.pairs(node, "a Rasa file")]
+        lists = [tree.items(node, "nlu") for key, node in sections if key == "nlu"]
+        if not lists:
+            raise tree.refusal(1, "no `nlu:` section; YAML is read only as Rasa's NLU data")
+        self._items = [self._item(node) for nodes in lists for node in nodes]
+        self._other_sections = sorted({key for key, _ in sections} - {"nlu", "version"})
+
+    def requests(self) -> Iterator[Request]:
+        name = self._tree.name
+        if self._other_sections:
+            note_once(f"{name}: sections not used: {', '.join(map(quoted, self._other_sections))}")
+        for kind, _, _ in self._items:
+            if kind in _UNUSED:
+                note_once(f"{name}: {_UNUSED[kind]}")
+        for intent, (line, example) in self._examples_of("intent"):
+            request, has_synonym = _parsed(example, intent, name, line)
+            if has_synonym:
+                note_once(f"{name}: {_SYNONYMS}")
+            yield request
+
+    def lookups(self) -> Iterator[tuple[int, str, str]]:
+        """Each value's line, slot and text. A table serves every role and group of its entity."""
+        slots: dict[str, dict[str, None]] = {}
+        for intent, (line, example) in self._examples_of("intent"):
+            for slot, _ in _parsed(example, intent, self._tree.name, line)[0].slots:
+                slots.setdefault(re.split("[.#]", slot)[0], {})[slot] = None
+        for table, (line, value) in self._examples_of("lookup"):
+            yield from ((line, slot, value) for slot in slots.get(table, [table]))
+
+    def _item(self, node: yaml.Node) -> tuple[str, str, yaml.Node]:
+        tree = self._tree
+        item = tree.mapping(node, "an item of nlu")
+        kinds = [kind for kind in _KINDS if kind in item]
+        if len(kinds) != 1:
+            raise tree.refusal(line_of(node), f"an item of nlu needs one of {', '.join(_KINDS)}")
+        if "examples" not in item:
+            raise tree.refusal(line_of(node), f"this {kinds[0]} has no `examples:`; add or drop it")
+        return kinds[0], tree.text(item[kinds[0]], "a name").strip(), item["examples"]
+
+    def _examples_of(self, wanted: str) -> Iterator[tuple[str, Example]]:
+        for kind, title, node in self._items:
+            if kind == wanted:
+                read = self._listed if isinstance(node, yaml.SequenceNode) else self._block
+                yield from ((title, example) for example in read(node))
+
+    def _listed(self, examples: yaml.Node) -> Iterator[Example]:
+        tree = self._tree
+        for node in examples.value:
+            if isinstance(node, yaml.MappingNode):
+                if "text" not in (fields := tree.mapping(node, "an example")):
+                    raise tree.refusal(line_of(node), "no `text:` here; add it, or `examples: |`")
+                node = fields["text"]
+            yield line_of(node), tree.text(node, "an example")
+
+    def _block(self, node: yaml.Node) -> Iterator[Example]:
+        tree = self._tree
+        text, is_literal = tree.text(node, "examples"), getattr(node, "style", "") == "|"
+        if getattr(node, "style", "") == ">":
+            raise tree.refusal(line_of(node), "`>` joins the examples; write `examples: |`")
+        for offset, line in enumerate(map(str.strip, text.split("\n")), 1):
+            number = line_of(node) + offset * is_literal
+            if line.startswith("-"):
+                yield number, line[1:].strip()
+            elif line and not line.startswith("#"):
+                raise tree.refusal(number, f"{quoted(line)} is no example; begin it with '- '")
+
+
+def _parsed(example: str, intent: str, name: str, line: int) -> tuple[Request, bool]:
+    """Also whether a mark gives a synonym."""
+    place, slots, has_synonym = f"{name}, line {line}", [], False
+    example = trimmed(example, place)
+    for text, mark in _MARKED.findall(example):
+        for entity in _entities(mark, place):
+            slots.append((_slot_name(entity), text))
+            has_synonym |= entity.get("value", text) != text
+    if _HALF_MARKED.search(_MARKED.sub(" ", example)):
+        raise InputError(f"{place}: an entity's brackets do not pair up; {_MARKS}")
+    return Request(line, _MARKED.sub(r"\1", example), intent, slots), has_synonym
+
+
+def _entities(mark: str, place: str) -> list[dict[str, str]]:
+    if mark.startswith("("):
+        name, _, synonym = mark[1:-1].partition(":")
+        entities = [{"entity": name} | ({"value": synonym} if synonym else {})]
+    else:
+        try:
+            entities = json.loads(mark if mark.startswith("[") else f"[{mark}]", parse_int=str)
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"{place}: {quoted(mark)} is not JSON; {_MARKS}") from error
+    if not all(map(_is_entity, entities)):
+        raise InputError(f"{place}: {quoted(mark)} does not name an entity in text; {_MARKS}")
+    return entities
+
+
+def _is_entity(entity: object) -> bool:
+    if not isinstance(entity, dict):
+        return False
+    parts = [entity.get(key) or "" for key in ("entity", "role", "group")]
+    return all(isinstance(part, str) for part in parts) and bool(parts[0].strip())
+
+
+def _slot_name(entity: dict[str, str]) -> str:
+    marks = {"entity": "", "role": ".", "group": "#"}
+    return "".join(mark + entity[key].strip() for key, mark in marks.items() if entity.get(key))
