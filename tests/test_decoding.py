@@ -5,7 +5,7 @@ from itertools import pairwise
 import pytest
 import torch
 from commands import TRAIN, binarize, run_fairseq, write
-from toy import UNSEEN, toy_rows
+from toy import MARKED, MARKED_SHAPES, UNSEEN, toy_rows
 
 import fairseq_para
 
@@ -27,6 +27,21 @@ def plain(generate):
 
 def test_unseen_words_are_copied_and_printed_as_themselves(plain):
     assert (plain.best("S"), plain.best("T"), plain.best("D")) == (SOURCES, TARGETS, TARGETS)
+
+
+def test_a_name_of_several_tokens_is_copied_whole_and_counts_as_its_words(generate, tmp_path):
+    splits = {"train": toy_rows(80, 1, MARKED_SHAPES), "valid": MARKED, "test": MARKED}
+    data, (sources, targets) = binarize(tmp_path, **splits), map(list, zip(*MARKED, strict=True))
+    flags = ["--target-names", "spans", "--max-epoch", 15, "--save-dir", tmp_path]
+    run_fairseq("train", data, *TRAIN, *flags).ok()
+    path = tmp_path / "checkpoint_best.pt"
+    for more in ([], ["--score-reference"]):
+        result = generate("--print-alignment", *more, path=path, data=data).ok()
+        assert [*map(result.best, "STD")] == [sources, targets, targets]
+        assert "BLEU4 = 100.00" in result.out
+        for target, scores, links in zip(targets, *map(result.best, "PA"), strict=True):
+            assert len(target.split()) == len(scores.split()) - 1 == len(links.split())
+    assert fairseq_para.load(path).predict(sources) == targets
 
 
 def test_the_closing_bleu_line_counts_words(plain):
@@ -106,7 +121,7 @@ def test_n_best_is_ranked_and_scored_by_word(generate):
         (["--match-source-len"], lambda source: (source,)),
     ],
 )
-def test_length_limits_count_words(generate, flags, allowed):
+def test_length_limits_count_tokens_and_not_phrases(generate, flags, allowed):
     for source, beam in zip(SOURCES, generate(*flags).ok().lines("H"), strict=True):
         assert all(len(text.split()) in allowed(len(source.split())) for _, text in beam)
 
@@ -161,9 +176,12 @@ def test_without_shortening_token_flags_work_but_ensembles_do_not_mix(
     assert "ensemble" in generate(path=f"{trained}:{path}").refusal()
 
 
-def test_another_dictionary_or_task_is_refused(generate, data_bin, trained, tmp_path):
-    other = binarize(tmp_path, train=toy_rows(2, seed=9), test=UNSEEN)
-    assert "other dictionaries" in generate(data=other).refusal()
+def test_a_data_bin_with_other_dictionaries_gives_the_same_outputs(generate, plain, tmp_path):
+    other = generate(data=binarize(tmp_path, train=toy_rows(2, seed=9), test=UNSEEN)).ok()
+    assert (other.best(), other.scores()) == (TARGETS, plain.scores())
+
+
+def test_another_task_is_refused(data_bin, trained):
     forgot_task = run_fairseq(
         "generate", data_bin, "--path", trained, plugin=["--user-dir", "fairseq_para"]
     )

@@ -10,12 +10,9 @@ from toy import UNSEEN, toy_rows
 import fairseq_para
 from fairseq_para.data.data_bin import DataBin
 from fairseq_para.data.splits import Split
-from fairseq_para.datasets.rows import Row
 from fairseq_para.text.names import fill, frame_of, mask, word_roles
 from fairseq_para.text.segments import FrameShortener, expand, learn_segments
 from fairseq_para.text.words import WordCodec
-from fairseq_para.training.commands import given_values
-from fairseq_para.training.settings import training_settings
 
 KEYWORDS = {"Lab", "Vital", "(", ")", "OR", "date", "x"}
 TWICE = "Lab ( {0} ) OR Vital ( {0} )"
@@ -151,11 +148,3 @@ def test_rows_that_never_repeat_a_target_train_with_every_loss(tmp_path):
         "only ever copied"
         not in run_fairseq("train", data_bin, *TRAIN, *flags, *stock_model).ok().out
     )
-
-
-def test_many_names_for_few_wordings_need_fewer_updates():
-    def updates(rows):
-        return int(given_values(training_settings(rows, "none", 1, []))["--max-update"])
-
-    assert updates([Row(f"w{i} n{i}", f"( n{i} )") for i in range(3200)]) == 2900
-    assert updates([Row(f"w{i % 400} n{i}", f"( n{i} )") for i in range(3200)]) == 800

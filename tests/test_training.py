@@ -93,7 +93,7 @@ def test_paraphrases_change_with_the_epoch_and_seed_alone(data_bin):
         task.load_dataset("train")
         dataset = task.dataset("train")
         dataset.set_epoch(epoch)
-        return [dataset.paraphrases[row] for row in range(len(dataset))]
+        return [dataset.training.paraphrases[row] for row in range(len(dataset))]
 
     assert drawn(1, 1) == drawn(1, 1)
     assert drawn(1, 2) != drawn(1, 1) != drawn(2, 1)
