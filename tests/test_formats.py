@@ -145,6 +145,7 @@ REFUSED = [
     ("a.json", BENCHMARK.replace('"entity"', '"text"'), 8, "twice"),
     ("a.json", '{"A": [{"data": ["a"]}]}', 1, "only objects"),
     ("a.json", '{"A": [{"data": ' + "[" * 500_000, 1, "nested too deeply"),
+    ("a.tsv", f"domain\tseqlogical\nweather\t{TREE}\n", 1, "name the fields"),
     ("a.tsv", TOP[:-3], 2, "do not pair up"),
     ("a.tsv", TOP + "weather\tIs it\n", 3, "2 field(s) where 3"),
 ]

@@ -31,7 +31,7 @@ def request_records(name: str, requests: Iterable[Request]) -> Iterator[Record]:
     for line, text, intent, slots in requests:
         place = f"{name}, line {line}"
         # Trimmed as the source will be, so that each value is still a stretch of it.
-        values = [(slot, trimmed(value, place)) for slot, value in slots]
+        values = [(slot.strip(), trimmed(value, place)) for slot, value in slots]
         target = target_of(intent.strip(), [(slot, value) for slot, value in values if value])
         if not intent.strip():
             raise InputError(f"{place}: this example's intent has no name; give it one")

@@ -14,7 +14,7 @@ from fairseq_para.files.schema import Record, Schema
 
 OPENINGS, CLOSING = ("[IN:", "[SL:"), "]"
 _ALIASES = {"utterance": "source", "seqlogical": "target", "semantic_parse": "target"}
-_NAMED = replace(ROWS, aliases=_ALIASES)
+_NAMED = replace(ROWS, aliases=_ALIASES, headerless=())
 
 
 def top_schema(file: Opened) -> Schema | None:
@@ -22,6 +22,8 @@ def top_schema(file: Opened) -> Schema | None:
     if required <= file.named_fields(_NAMED):
         return None if required <= file.named_fields(ROWS) else _NAMED
     cells = [cell.strip(' "') for cell in file.first.split("\t")]
+    if any(_ALIASES.get(cell) == "target" for cell in cells):
+        return _NAMED  # A header that lacks the utterance, and is refused as one.
     if len(cells) < 3 or not cells[2].startswith(OPENINGS):
         return None
     # TOP has the utterance twice, as typed and tokenised. TOPv2's rows begin with their domain.
