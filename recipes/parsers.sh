@@ -1,0 +1,46 @@
+# shellcheck shell=bash
+# The systems that requests.sh and topv2.sh compare, and how they are run.
+#
+#   plain      fit with no flag
+#   encoder    fit --encoder $ENCODER, by default sentence-transformers/all-MiniLM-L6-v2
+# Runs take turns and use every core, so that their times are a user's. With JOBS above 1, that many
+# run at once, each on one thread.
+
+# shellcheck source=preprocess/common.sh
+source "$(dirname "${BASH_SOURCE[0]}")/../preprocess/common.sh"
+
+read -ra systems <<<"${SYSTEMS:-plain encoder}"
+for system in "${systems[@]}"; do
+  [[ $system =~ ^(plain|encoder)$ ]] || fail "unknown system '$system'; choose plain or encoder"
+done
+
+# fit_run FOLDER/seed-N/SYSTEM FAIRSEQ_TRAIN_FLAGS...: FOLDER holds the .tsv files.
+fit_run() {
+  local run=$1 seed=${1%/*} folder=${1%/*/*} own=() files=() split
+  shift
+  if [[ ${run##*/} == encoder ]]; then
+    own=(--encoder "${ENCODER:-sentence-transformers/all-MiniLM-L6-v2}")
+  fi
+  (made_from "$run" "$(names_of "${own[@]}" "$@")" "$folder"/*.tsv) || exit 255
+  [[ -f $run/metrics.json ]] && return
+  for split in train valid test; do
+    [[ -f $folder/$split.tsv ]] && files+=("--$split" "$folder/$split.tsv")
+  done
+  echo "fitting $run" >&2
+  SECONDS=0
+  if ! fairseq-para fit "${files[@]}" "${own[@]}" --seed "${seed##*-}" --out "$run" -- "$@" \
+    >>"$run.log" 2>&1; then
+    tail -n 1 "$run.log" >&2
+    exit 255 # Makes xargs start no more runs.
+  fi
+  echo "$run took $SECONDS s, with its test rows" | tee -a "$run.log" >&2
+}
+export -f fail made_from names_of checksums fit_run
+
+# fit_runs FAIRSEQ_TRAIN_FLAGS...: fits each of `runs` that is not finished.
+# shellcheck disable=SC2154
+fit_runs() {
+  ((${JOBS:-1} == 1)) || export OMP_NUM_THREADS=1
+  printf '%s\0' "${runs[@]}" |
+    xargs -0 -I %run% -P "${JOBS:-1}" bash -euc 'fit_run "$@"' _ %run% "$@" || exit 2
+}

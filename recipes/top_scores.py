@@ -1,0 +1,87 @@
+"""Prints, as Markdown, exact match on TOP's trees: whole, and in canonical form.
+
+Usage: top_scores.py OUTPUTS... TEST
+
+Each OUTPUTS has one tree a line, or all that fairseq-generate printed. Several get a mean.
+The canonical form is our reading of Chen et al. (2020): only the words inside innermost slots are
+kept, and siblings are sorted by label. Siblings with one label keep the order of the sentence.
+"""
+
+import sys
+from dataclasses import dataclass, field
+from pathlib import Path
+from statistics import fmean
+
+import numpy as np
+
+from fairseq_para.cli.main import exit_status
+from fairseq_para.datasets.corpus import read_corpus
+from fairseq_para.datasets.top import CLOSING, OPENINGS, is_tree
+from fairseq_para.errors import InputError
+from fairseq_para.evaluation.resampling import bootstrap_interval
+from fairseq_para.evaluation.score_outputs import read_outputs
+from fairseq_para.evaluation.scores import METRICS
+from fairseq_para.evaluation.tables import markdown
+
+
+@dataclass
+class Node:
+    label: str
+    words: list[str] = field(default_factory=list)
+    children: list[tuple[str, str]] = field(default_factory=list)  # Labels and canonical forms.
+
+    def canonical(self) -> str:
+        inside = [form for _, form in sorted(self.children, key=lambda child: child[0])]
+        is_innermost_slot = self.label.startswith("[SL:") and not inside
+        return " ".join([self.label, *(self.words if is_innermost_slot else inside), CLOSING])
+
+
+def canonical(tree: str) -> str:
+    """A text that is no tree stays as it is, and so matches none."""
+    if not is_tree(tree):
+        return tree
+    opened = [Node("")]
+    for token in tree.split():
+        if token.startswith(OPENINGS):
+            opened.append(Node(token))
+        elif token == CLOSING:
+            node = opened.pop()
+            opened[-1].children.append((node.label, node.canonical()))
+        else:
+            opened[-1].words.append(token)
+    return opened[0].children[0][1]
+
+
+def judge(outputs: list[str], references: list[str]) -> list[list[bool]]:
+    """For each output: whether it is right as a whole, right in canonical form, and a tree."""
+    pairs = list(zip(outputs, references, strict=True))
+    return [
+        [output.split() == reference.split() for output, reference in pairs],
+        [canonical(output) == canonical(reference) for output, reference in pairs],
+        [is_tree(output) for output in outputs],
+    ]
+
+
+def with_interval(correct: list[bool]) -> str:
+    low, high = bootstrap_interval(METRICS["exact_match"], np.array([[x, 1.0] for x in correct]))
+    return f"{100 * fmean(correct):.1f} ({low:.1f} to {high:.1f})"
+
+
+def main() -> None:
+    if len(sys.argv) < 3:
+        raise InputError("usage: top_scores.py OUTPUTS... TEST")
+    *paths, test = sys.argv[1:]
+    references = [row.target for row in read_corpus(test).rows]
+    if not all(map(is_tree, references)):
+        raise InputError(f"{test} has targets that are not TOP's trees; give the test file last")
+    judged = [judge(read_outputs(Path(path), references), references) for path in paths]
+    table: list[list[object]] = [["Outputs", "Whole tree (95%)", "Canonical (95%)", "Well formed"]]
+    for path, (whole, in_form, trees) in zip(paths, judged, strict=True):
+        table.append([path, with_interval(whole), with_interval(in_form), 100 * fmean(trees)])
+    if len(paths) > 1:
+        table.append(["Mean", *(100 * np.mean(judged, axis=(0, 2)))])
+    print(markdown(table))
+
+
+if __name__ == "__main__":
+    sys.exit(exit_status(main))
