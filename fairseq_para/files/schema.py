@@ -50,7 +50,8 @@ class Schema:
 
     def naming(self) -> str:
         """The remedy for a file in which the required fields are not found."""
-        names = " and ".join(self.columns.get(name, name) for name in self.required)
+        *others, last = (self.columns.get(name, name) for name in self.required)
+        names = f"{', '.join(others)} and {last}" if others else last
         return f"name the fields {names}, or give --field {self.required[0]}=COLUMN and so on"
 
     def note_unused(self, name: str, titles: Iterable[str]) -> None:
