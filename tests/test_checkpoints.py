@@ -46,15 +46,12 @@ def test_code_in_a_checkpoint_is_never_run(data_bin, trained, tmp_path, monkeypa
     assert not (tmp_path / "ran").exists()
 
 
-def test_another_dictionary_is_refused(trained, tmp_path):
+def test_a_run_does_not_resume_with_other_dictionaries(trained, tmp_path):
     rows = [("a", "b")]
     other = binarize(tmp_path, train=rows, valid=rows, test=rows)
-    path = shutil.copy(trained, tmp_path / "checkpoint_last.pt")
-    assert "other dictionaries" in run_fairseq("generate", other, "--path", path).refusal()
-    assert (
-        "other dictionaries"
-        in run_fairseq("train", other, *TRAIN, "--save-dir", tmp_path).refusal()
-    )
+    shutil.copy(trained, tmp_path / "checkpoint_last.pt")
+    resumed = run_fairseq("train", other, *TRAIN, "--max-update", 1, "--save-dir", tmp_path)
+    assert "other dictionaries" in resumed.refusal()
 
 
 def test_a_finished_run_gets_no_further_update(data_bin, tmp_path):

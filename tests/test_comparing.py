@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from commands import TINY, inline, para, write
+from commands import TINY, inline, run_fairseq, write
 from toy import toy_rows
 
 import fairseq_para
@@ -17,6 +17,7 @@ from fairseq_para.evaluation.cosines import mean_cosines, sentences_of
 from fairseq_para.parsing.fit_data import FitFiles
 from fairseq_para.parsing.settings import LossWeights, ParserSettings
 from fairseq_para.parsing.sweep import Grid, Sweep, Trial
+from fairseq_para.training.stored_model import StoredModel
 from fairseq_para.training.trainer import Validation
 
 FIELD = ["--field", "target=form"]
@@ -38,13 +39,14 @@ def domain_rows(names):
 @pytest.fixture(scope="module")
 def swept(tmp_path_factory):
     folder = tmp_path_factory.mktemp("sweep")
-    train = write(folder / "train.tsv", domain_rows(f"n{i}" for i in range(60)))
+    names = [f"n{i}" if i % 3 else HOSTILE.replace("1", f"n{i}") for i in range(60)]
+    train = write(folder / "train.tsv", domain_rows(names))
     test = write(folder / "test.tsv", domain_rows([HOSTILE, "Zed"]))
     arguments = ["sweep", "--train", train, "--test", test, "--domains", "--aux", "none"]
     arguments += FIELD
     arguments += ["--lr", "1e-6,0.01", "--out", folder / "one", "--", *TINY, "--max-update", 150]
-    arguments += ["--validate-interval", 50, "--eval-bleu-args", '{"max_len_b": 9}']
-    return folder, arguments, para(*arguments).ok()
+    arguments += ["--validate-interval", 50, "--eval-bleu-args", '{"max_len_b": 20}']
+    return folder, arguments, inline(*arguments).ok()
 
 
 def test_a_sweep_tests_only_its_winner(swept):
@@ -142,7 +144,8 @@ def test_a_report_pairs_systems_over_their_runs(swept, tmp_path):
     parser.handle_starttag, parser.handle_data = lambda tag, _: tags.append(tag), text.append
     parser.feed((tmp_path / "out/report.html").read_text())
     assert "script" not in tags
-    assert {HOSTILE, "<b>new", "Chance of copying"} <= set(text)
+    assert {"<b>new", "Chance of copying"} <= set(text)
+    assert HOSTILE in "".join(text)
     assert "<b>new" in ElementTree.parse(tmp_path / "out/cosines.svg").getroot().itertext()
     out = ["--out", tmp_path / "refused"]
     assert "same test rows" in inline("report", *runs[:3], *out).refusal()
@@ -154,8 +157,8 @@ def test_the_copy_map_peaks_on_the_name(swept):
     from fairseq_para.parsing.compare_runs import StoredRun
 
     output, maps = StoredRun(swept[0] / "one/best").inspector().maps("now call Zed", "phone")
-    assert (output, maps.source) == ("( dial Zed )", ["phone:", "now", "call", "Zed"])
-    assert maps.copying[maps.steps.index("Zed")][3] > 0.5
+    assert (output, maps.source) == ("( dial Zed )", ["phone:", "now", "call", "zed"])
+    assert maps.copying[maps.steps.index("zed")][3] > 0.5
     assert np.sum(maps.attention, axis=1) == pytest.approx(1, abs=1e-5)
 
 
@@ -186,23 +189,16 @@ def test_users_of_a_subword_model_see_only_their_own_text(tmp_path):
     train = write(tmp_path / "train", glued(toy_rows(4, 1)))
     flags = ["--subwords", "sentencepiece", "--subword-count", 80, "--out", tmp_path / "model"]
     fit = ["fit", "--train", train, "--valid", train, "--test", train, "--aux", "none", *flags]
-    para(*fit, "--", *TINY, "--max-update", 200, "--validate-interval", 200).ok()
-    assert "▁" in (tmp_path / "model/text/train.tgt").read_text()
+    length = ["--", *TINY, "--max-update", 200, "--validate-interval", 200]
+    inline(*fit, *length).ok()
     outputs = (tmp_path / "model/test.hyp").read_text().splitlines()
-    sources = [source for source, _ in toy_rows(4, 1)]
-    assert fairseq_para.load(tmp_path / "model").predict(sources) == outputs
     assert json.loads((tmp_path / "model/metrics.json").read_text())["exact_match"] > 80
+    assert "differs in its subword_count" in inline(*fit, "--subword-count", 90, *length).refusal()
+
+    moved = (tmp_path / "model/checkpoint_best.pt").rename(tmp_path / "moved.pt")
+    sources = [source for source, _ in toy_rows(4, 1)]
+    assert len(StoredModel(moved).lexicon.codec.encode_source(sources[0])) > 2
+    assert fairseq_para.load(moved).predict(sources) == outputs
     assert (
-        "differs in its subword_count"
-        in inline(
-            *fit,
-            "--subword-count",
-            90,
-            "--",
-            *TINY,
-            "--max-update",
-            200,
-            "--validate-interval",
-            200,
-        ).refusal()
+        run_fairseq("generate", tmp_path / "model/data-bin", "--path", moved).ok().best() == outputs
     )

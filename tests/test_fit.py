@@ -84,6 +84,12 @@ def test_predict_answers_each_line(fitted, tmp_path):
     assert result.out == f"{UNSEEN[0][1]}\n\n{UNSEEN[-1][1]}\n"
 
 
+@pytest.mark.parametrize("missing", [None, float("nan")])
+def test_a_missing_value_is_refused_with_its_position(fitted, missing):
+    with pytest.raises(fairseq_para.InputError, match=r"line 2 is a \w+, not a string"):
+        fairseq_para.load(fitted[0]).predict(["call Zed", missing])
+
+
 def test_load_works_in_a_new_process_in_another_folder(fitted, tmp_path):
     program = (
         "import sys, fairseq_para; print(*fairseq_para.load(sys.argv[1]).predict(['call Zed']))"
@@ -98,6 +104,9 @@ def test_a_killed_fit_resumes_to_the_unbroken_result(arguments, fitted, tmp_path
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         next(line for line in process.stderr if line.startswith("update 81 of"))
         process.kill()
+    lines = write(tmp_path / "lines", ["call Zed"])
+    assert "has not finished" in inline("predict", tmp_path, lines).ok().err
+    assert "has not finished" not in inline("predict", fitted[0], lines).ok().err
     last = tmp_path / "checkpoint_last.pt"
     last.write_bytes(last.read_bytes()[:1000])  # As if the kill came while it was being copied.
     assert "resuming" in inline(*arguments(tmp_path)).ok().err
@@ -132,7 +141,7 @@ def test_one_row_with_a_paraphrase_and_a_group_fits(tmp_path):
     file = write(tmp_path / "one.jsonl", [json.dumps(row)])
     flags = ["--out", tmp_path, "--", *TINY, "--max-epoch", 40]
     assert "too few rows" in inline("fit", "--train", file, "--test", file, *flags).ok().err
-    assert (tmp_path / "test.hyp").read_text() == "x </s>\n"
+    assert (tmp_path / "test.hyp").read_text() == "x␉</s>\n"
     assert "c 1\n" in (tmp_path / "data-bin/dict.src.txt").read_text()
     assert "train_gen_loss" in (tmp_path / "logs/train.log").read_text()
 

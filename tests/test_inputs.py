@@ -1,15 +1,21 @@
 """What the commands that answer line by line read, from files and from pipes."""
 
+import multiprocessing
 import os
+import select
+import sys
 from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 from commands import inline, write
+from toy import UNSEEN
+from toy_pairs import toy_answers
 from workbooks import workbook
 
 import fairseq_para
+from fairseq_para.cli.main import main
 from fairseq_para.datasets.inputs import read_inputs
 from fairseq_para.entailment.pairs import read_pairs
 from fairseq_para.errors import InputError
@@ -77,6 +83,39 @@ def test_a_line_of_an_open_pipe_is_passed_on_at_once(pipe, read):
     writer.write(b"\xff\n")
     with pytest.raises(InputError, match="line 3: not UTF-8"):
         next(found)
+
+
+def test_each_command_answers_while_its_pipe_is_open(trained, paraphraser, agreeable):
+    same, *_ = toy_answers("The small goat of Žyxwü is near a lake.")
+    models = ["--oracle", agreeable, "--similarity-model", agreeable]
+    for command, line, answer in [
+        (["predict", trained], *UNSEEN[0]),
+        (["label", "--oracle", agreeable], "a b\tb c", "a b\tb c\tequivalent"),
+        (["paraphrase", paraphraser, *models], f"{same.source}\tequivalent", same.target),
+    ]:
+        assert answers_to(line, command) == [f"{answer}\n"] * 2
+
+
+def answers_to(line, command):
+    """Types the line twice, each time waiting for its answer."""
+    (its_input, typed), (printed, its_output) = os.pipe(), os.pipe()
+
+    def child():
+        os.dup2(its_input, 0)
+        sys.stdin, sys.stdout = os.fdopen(0), os.fdopen(its_output, "w")
+        main([*map(str, command)])
+
+    (process := multiprocessing.get_context("fork").Process(target=child)).start()
+    answers = []
+    for _ in range(2):
+        os.write(typed, f"{line}\n".encode())
+        if select.select([printed], [], [], 60)[0]:
+            answers.append(os.read(printed, 1000).decode())
+    process.kill()
+    process.join()
+    for end in (its_input, typed, printed, its_output):
+        os.close(end)
+    return answers
 
 
 def test_a_file_and_a_fast_pipe_give_whole_chunks(pipe, tmp_path, monkeypatch):

@@ -92,6 +92,11 @@ def test_sick_is_recast(real_data, split, counts):
     assert found == dict(zip(["equivalent", "forward", "reverse"], counts, strict=True))
 
 
+def test_labels_may_be_the_floats_that_pandas_writes(tmp_path):
+    corpus = read_nli(write(tmp_path / "f.csv", ["premise,hypothesis,label", "p,h,0.0", "p,h,1.0"]))
+    assert corpus.examples == [Example("p", "h", x) for x in ("entailment", "neutral")]
+
+
 def test_rows_without_a_gold_label_are_skipped_and_counted(tmp_path):
     labels = ['"-"', "-1.0", "2.0", '"Non-Entailment"']
     lines = [f'{{"sentence1": "p", "sentence2": "h", "gold_label": {x}}}' for x in labels]

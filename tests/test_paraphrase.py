@@ -13,6 +13,7 @@ from fairseq_para.entailment.pairs import Pair
 from fairseq_para.paraphrasing.pair_data import PairData
 from fairseq_para.pretrained.choices import ORACLE, SIMILARITY_MODEL, ModelChoice
 from fairseq_para.rewards.similarity import MoverScore
+from fairseq_para.training.stored_model import StoredModel
 
 SAME, LESS, MORE = toy_answers("The small goat of Žyxwü is near a lake.")
 
@@ -88,6 +89,9 @@ def test_fit_labels_trains_rewards_and_leaves_a_folder_that_can_be_moved(agreeab
     source = pairs[0].source
     done = para("paraphrase", moved, "--relation", "equivalent", "--samples", 1, stdin=source)
     assert done.ok().out == f"{pairs[0].target}\n"
+    first_stage = StoredModel(moved / "supervised")
+    assert first_stage.oracle(None, None, int8=False).name == str(agreeable)
+    assert first_stage.fitted_with("similarity_model") == str(agreeable)
     assert fairseq_para.load(moved).paraphrase([source], "forward", fast=True) == [pairs[1].target]
 
 

@@ -200,14 +200,17 @@ def test_a_fitted_folder_needs_no_other_file_and_starts_the_next(t5, agreeable, 
     ]
 
 
-def test_an_lstm_folder_starts_the_next_with_its_own_words(tmp_path):
+def test_an_lstm_folder_starts_the_next_with_its_own_words_and_shape(tmp_path):
     fit = ["fit-paraphraser", "--reward-updates", 0, "--train"]
     first, second = (write_pairs(tmp_path / str(n), toy_pairs(2, n)) for n in (1, 2))
-    inline(*fit, first, "--out", tmp_path / "a", "--", *TINY, "--max-update", 1).ok()
+    shape = [*TINY, "--input-feeding", "--copy-attention", "attention"]
+    inline(*fit, first, "--out", tmp_path / "a", "--", *shape, "--max-update", 1).ok()
     start = ["--start", tmp_path / "a"]
     inline(*fit, second, "--out", tmp_path / "b", *start, "--", "--max-update", 1).ok()
     words = [(tmp_path / name / "data-bin/dict.src.txt").read_text() for name in "ab"]
     assert words[0] == words[1]
+    built = read_checkpoint(tmp_path / "b/checkpoint_best.pt")["cfg"].model
+    assert (built.input_feeding, built.copy_attention) == (True, "attention")
 
 
 def test_what_cannot_be_started_from_is_refused(nli, tmp_path):

@@ -6,6 +6,7 @@ import gzip
 import io
 import json
 import lzma
+import tracemalloc
 from datetime import date
 
 import pytest
@@ -129,6 +130,17 @@ def test_a_bad_file_is_refused_by_name_and_line(tmp_path, contents, message):
     with pytest.raises(InputError, match=message) as refusal:
         read(tmp_path, contents)
     assert "rows.txt" in str(refusal.value)
+
+
+def test_a_small_gzip_of_one_huge_line_is_refused_before_it_fills_the_memory(tmp_path):
+    packed = gzip.compress(b"a" * 10**6) * 300
+    tracemalloc.start()
+    try:
+        with pytest.raises(InputError, match="line 1: longer than 1,000,000 characters"):
+            read(tmp_path, packed, "rows.tsv.gz")
+        assert tracemalloc.get_traced_memory()[1] < 20 * 10**6
+    finally:
+        tracemalloc.stop()
 
 
 @pytest.mark.parametrize("name", ["train.json.tsv", "unpacked.tsv.gz"])
