@@ -39,6 +39,9 @@ def fitted(notation):
 
 
 CODECS = {name: fitted(name) for name in NOTATIONS}
+CODECS["tokenised"] = TextCodec.fit(
+    [(f"is {x}'s bus at 9am?", f"[ is {x} 's bus [ at 9 am ] ? ]") for x in NAMES]
+)
 CODECS["free text"] = TextCodec(is_free_text=True)
 CODECS["subwords"] = replace(
     CODECS["json"], subwords=Subwords.learn("subword-nmt", [NAMES], 9), domains=["a"]
@@ -137,6 +140,15 @@ def test_a_mark_that_targets_carry_over_is_seen_and_one_of_their_notation_is_not
     assert TextCodec.fit([(x, f"here({x[:-1]}).") for x, _ in rows]).encode_source("a.") == ["a"]
 
 
+def test_a_mark_that_a_tree_keeps_is_seen():
+    rows = [(f"ring {x}{y}", f"[CALL ring {x} {y} ]") for x in NAMES for y in ("?", "")]
+    assert TextCodec.fit(rows).encode_source("a?") == ["a", "?"]
+
+
+def test_only_emoji_that_training_has_are_seen():
+    assert TextCodec.fit([("a 👍", "f()")]).encode_source("a 🙏 👍") == ["a", "👍"]
+
+
 def test_a_name_that_ends_in_a_mark_keeps_it():
     codec = TextCodec.fit([("call Bo Jr.", 'f("Bo Jr.")'), ("call Al.", 'f("Al")')])
     assert [codec.encode_source(x)[-1] for x in ("ring Cy Jr.?", "ring Cy.")] == [".", "cy"]
@@ -162,6 +174,17 @@ def test_a_word_that_stands_twice_is_cut_from_the_place_that_no_longer_name_has(
     folded = replace(TextCodec(), normaliser=CODECS["json"].normaliser)
     tokens = [token if as_literal(token) else token.lower() for token in tokens]
     assert folded.decode(folded.encode_source(source.text), tokens) == "My Hands;my"
+
+
+def test_a_name_is_tokenised_where_the_targets_are():
+    source = CODECS["tokenised"].encode_source("Al's 5kg-bag")
+    assert CODECS["tokenised"].decode(source, source) == "Al 's 5 kg - bag"
+
+
+def test_a_recurring_value_keeps_its_capital_where_others_do():
+    days = ["today", "today", "Today", "now", "now", "Now", "soon", "soon", "soon"]
+    codec = TextCodec.fit([(f"{day} go", f"go({day})") for day in days])
+    assert codec.decode(codec.encode_source("Soon"), ["soon"]) == "Soon"
 
 
 def test_tokenised_text_keeps_its_tokens():

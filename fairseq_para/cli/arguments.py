@@ -8,7 +8,7 @@ from fairseq_para.errors import InputError
 from fairseq_para.files.reading import STANDARD_INPUT
 from fairseq_para.paraphrasing.sampling import RERANKING_SAMPLES
 from fairseq_para.paraphrasing.start import Start
-from fairseq_para.pretrained.choices import GENERATOR
+from fairseq_para.pretrained.choices import ENCODER, GENERATOR, findable
 from fairseq_para.registered import PRETRAINED
 from fairseq_para.text.subwords import KINDS, SUBWORD_COUNT
 from fairseq_para.training.flags import TrainFlags
@@ -149,6 +149,8 @@ def add_device(parser: ArgumentParser) -> None:
 
 def add_training_choices(parser: ArgumentParser) -> None:
     parser.add_argument("--train", type=input_file, required=True, metavar="FILE", help=ROWS_HELP)
+    text = f"a Hugging Face encoder to fine-tune, by name or folder, such as {ENCODER}"
+    parser.add_argument("--encoder", type=findable, metavar="MODEL", help=text)
     parser.add_argument(
         "--aux",
         choices=AUX_WEIGHTS,
@@ -165,6 +167,7 @@ def add_fit_choices(parser: ArgumentParser, out: str) -> None:
     add("--valid", type=input_file, metavar="FILE", help="default: held out of the training rows")
     add("--test", type=input_file, metavar="FILE", help="rows to score the finished model on")
     add("--out", type=output_folder, required=True, metavar="DIR", help=out)
+    add("--values", type=input_file, metavar="FILE", help="slot<TAB>value lines to train with")
     add("--domains", action="store_true", help="one model that is told each row's domain field")
     add("--subwords", choices=KINDS, help="split words into pieces, for free text")
     add(

@@ -7,6 +7,8 @@ from fairseq_para.evaluation.summary import as_text
 from fairseq_para.parsing.fit import Fit
 from fairseq_para.parsing.fit_data import FitFiles
 from fairseq_para.parsing.settings import ParserSettings
+from fairseq_para.pretrained.choices import ENCODER
+from fairseq_para.progress import note
 from fairseq_para.training.flags import TrainFlags
 
 
@@ -16,14 +18,18 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def files_of(args: Namespace) -> FitFiles:
-    return FitFiles(args.train, args.valid, args.test, args.domains, args.columns)
+    return FitFiles(args.train, args.valid, args.test, args.domains, args.columns, args.values)
 
 
 def settings_of(args: Namespace) -> ParserSettings:
     user = TrainFlags.from_user(args.extra)
-    return ParserSettings(args.aux, args.seed, user, args.subwords, args.subword_count)
+    return ParserSettings(
+        args.aux, args.seed, user, args.subwords, args.subword_count, args.encoder
+    )
 
 
 def run(args: Namespace) -> None:
     settings = settings_of(args)
-    print(as_text(Fit(files_of(args).read(), args.out, settings).run().scores))
+    print(as_text(Fit(files_of(args).read(), args.out, settings).run().scores), flush=True)
+    if not args.encoder:
+        note(f"a pretrained encoder is usually more accurate, and slower: --encoder {ENCODER}")

@@ -32,5 +32,5 @@ def run(args: Namespace) -> None:
         flags = stage(start_of(args), args.seed, user).flags(pairs)
     else:
         rows = RowStatistics(read_corpus(args.train, args.columns).rows)
-        flags = ParserSettings(args.aux, args.seed, user).flags(rows)
+        flags = ParserSettings(args.aux, args.seed, user, encoder=args.encoder).flags(rows)
     print(shlex.join([*as_arguments({**device_flags(flags), **worker_flags(flags)}), *flags.words]))

@@ -2,19 +2,23 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
 
 import torch
 from fairseq import utils
 from fairseq.criterions import FairseqCriterion, register_criterion
 from fairseq.dataclass import FairseqDataclass
 from fairseq.logging import metrics
+from fairseq.models import BaseFairseqModel
+from fairseq.tasks import FairseqTask
 from torch import Tensor
 
 from fairseq_para.config import flag
+from fairseq_para.data.batches import Batch
 from fairseq_para.errors import InputError
 from fairseq_para.modules.losses import SequenceLoss, cosine_distance, joint_loss, sequence_loss
 from fairseq_para.modules.pair_losses import batch_pairs, contrastive_loss
+
+Log = dict[str, Tensor | int]
 
 # Each term is logged as a sum, with the count that makes it a mean.
 _TERMS = {
@@ -23,6 +27,7 @@ _TERMS = {
     "detect_loss": "pairs",
     "contrast_loss": "contrast_pairs",
     "pretraining_loss": "pretraining_pairs",
+    "tagging_loss": "tagged_tokens",
 }
 
 
@@ -33,6 +38,7 @@ class ParaphraseMultitaskCriterionConfig(FairseqDataclass):
     para_contrast_weight: float = flag(0.0, "gamma, the weight of the contrastive ParaDetect")
     para_contrast_temperature: float = flag(0.1, "its temperature")
     encoder_pretraining_updates: int = flag(0, "first train the encoder alone this long")
+    tagging_weight: float = flag(1.0, "with --copy-attention span: the weight of the tagger")
     label_smoothing: float = flag(0.0, "smoothing of both decoders")
 
 
@@ -40,13 +46,14 @@ class ParaphraseMultitaskCriterionConfig(FairseqDataclass):
 class ParaphraseMultitaskCriterion(FairseqCriterion):
     def __init__(
         self,
-        task: Any,
+        task: FairseqTask,
         para_gen_weight: float,
         para_detect_weight: float,
         label_smoothing: float,
         para_contrast_weight: float = 0.0,
         para_contrast_temperature: float = 0.1,
         encoder_pretraining_updates: int = 0,
+        tagging_weight: float = 1.0,
     ) -> None:
         super().__init__(task)
         if not (para_gen_weight >= 0 and para_detect_weight >= 0):
@@ -60,14 +67,15 @@ class ParaphraseMultitaskCriterion(FairseqCriterion):
         self.gen_weight, self.detect_weight = para_gen_weight, para_detect_weight
         self.contrast_weight, self.temperature = para_contrast_weight, para_contrast_temperature
         self.smoothing, self.pretraining_updates = label_smoothing, encoder_pretraining_updates
+        self.tagging_weight = tagging_weight
         self._embeds_paraphrases = bool(para_detect_weight or para_contrast_weight)
         self.uses_paraphrases = bool(
             para_gen_weight or self._embeds_paraphrases or encoder_pretraining_updates > 0
         )
 
     def forward(
-        self, model: Any, sample: dict[str, Any], reduce: bool = True
-    ) -> tuple[Tensor, int, dict[str, Any]]:
+        self, model: BaseFairseqModel, sample: Batch, reduce: bool = True
+    ) -> tuple[Tensor, int, Log]:
         if self.uses_paraphrases and not hasattr(model, "paraphrase_decoder"):
             raise InputError(
                 "--para-gen-weight, --para-detect-weight and the other paraphrase losses "
@@ -75,15 +83,17 @@ class ParaphraseMultitaskCriterion(FairseqCriterion):
             )
         # Absent terms are zero, since workers must log the same keys to add them up.
         zero = torch.zeros((), device=sample["target"].device)
-        log: dict[str, Any] = dict.fromkeys([*_TERMS, "nll_loss"], zero)
+        log: Log = dict.fromkeys([*_TERMS, "nll_loss"], zero)
         log |= dict.fromkeys(_TERMS.values(), 0)
         pretrains = model.training and getattr(model, "updates", 0) < self.pretraining_updates
         log |= self._pretraining_terms(model, sample) if pretrains else self._terms(model, sample)
-        lt, lg, ld, lc, lp = (log[term] / max(log[count], 1) for term, count in _TERMS.items())
+        lt, lg, ld, lc, lp, ls = (
+            zero + log[term] / max(log[count], 1) for term, count in _TERMS.items()
+        )
         mean = joint_loss(lt, lg, ld, self.gen_weight, self.detect_weight)
         # The trainer divides by the number of target tokens, which leaves the equation.
         tokens = sample["ntokens"]
-        loss = tokens * (mean + self.contrast_weight * lc + lp)
+        loss = tokens * (mean + self.contrast_weight * lc + lp + self.tagging_weight * ls)
         lacks_pairs = self.gen_weight and not log["gen_ntokens"]
         if model.training and (
             lacks_pairs or getattr(model, "has_idle_weights", False) or pretrains
@@ -94,7 +104,7 @@ class ParaphraseMultitaskCriterion(FairseqCriterion):
         log["nsentences"] = sample["nsentences"]
         return loss, tokens, utils.apply_to_sample(Tensor.detach, log)
 
-    def _pretraining_terms(self, model: Any, sample: dict[str, Any]) -> dict[str, Any]:
+    def _pretraining_terms(self, model: BaseFairseqModel, sample: Batch) -> Log:
         if not (paraphrases := sample.get("paraphrases")):
             # Workers wait for each other only after a pass through the model.
             return {"pretraining_loss": 0 * model(**sample["net_input"])[0][0, 0, 0]}
@@ -102,13 +112,16 @@ class ParaphraseMultitaskCriterion(FairseqCriterion):
         loss, _ = model(**sample["net_input"], **options)
         return {"pretraining_loss": loss, "pretraining_pairs": len(paraphrases["rows"])}
 
-    def _terms(self, model: Any, sample: dict[str, Any]) -> dict[str, Any]:
+    def _terms(self, model: BaseFairseqModel, sample: Batch) -> Log:
         net_input, paraphrases = sample["net_input"], sample.get("paraphrases")
         options = {"paraphrases": paraphrases, "embed_paraphrases": self._embeds_paraphrases}
         scores, extra = model(**net_input, **(options if self.uses_paraphrases else {}))
         target = self._sequence_loss(scores, net_input.get("copy_ids"), sample["target"])
-        log: dict[str, Any] = {"target_loss": target.smoothed, "nll_loss": target.nll}
+        log: Log = {"target_loss": target.smoothed, "nll_loss": target.nll}
         log["target_ntokens"] = sample["ntokens"]
+        if "tagging_loss" in extra:
+            log["tagging_loss"] = extra["tagging_loss"]
+            log["tagged_tokens"] = int(net_input["src_lengths"].sum()) - sample["nsentences"]
         if not (paraphrases and self.uses_paraphrases):
             return log
         rows = paraphrases["rows"]
@@ -132,10 +145,10 @@ class ParaphraseMultitaskCriterion(FairseqCriterion):
         return sequence_loss(scores, copy_ids, target, self.padding_idx, self.smoothing)
 
     @classmethod
-    def reduce_metrics(cls, logging_outputs: list[dict[str, Any]]) -> None:
+    def reduce_metrics(cls, logging_outputs: list[Log]) -> None:
         """The loss and its terms are in nats, so they add up; `nll_loss` is in bits, as usual."""
 
-        def total(key: str) -> Any:
+        def total(key: str) -> Tensor | int:
             return sum(log.get(key, 0) for log in logging_outputs)
 
         for term, count in {"loss": "ntokens", **_TERMS}.items():

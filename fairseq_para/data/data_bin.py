@@ -12,6 +12,7 @@ from fairseq_para.data.paraphrases import LOST, ParaphraseDraws, Renaming
 from fairseq_para.data.sentences import Sentences
 from fairseq_para.data.splits import Split
 from fairseq_para.data.token_rows import TokenRows
+from fairseq_para.datasets.values import read_values
 from fairseq_para.entailment.relations import parse_relation
 from fairseq_para.errors import InputError
 from fairseq_para.files.reading import read_json, read_lines
@@ -19,6 +20,7 @@ from fairseq_para.files.versions import check_stamp, stamp
 from fairseq_para.files.writing import write_json
 from fairseq_para.text.codec import TextCodec, fitted_rows
 from fairseq_para.text.interface import Codec
+from fairseq_para.text.names import Name
 from fairseq_para.text.stored import FIRST_FORMAT_WITH_CODEC, from_stored, to_stored
 from fairseq_para.text.words import WordCodec
 
@@ -99,6 +101,12 @@ class DataBin:
         renaming = Renaming(sources, split.targets.tokens, keywords)
         has_groups = (self.path / f"{name}.group").exists()
         return ParaphraseDraws(sources, groups, explicit, renaming, has_groups)
+
+    def values(self, name: str, codec: Codec) -> dict[str, list[Name]]:
+        """The lists of names that a user put beside the split, for swapping."""
+        path = self.path / f"{name}.values"
+        lists = read_values(path) if path.exists() else {}
+        return {slot: [*map(codec.encode_name, texts)] for slot, texts in lists.items()}
 
     def relations(self, name: str, sources: Sentences) -> list[str]:
         path = self.path / f"{name}.relation"

@@ -5,6 +5,8 @@ A token outside the vocabulary that the source has gets an id of the *extended v
 """
 
 from collections.abc import Collection, Sequence
+from functools import cached_property
+from itertools import islice
 
 import numpy as np
 import torch
@@ -12,9 +14,12 @@ from fairseq.data import Dictionary
 from torch import Tensor
 
 from fairseq_para.data.batches import Batch, NetInput, Paraphrases
+from fairseq_para.data.well_formed import WellFormed
 from fairseq_para.modules.char_ngrams import grams_of
 from fairseq_para.text.interface import Codec, Tokens, to_text
 from fairseq_para.text.segments import expand
+from fairseq_para.text.spans import SpanRules
+from fairseq_para.text.tokens import as_typed
 
 
 def pad_rows(rows: Sequence[list[int]], pad: int) -> Tensor:
@@ -35,10 +40,15 @@ class Indexer:
     length_jitter = 1.0
 
     def __init__(
-        self, source: Dictionary, target: Dictionary, codec: Codec, names: Collection[str] = ()
+        self,
+        source: Dictionary,
+        target: Dictionary,
+        codec: Codec,
+        names: Collection[str] = (),
+        spans: SpanRules | None = None,
     ) -> None:
-        """Decoders can copy `names` but not write them."""
-        self.codec, self.target = codec, _without(target, names)
+        """Decoders can copy `names` but not write them. With `spans`, targets hold pointers."""
+        self.codec, self.target, self.spans = codec, _without(target, names), spans
         for phrase in codec.shortening.phrases:
             self.target.add_symbol(phrase)
         # Models that share their embeddings insist on one dictionary.
@@ -58,10 +68,10 @@ class Indexer:
         """The same, from targets that are already shortened."""
         net_input = self._encoder_input(sources)
         if self.copies:
-            net_input["copy_ids"] = self._copy_ids(sources, self.target)
+            net_input["copy_ids"] = self._target_copy_ids(sources)
         batch = Batch(net_input=net_input, nsentences=len(sources))
         if short is not None:
-            outputs = self._outputs(sources, short, self.target)
+            outputs = self._outputs([*map(self._target_ids, short, sources)])
             net_input["prev_output_tokens"], batch["target"], batch["ntokens"] = outputs
         return batch
 
@@ -75,8 +85,9 @@ class Indexer:
         rows = [row for row, paraphrase in enumerate(paraphrases) if paraphrase]
         if not rows:
             return None
-        paired, present = ([side[row] for row in rows] for side in (sources, paraphrases))
-        previous, target, count = self._outputs(paired, present, self.paraphrase)
+        present = [paraphrases[row] for row in rows]
+        ids = [self._ids(paraphrases[row], sources[row], self.paraphrase) for row in rows]
+        previous, target, count = self._outputs(ids)
         return {
             **self._encoder_input([read[row] for row in rows] if read else present),
             "rows": torch.tensor(rows),
@@ -88,17 +99,32 @@ class Indexer:
 
     def expand(self, ids: Sequence[int], source: Tokens) -> list[list[str]]:
         """The tokens that each id of one output stands for."""
-        size = len(self.target)
-        return expand([source[i - size] if i >= size else self.target[i] for i in ids])
+        size, start, groups = len(self.target), None, list[Tokens]()
+        for index in ids:
+            if index < size:
+                groups.append([self.target[index]])
+            elif self.spans and start is None:
+                groups.append([])
+                start = index - size
+            else:
+                groups.append(source[index - size if start is None else start : index - size + 1])
+                start = None
+        pieces = iter(expand([token for group in groups for token in group]))
+        return [[x for piece in islice(pieces, len(group)) for x in piece] for group in groups]
+
+    @cached_property
+    def well_formed(self) -> WellFormed | None:
+        structure = self.spans.structure if self.spans else None
+        return WellFormed(structure, self.target) if structure else None
 
     def _encoder_input(self, sources: Sequence[Tokens]) -> NetInput:
         rows = [[*map(self.source.index, source), self._end_of(source)] for source in sources]
         lengths = torch.tensor([len(row) for row in rows])
         batch = NetInput(src_tokens=pad_rows(rows, self.pad), src_lengths=lengths)
         if self.gives_texts:
-            batch["texts"] = [*map(to_text, sources)]
+            batch["texts"] = [to_text(map(as_typed, source)) for source in sources]
         if self.gives_grams:
-            batch["grams"] = grams_of([*map(to_text, sources)])
+            batch["grams"] = grams_of(sources)
         return batch
 
     def _end_of(self, source: Tokens) -> int:
@@ -108,11 +134,26 @@ class Indexer:
         rows = [[*self._ids(source, source, vocabulary), self.pad] for source in sources]
         return pad_rows(rows, self.pad)
 
-    def _outputs(
-        self, sources: Sequence[Tokens], outputs: Sequence[Tokens], vocabulary: Dictionary
-    ) -> tuple[Tensor, Tensor, int]:
+    def _target_copy_ids(self, sources: Sequence[Tokens]) -> Tensor:
+        if not self.spans:
+            return self._copy_ids(sources, self.target)
+        size = len(self.target)
+        return pad_rows([[*range(size, size + len(x)), self.pad] for x in sources], self.pad)
+
+    def _target_ids(self, target: Tokens, source: Tokens) -> list[int]:
+        if not self.spans:
+            return self._ids(target, source, self.target)
+        size, ids = len(self.target), []
+        for part in self.spans.parts(source, target):
+            ids += (
+                [self.target.index(part)]
+                if isinstance(part, str)
+                else [size + part[0], size + part[1] - 1]
+            )
+        return ids
+
+    def _outputs(self, rows: Sequence[list[int]]) -> tuple[Tensor, Tensor, int]:
         """The decoder's inputs, its targets, and the number of those."""
-        rows = [self._ids(*pair, vocabulary) for pair in zip(outputs, sources, strict=True)]
         return (
             pad_rows([[self.eos, *row] for row in rows], self.pad),
             pad_rows([[*row, self.eos] for row in rows], self.pad),

@@ -1,6 +1,6 @@
 """What a model's ids mean, and its codec. Each checkpoint carries it, and so works alone."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 
 from fairseq.data import Dictionary
 
@@ -14,7 +14,15 @@ from fairseq_para.text.interface import Codec
 from fairseq_para.text.pieces import PieceCodec
 from fairseq_para.text.sentences import SentenceCodec
 from fairseq_para.text.shortening import Shortening
-from fairseq_para.text.stored import FIRST_FORMAT_WITH_CODEC, Stored, from_stored, to_stored
+from fairseq_para.text.spans import SpanRules
+from fairseq_para.text.stored import (
+    FIRST_FORMAT_WITH_CODEC,
+    Stored,
+    as_plain_data,
+    from_stored,
+    spans_from_stored,
+    to_stored,
+)
 from fairseq_para.text.words import WordCodec
 
 
@@ -24,6 +32,7 @@ class Lexicon:
     source_words: list[str]
     target_words: list[str]
     names: list[str] = field(default_factory=list)  # Tokens that are copied and never written.
+    spans: SpanRules | None = None  # For a model that copies each name as a whole.
     aware: bool = False  # Whether a paraphraser is told the relation.
     # These do not change what an id means.
     source_counts: list[int] = field(default_factory=list, compare=False)
@@ -37,7 +46,7 @@ class Lexicon:
         target = word_dictionary(self.target_words)
         if isinstance(self.codec, SentenceCodec):
             return RelationIndexer(source, target, self.codec, self.aware)
-        return Indexer(source, target, self.codec, self.names)
+        return Indexer(source, target, self.codec, self.names, self.spans)
 
     def counted_in(self, dictionary: Dictionary) -> "Lexicon":
         """Word dropout needs counts, which formats 1 and 2 left in the data-bin."""
@@ -47,7 +56,7 @@ class Lexicon:
         return replace(self, source_counts=counts)
 
     def to_state(self) -> dict[str, object]:
-        return stamp(**vars(self) | {"codec": to_stored(self.codec)})
+        return stamp(**as_plain_data(asdict(self) | {"codec": to_stored(self.codec)}))
 
     @classmethod
     def from_state(cls, state: Stored, name: object = "the checkpoint") -> "Lexicon":
@@ -55,6 +64,7 @@ class Lexicon:
         entries = {key: state[key] for key in cls.__dataclass_fields__ if key in state}
         if state["format_version"] >= FIRST_FORMAT_WITH_CODEC:
             entries["codec"] = from_stored(state["codec"])
+            entries["spans"] = spans_from_stored(state.get("spans"))
         else:
             entries["codec"] = _codec_of_earlier_format(state)
             entries["dictionaries"] = digest_of(state["source_words"], state["target_words"])

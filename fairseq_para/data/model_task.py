@@ -11,6 +11,8 @@ from fairseq_para.data.indexer import Indexer
 from fairseq_para.errors import InputError
 from fairseq_para.patches.transformer import close_fast_path
 
+_JITTER_WHERE_PADDING_IS_DEAR = 0.15
+
 
 class ModelTask(FairseqTask):
     def __init__(self, indexer: Indexer, pretrained: Mapping[str, str] | None = None) -> None:
@@ -36,6 +38,8 @@ class ModelTask(FairseqTask):
         self.indexer.copies = copies
         encoder = getattr(model, "encoder", None)
         self.indexer.gives_texts |= getattr(encoder, "reads_texts", False)
-        self.indexer.gives_grams |= getattr(encoder, "spelling", None) is not None
+        self.indexer.gives_grams |= getattr(encoder, "reads_grams", False)
         self.indexer.keeps_stored_names |= getattr(encoder, "reads_stored_names", False)
+        if getattr(encoder, "is_fine_tuned", False):
+            self.indexer.length_jitter = _JITTER_WHERE_PADDING_IS_DEAR
         return model

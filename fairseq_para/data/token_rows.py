@@ -38,14 +38,14 @@ class PackedRows(LazyRows):
         super().__init__(0, self._unpack)
         self._numbers, self._ends = array("i"), array("q", [0])
         self._tokens: list[str] = []
-        self._number_of: dict[str, int] = {}
+        self._number_of: dict[tuple[type, str], int] = {}  # The type tells a `Capitalised` apart.
 
     def append(self, tokens: list[str]) -> None:
         for token in tokens:
-            if token not in self._number_of:
-                self._number_of[token] = len(self._tokens)
+            number = self._number_of.setdefault((type(token), token), len(self._tokens))
+            if number == len(self._tokens):
                 self._tokens.append(token)
-        self._numbers.extend(map(self._number_of.__getitem__, tokens))
+            self._numbers.append(number)
         self._ends.append(len(self._numbers))
         self._count += 1
 

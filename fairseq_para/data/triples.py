@@ -119,8 +119,9 @@ class TripleDataset(FairseqDataset):
         # Training alone skips empty sides: decoding must answer every row.
         rows = np.flatnonzero((self.source_sizes > 1) & (self.target_sizes > 1))
         random = np.random.default_rng([self.training.seed, self.epoch, 1])
-        # Segments leave every target short, so only the sources are worth sorting by.
-        sizes = self.source_sizes if self.indexer.codec.shortening.has_segments else self.sizes
+        # Segments and spans leave every target short, so only the sources are worth sorting by.
+        is_short = self.indexer.spans or self.indexer.codec.shortening.has_segments
+        sizes = self.source_sizes if is_short else self.sizes
         jitter = random.lognormal(0, self.indexer.length_jitter, len(rows))
         return rows[np.argsort(sizes[rows] * jitter)]
 

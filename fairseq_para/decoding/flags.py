@@ -15,11 +15,13 @@ _NEVER = {
 _ONLY_WITHOUT_PHRASES = ("prefix_size", "no_repeat_ngram_size")
 
 
-def refuse_unsupported(args: Namespace, has_phrases: bool) -> None:
+def refuse_unsupported(args: Namespace, has_phrases: bool, has_spans: bool) -> None:
     for name, reason in _NEVER.items():
         if getattr(args, name):
             raise InputError(f"{_flag(name)} is not supported by this task: {reason}")
     for name in _ONLY_WITHOUT_PHRASES:
+        if has_spans and getattr(args, name):
+            raise InputError(f"{_flag(name)} needs another --copy-attention than span")
         if has_phrases and getattr(args, name):
             raise InputError(f"{_flag(name)} needs a model trained with --no-shorten-targets")
     if min(args.beam, args.nbest) < 1:

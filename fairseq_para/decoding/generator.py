@@ -14,6 +14,7 @@ from torch import Tensor
 from fairseq_para.data.batches import Batch
 from fairseq_para.data.indexer import Indexer
 from fairseq_para.data.model_task import ModelTask
+from fairseq_para.data.well_formed import DEAD_END
 from fairseq_para.decoding.flags import refuse_unsupported
 from fairseq_para.decoding.hypotheses import Hypothesis
 from fairseq_para.decoding.limits import BEAM, DECODING_BATCH
@@ -37,7 +38,11 @@ class TokenGenerator:
         """`args` holds any of the flags of fairseq-generate."""
         defaults = asdict(GenerationConfig())
         self.args = Namespace(**{key: getattr(args, key, defaults[key]) for key in defaults})
-        refuse_unsupported(self.args, has_phrases=bool(indexer.codec.shortening.phrases))
+        refuse_unsupported(
+            self.args,
+            has_phrases=bool(indexer.codec.shortening.phrases),
+            has_spans=bool(indexer.spans),
+        )
         self.models, self.indexer, self.eos = models, indexer, indexer.eos
         self.max_steps = math.inf  # Ends outputs there, and unlike a limit changes no earlier word.
         their_flags = Namespace(**vars(self.args) | _HANDLED_HERE)
@@ -45,7 +50,7 @@ class TokenGenerator:
         self._fairseq = ModelTask(indexer).build_generator(models, their_flags, seq_gen_cls=kind)
         if not self.args.score_reference:
             self._fairseq.search = LimitedSearch(
-                self._fairseq.search, indexer.target, self.args.no_repeat_ngram_size
+                self._fairseq.search, indexer, self.args.no_repeat_ngram_size
             )
 
     @torch.no_grad()
@@ -93,12 +98,11 @@ class TokenGenerator:
         least, most = self._limits(batch["net_input"]["src_lengths"])
         copy_ids = batch["net_input"].get("copy_ids")
         extended = 0 if copy_ids is None else copy_ids.size(1)
-        self._fairseq.search.begin_batch(least, most, extended)
+        steps = int(most.max()) * (2 if self.indexer.spans else 1)  # A name takes two.
+        steps = int(max(1, min(steps, self.max_steps)))
+        self._fairseq.search.begin_batch(sources, least, most, extended, steps)
         self._fairseq.vocab_size = len(self.indexer.target) + extended
-        self._fairseq.max_len_a, self._fairseq.max_len_b = (
-            0,
-            max(1, min(int(most.max()), self.max_steps)),
-        )
+        self._fairseq.max_len_a, self._fairseq.max_len_b = 0, steps
         prefix = self._prefix(batch["target"], least, most) if "target" in batch else None
         beams = self._fairseq.generate(self.models, batch, prefix_tokens=prefix)
         return [self._ranked(beam, source) for beam, source in zip(beams, sources, strict=True)]
@@ -123,6 +127,7 @@ class TokenGenerator:
             return Hypothesis.of(found, attention, source, self.indexer)
 
         ranked = sorted(map(read, beam), key=self.score_of, reverse=True)
+        ranked = [x for x in ranked if x.log_probs.min() > DEAD_END] or ranked
         if self.args.sampling:
             return ranked
         # A phrase can also be written token by token, which gives the same text again.

@@ -29,8 +29,12 @@ class Hypothesis:
             attention = (
                 attention[: len(pieces), : len(source) + 1].cpu().repeat_interleave(sizes, 0)
             )
-        # A segment's many words cost one choice, so counting them would favour the longest frame.
-        length = len(pieces) if indexer.codec.shortening.has_segments else len(log_probs)
+        # The many tokens of a segment or a name cost one choice, and must not make it look better.
+        length = (
+            len(pieces)
+            if indexer.codec.shortening.has_segments or indexer.spans
+            else len(log_probs)
+        )
         return cls([word for piece in pieces for word in piece][:-1], log_probs, attention, length)
 
     def score(self, length_penalty: float) -> Tensor:

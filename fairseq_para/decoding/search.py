@@ -1,13 +1,16 @@
 """Length limits that count tokens, though one id may be a phrase of many."""
 
 import re
+from collections.abc import Sequence
 
 import torch
-from fairseq.data import Dictionary
 from fairseq.ngram_repeat_block import NGramRepeatBlock
 from fairseq.search import Sampling, Search
 from torch import Tensor
 
+from fairseq_para.data.indexer import Indexer
+from fairseq_para.modules.spans import Pointers
+from fairseq_para.text.interface import Tokens
 from fairseq_para.text.phrases import words_of
 
 # fairseq pads a dictionary with made-up words, to which label smoothing gives some probability.
@@ -18,9 +21,18 @@ _SMALLEST_SAMPLED = -60.0  # Far below this, a log-probability underflows to no 
 class LimitedSearch(Search):
     """Any of fairseq's searches, less the tokens that would break a sentence's limits."""
 
-    def __init__(self, search: Search, dictionary: Dictionary, no_repeat_ngram_size: int) -> None:
-        super().__init__(dictionary)
-        self.search = search
+    def __init__(
+        self,
+        search: Search,
+        indexer: Indexer,
+        no_repeat_ngram_size: int,
+    ) -> None:
+        super().__init__(dictionary := indexer.target)
+        self.search, self._has_spans, self._well_formed = (
+            search,
+            bool(indexer.spans),
+            indexer.well_formed,
+        )
         self._block_repeats = (
             NGramRepeatBlock(no_repeat_ngram_size, use_extension=False)
             if no_repeat_ngram_size
@@ -32,9 +44,11 @@ class LimitedSearch(Search):
             i for i, token in enumerate(dictionary.symbols) if _NOT_A_WORD.fullmatch(token)
         ]
 
-    def begin_batch(self, least: Tensor, most: Tensor, extended: int) -> None:
-        """`least` and `most` are (batch,) numbers of tokens."""
-        self._least, self._most = least, most
+    def begin_batch(
+        self, sources: Sequence[Tokens], least: Tensor, most: Tensor, extended: int, steps: int
+    ) -> None:
+        """`least` and `most` are (batch,) numbers of tokens. fairseq ends all after `steps`."""
+        self._sources, self._least, self._most, self._steps = sources, least, most, steps
         self._words = torch.nn.functional.pad(self._token_words, (0, extended), value=1).to(
             most.device
         )
@@ -43,17 +57,35 @@ class LimitedSearch(Search):
         self, step: int, lprobs: Tensor, scores: Tensor, previous: Tensor, sentences: Tensor
     ) -> tuple[Tensor, Tensor, Tensor]:
         """`lprobs` is (unfinished, beam, width); `sentences` gives their rows in the batch."""
-        written = self._words[previous].sum(-1).view(lprobs.shape[:2])
+        written, costs = self._lengths(previous)
+        written = written.view(lprobs.shape[:2])
         # Dead beams hold arbitrary tokens, and sampling needs a way for them to end too.
         room = (self._most[sentences, None] - written).clamp(min=0)
-        lprobs.masked_fill_(self._words > room[..., None], -torch.inf)
+        lprobs.flatten(0, 1).masked_fill_(costs > room.view(-1, 1), -torch.inf)
         lprobs[..., self.eos].masked_fill_(written < self._least[sentences, None], -torch.inf)
         lprobs[..., self._not_words] = -torch.inf
+        if self._has_spans and step == self._steps - 1:  # A name begun now could not be ended.
+            can_write = lprobs[..., : self.vocab_size].isfinite().any(-1, keepdim=True)
+            lprobs[..., self.vocab_size :].masked_fill_(can_write, -torch.inf)
         if self._block_repeats is not None:
             # fairseq's generator hands its blocker padded rows, on which it blocks nothing.
             self._block_repeats(previous, lprobs.flatten(0, 1), *lprobs.shape[:2], step)
+        if self._well_formed:
+            rows = sentences.repeat_interleave(lprobs.size(1)).tolist()
+            sources = [self._sources[row] for row in rows]
+            self._well_formed.restrict(lprobs.flatten(0, 1), previous, sources)
         if isinstance(self.search, Sampling):
             lprobs -= (lprobs.amax(-1, keepdim=True) - _SMALLEST_SAMPLED).clamp(max=0)
         found_scores, tokens, beams = self.search.step(step, lprobs, scores, previous, sentences)
         self.best_open_scores = found_scores.masked_fill(tokens == self.eos, -torch.inf).amax(-1)
         return found_scores, tokens, beams
+
+    def _lengths(self, previous: Tensor) -> tuple[Tensor, Tensor]:
+        """The tokens that each hypothesis has, and how many each id would add to it."""
+        if not self._has_spans:
+            return self._words[previous].sum(-1), self._words
+        pointers = Pointers.of(previous, self.vocab_size)
+        rest_of_name = pointers.cursor - pointers.start
+        written = torch.where(pointers.is_end, rest_of_name, self._words[previous]).sum(-1)
+        ids = torch.arange(len(self._words), device=previous.device)
+        return written, torch.where(pointers.is_start[:, -1:], ids - previous[:, -1:], self._words)

@@ -8,6 +8,7 @@ from fairseq_para.evaluation.differences import mark_differences
 from fairseq_para.evaluation.page import Curves, charts, page
 from fairseq_para.evaluation.scores import Outputs, Scores
 from fairseq_para.evaluation.summary import summarise
+from fairseq_para.text.tokens import normal_words, pieces
 
 MAX_ERRORS = 200  # More than anyone reads, and the page stays small.
 
@@ -62,9 +63,11 @@ class Report:
 
     def _error(self, index: int) -> str:
         row = self.outputs.rows[index]
-        source = " ".join(
-            escape(word) if word in self.known_words else f"<mark>{escape(word)}</mark>"
-            for word in row.source.split()
+        source = "".join(
+            escape(x)
+            if self.known_words.issuperset(normal_words(x))
+            else f"<mark>{escape(x)}</mark>"
+            for x in pieces(row.source)
         )
         reference, output = mark_differences(row.target, self.outputs.outputs[index])
         return (

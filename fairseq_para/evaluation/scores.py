@@ -6,13 +6,14 @@ from statistics import fmean
 from typing import Any, TypedDict
 
 import numpy as np
-import regex  # type: ignore[import-untyped, unused-ignore]
+import regex
 from sacrebleu.metrics import BLEU
 
 from fairseq_para.datasets.rows import Row
 from fairseq_para.evaluation import resampling
 from fairseq_para.evaluation.matching import matches
 from fairseq_para.evaluation.resampling import Interval, PairedTest
+from fairseq_para.text.tokens import normal_words
 
 BLEU_ORDER = 4
 BLEU_STATISTICS = 2 + 2 * BLEU_ORDER
@@ -120,7 +121,9 @@ class Outputs:
         if train:
             known = source_words(train)
             unseen = [
-                i for i, row in enumerate(self.rows) if not known.issuperset(row.source.split())
+                i
+                for i, row in enumerate(self.rows)
+                if not known.issuperset(normal_words(row.source))
             ]
             correct = sum(self.correct[i] for i in unseen)
             scores["unseen_word_rows"] = len(unseen)
@@ -152,4 +155,4 @@ class Outputs:
 
 
 def source_words(train: Sequence[Row]) -> set[str]:
-    return {word for row in train for word in f"{row.source} {row.paraphrase}".split()}
+    return {word for row in train for word in normal_words(f"{row.source} {row.paraphrase}")}

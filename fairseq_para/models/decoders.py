@@ -1,6 +1,7 @@
 """The decoder of `para_lstm`, in the shape that fairseq's search expects."""
 
 from argparse import Namespace
+from dataclasses import replace
 from typing import TypedDict
 
 import torch
@@ -8,14 +9,22 @@ from fairseq.data import Dictionary
 from fairseq.models import FairseqIncrementalDecoder
 from torch import Tensor
 
+from fairseq_para.errors import InputError
 from fairseq_para.modules.copying import word_log_probs
 from fairseq_para.modules.decoder import CopyDecoder, DecoderShape, DecoderState
 from fairseq_para.modules.encoder import Encoding
+from fairseq_para.modules.span_decoder import SpanDecoder, Symbols
+from fairseq_para.text.literals import shown
+from fairseq_para.text.phrases import words_of
+from fairseq_para.text.segments import is_reference
+from fairseq_para.text.tokens import is_word
 
 
 class Extras(TypedDict, total=False):
     attn: Tensor | None  # (batch, steps, source)
     copy_ids: Tensor | None
+    tagging_loss: Tensor
+    disagreement: Tensor  # See `SpanDecoder`.
     paraphrase_scores: Tensor  # Of the paraphrase decoder.
     embeddings: tuple[Tensor, Tensor]  # Of all sources, and of the paraphrases.
 
@@ -23,8 +32,8 @@ class Extras(TypedDict, total=False):
 NetOutput = tuple[Tensor, Extras]
 
 
-def copy_decoder(args: Namespace, dictionary: Dictionary) -> CopyDecoder:
-    shape = DecoderShape(
+def _shape(args: Namespace) -> DecoderShape:
+    return DecoderShape(
         source_size=2 * args.encoder_hidden_size,
         embed_size=args.decoder_embed_dim,
         hidden_size=args.decoder_hidden_size,
@@ -36,7 +45,30 @@ def copy_decoder(args: Namespace, dictionary: Dictionary) -> CopyDecoder:
         input_feeding=args.input_feeding,
         normalised=args.layer_norm,
     )
+
+
+def copy_decoder(args: Namespace, dictionary: Dictionary) -> CopyDecoder:
+    """Beside a decoder of spans, one for paraphrases still copies token by token."""
+    shape = _shape(args)
+    shape = replace(shape, copy="copynet") if shape.copy == "span" else shape
     return CopyDecoder(shape, len(dictionary), dictionary.pad(), dictionary.unk())
+
+
+def _span_decoder(args: Namespace, dictionary: Dictionary) -> SpanDecoder:
+    if args.input_feeding:
+        raise InputError("--input-feeding needs another --copy-attention than span")
+    last_words = [
+        [*filter(is_word, (shown(x) for x in words_of(token) if not is_reference(x)))][-1:]
+        for token in dictionary.symbols
+    ]
+    slots = [
+        (*words, token)[0] for words, token in zip(last_words, dictionary.symbols, strict=True)
+    ]
+    numbers = {slot: number for number, slot in enumerate(dict.fromkeys(slots))}
+    symbols = Symbols(
+        dictionary.pad(), dictionary.eos(), [numbers[x] for x in slots], [*map(bool, last_words)]
+    )
+    return SpanDecoder(_shape(args), symbols)
 
 
 class Decoder(FairseqIncrementalDecoder):
@@ -44,7 +76,8 @@ class Decoder(FairseqIncrementalDecoder):
 
     def __init__(self, args: Namespace, dictionary: Dictionary) -> None:
         super().__init__(dictionary)
-        self.network = copy_decoder(args, dictionary)
+        build = _span_decoder if args.copy_attention == "span" else copy_decoder
+        self.network: SpanDecoder | CopyDecoder = build(args, dictionary)
 
     def forward(
         self,
@@ -53,11 +86,19 @@ class Decoder(FairseqIncrementalDecoder):
         incremental_state: dict[str, DecoderState] | None = None,
     ) -> NetOutput:
         state = self.get_incremental_state(incremental_state, "state")
-        previous = prev_output_tokens if state is None else prev_output_tokens[:, -1:]
-        decoded = self.network(previous, encoder_out, state)
+        decoded = self.network(prev_output_tokens, encoder_out, state)
         self.set_incremental_state(incremental_state, "state", decoded.state)
         attention = decoded.attention_scores.detach().softmax(-1)
-        return decoded.scores, {"attn": attention, "copy_ids": encoder_out.copy_ids}
+        extra: Extras = {"attn": attention, "copy_ids": encoder_out.copy_ids}
+        if isinstance(self.network, SpanDecoder):
+            if incremental_state is None:
+                extra["tagging_loss"] = self.network.tagging_loss(prev_output_tokens, encoder_out)
+            if not self.training:
+                steps = attention.size(1)
+                extra["disagreement"] = self.network.disagreement(
+                    prev_output_tokens, encoder_out, steps
+                )
+        return decoded.scores, extra
 
     def reorder_incremental_state(
         self, incremental_state: dict[str, DecoderState], order: Tensor
@@ -71,4 +112,6 @@ class Decoder(FairseqIncrementalDecoder):
     ) -> Tensor:
         scores, extra = net_output
         words = word_log_probs(torch.log_softmax(scores, dim=-1), extra["copy_ids"])
+        if "disagreement" in extra:
+            words = words + extra["disagreement"]
         return words if log_probs else words.exp()

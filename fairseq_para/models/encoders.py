@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from fairseq_para.errors import InputError
 from fairseq_para.models.presets import BERT_LR_SCALE
-from fairseq_para.modules.char_ngrams import CharNgrams, Grams
+from fairseq_para.modules.char_ngrams import CharNgrams, Grams, WordShapes
 from fairseq_para.modules.embedding import INITIAL_SCALE, WordDropout, word_embedding
 from fairseq_para.modules.encoder import BiLSTM, Encoding, GatedAverage, Shortcut, mean_over_words
 from fairseq_para.modules.layers import Dropout, Linear
@@ -28,6 +28,7 @@ class Encoder(FairseqEncoder):
         # A paraphrase with its source's names put in would be in no cache, and would give the
         # pair away in pretraining.
         is_cached = pretrained is not None and not pretrained.lr_scale
+        self.is_fine_tuned = pretrained is not None and not is_cached
         self.reads_stored_names = is_cached or args.encoder_type != "lstm"
 
     def reorder_encoder_out(self, encoder_out: Encoding, new_order: Tensor) -> Encoding:
@@ -56,6 +57,8 @@ class RecurrentEncoder(Encoder):
         self.shortcut = Shortcut(input_size, width) if args.layer_norm else None
         # Checkpoints hold the character n-grams under this name.
         self.spelling = CharNgrams(args.spelling_buckets, size) if args.spelling_buckets else None
+        self.shapes = WordShapes(size) if args.word_shapes else None
+        self.reads_grams = bool(args.spelling_buckets or args.word_shapes)
         self.average = GatedAverage(input_size, width) if args.encoder_type == "gran" else None
         self.dropout_in = Dropout(args.encoder_dropout_in)
         self.dropout_out = Dropout(args.encoder_dropout_out)
@@ -72,6 +75,8 @@ class RecurrentEncoder(Encoder):
         inputs = self.embedding(src_tokens.masked_fill(hidden.word, self.dictionary.unk()))
         if self.spelling is not None:
             inputs = inputs + self.spelling(grams, hidden.char_ngrams)
+        if self.shapes is not None and grams is not None:
+            inputs = inputs + self.shapes(grams["shapes"])
         inputs = self.dropout_in(inputs)
         if self.pretrained is not None:
             inputs = torch.cat([inputs, self._features(self.pretrained(texts))], dim=-1)

@@ -12,6 +12,7 @@ FlagValue = bool | int | float | str | None
 # The flags that add weights, at the values with which they add none.
 OPTIONAL_PARTS: dict[str, FlagValue] = {
     "spelling_buckets": 0,
+    "word_shapes": False,
     "encoder_type": "lstm",
     "pretrained_encoder": None,
     "pretrained_lr_scale": None,
@@ -59,6 +60,7 @@ _SIZES = {
 _SWITCHES = {
     "--input-feeding": "feed each step's attention output to the next; training then loops",
     "--encoder-embed-word2vec": "start source embeddings from word2vec on the training sources",
+    "--word-shapes": "tell the encoder which words have a capital, and which are numbers",
     "--layer-norm": "normalise and scale attention, and let it read the source embeddings",
 }
 _DROPOUTS = [f"{part}_dropout_{end}" for part in ("encoder", "decoder") for end in ("in", "out")]
@@ -78,7 +80,7 @@ def add_flags(parser: ArgumentParser) -> None:
         metavar="K",
         help="also hide a source word seen N times with probability K / (K + N)",
     )
-    add("--copy-attention", choices=COPY_MECHANISMS, help="what scores the source positions")
+    add("--copy-attention", choices=COPY_MECHANISMS, help="span copies each name as a whole")
     add(
         "--spelling-buckets",
         type=count,

@@ -30,10 +30,16 @@ class LuongAttention(nn.Module):
         self.query = Linear(query_size, state_size, bias=False)
         self.output = Linear(state_size + query_size, output_size)
 
-    def forward(self, queries: Tensor, states: Tensor, padding: Tensor) -> Attended:
-        """`queries` is (batch, steps, query); `states` and `padding` are those of `Encoding`."""
+    def forward(
+        self, queries: Tensor, states: Tensor, padding: Tensor, bias: Tensor | None = None
+    ) -> Attended:
+        """`queries` is (batch, steps, query); `states` and `padding` are those of `Encoding`.
+
+        `bias` (batch, steps, source) is added to the scores.
+        """
         queries = self.norm(queries)
         scores = (self.query(queries) * self.scale) @ states.transpose(1, 2)
+        scores = scores if bias is None else scores + bias
         scores = scores.float().masked_fill(padding[:, None], -torch.inf)
         context = scores.softmax(-1).to(states.dtype) @ states
         return Attended(self.activation(self.output(torch.cat([context, queries], dim=-1))), scores)

@@ -12,7 +12,7 @@ from fairseq_para.modules.embedding import word_embedding
 from fairseq_para.modules.encoder import Encoding
 from fairseq_para.modules.layers import Dropout, Linear
 
-COPY_MECHANISMS = ("copynet", "attention", "none")
+COPY_MECHANISMS = ("span", "copynet", "attention", "none")
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,8 @@ class CopyDecoder(nn.Module):
     def forward(
         self, previous: Tensor, source: Encoding, state: DecoderState | None = None
     ) -> Decoded:
-        """Score what follows each of `previous` (batch, steps), going on from `state` if given."""
+        """Scores what follows each of `previous` (batch, steps), or given a `state`, the last."""
+        previous = previous if state is None else previous[:, -1:]
         run = self._run_with_feeding if self.shape.input_feeding else self._run
         attended, state = run(self._embed(previous, source), source, state or self._start(source))
         scores = self.vocabulary(attended.output).float()

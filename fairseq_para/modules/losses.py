@@ -26,7 +26,7 @@ def sequence_loss(
     """Sums in nats over the `targets` (batch, steps) that are not padding.
 
     `scores` and `copy_ids` are as in `copying`. Smoothing is spread over the writing actions
-    alone, so that it does not depend on the source's length.
+    alone, so that it does not depend on the source's length. A step that must copy has none.
     """
     return SequenceLoss(*_SequenceLoss.apply(scores.float(), copy_ids, targets, pad, smoothing))
 
@@ -60,8 +60,9 @@ class _SequenceLoss(torch.autograd.Function):
         nll = -found.sum()
         if not smoothing:
             return nll.clone(), nll
-        uniform = -actions[..., :words].mean(-1).masked_fill(is_padding, 0).sum()
-        return (1 - smoothing) * nll + smoothing * uniform, nll
+        is_plain = is_padding | actions[..., 0].isinf()
+        gaps = (found - actions[..., :words].mean(-1)).masked_fill(is_plain, 0)
+        return nll + smoothing * gaps.sum(), nll
 
     @staticmethod
     def backward(
@@ -70,7 +71,7 @@ class _SequenceLoss(torch.autograd.Function):
         actions, copy_ids, targets, found, is_padding = context.saved_tensors
         words, counts = context.words, ~is_padding[..., None]
         targets, found = targets[..., None], found[..., None]
-        uniform = counts * of_smoothed * context.smoothing
+        uniform = (counts & actions[..., :1].isfinite()) * of_smoothed * context.smoothing
         likelihood = counts * (of_smoothed + of_nll) - uniform
         # torch's softmax is far quicker than its exp where scores are minus infinity.
         gradient = actions.softmax(-1).mul_(likelihood + uniform)

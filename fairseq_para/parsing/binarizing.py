@@ -6,8 +6,10 @@ from pathlib import Path
 
 from fairseq_para.datasets.corpus import SUFFIXES
 from fairseq_para.datasets.rows import Row
+from fairseq_para.datasets.values import VALUE_FIELDS
 from fairseq_para.errors import InputError
 from fairseq_para.files.lines import to_line
+from fairseq_para.files.tables import write_table
 from fairseq_para.files.writing import write_lines
 from fairseq_para.parsing.earlier_formats import EarlierData
 from fairseq_para.parsing.fit_data import FitData
@@ -80,6 +82,8 @@ class Binarizer:
             command.run(folder.preprocess_log)
         if (groups := folder.text / "train.group").exists():
             shutil.copy(groups, folder.data_bin)
+        if values := [[slot, x] for slot, texts in self.data.values.items() for x in texts]:
+            write_lines(folder.data_bin / "train.values", write_table([VALUE_FIELDS, *values]))
 
     def _replace_test(self) -> None:
         """In a folder apart, since fairseq-preprocess would write the dictionaries again."""

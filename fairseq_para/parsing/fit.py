@@ -11,6 +11,7 @@ from fairseq_para.decoding.limits import DECODING_BATCH
 from fairseq_para.evaluation.report import Report
 from fairseq_para.evaluation.scores import Outputs, Scores, source_words
 from fairseq_para.files.lines import to_line
+from fairseq_para.files.versions import digest
 from fairseq_para.files.writing import write_json, write_lines
 from fairseq_para.parsing import row_notes
 from fairseq_para.parsing.binarizing import Binarizer
@@ -22,7 +23,6 @@ from fairseq_para.progress import counting, note
 from fairseq_para.registered import MULTITASK
 from fairseq_para.training.logs import logged_curves
 from fairseq_para.training.model_folder import ModelFolder
-from fairseq_para.training.schedule import DEFAULT_AUX
 from fairseq_para.training.trainer import Trainer, Validation
 
 _ROWS_AT_ONCE = 4 * DECODING_BATCH  # Enough to batch by length, and progress still moves.
@@ -39,7 +39,7 @@ class Fit:
     def __init__(self, data: FitData, out: Path, settings: ParserSettings) -> None:
         self.folder = folder = ModelFolder(out)
         self.data = data = data_as_begun(data, folder)
-        aux = settings.aux or aux_as_begun(folder) or DEFAULT_AUX
+        aux = settings.aux or aux_as_begun(folder) or settings.default_aux()
         self.settings = replace(settings, aux=aux, domains=bool(data.domains()))
         self.statistics = RowStatistics(data.splits["train"])
         self.notes = [*data.notes, *row_notes.missing_paraphrases(self.statistics)]
@@ -73,6 +73,10 @@ class Fit:
             made_from |= {"subwords": settings.subwords, "subword_count": settings.subword_count}
         if domains := self.data.domains():
             made_from["domains"] = domains
+        if settings.encoder:
+            made_from["encoder"] = settings.encoder
+        if self.data.values:
+            made_from["values"] = digest([self.data.values])
         return made_from
 
     def _decode(self, rows: Sequence[Row]) -> Outputs:

@@ -8,6 +8,7 @@ from pathlib import Path
 from fairseq_para.datasets.corpus import read_corpus
 from fairseq_para.datasets.rows import Corpus, Row
 from fairseq_para.datasets.splits import SEED, VALID_SHARE, split_naive, split_realistic
+from fairseq_para.datasets.values import read_values
 from fairseq_para.errors import InputError, quoted
 from fairseq_para.files.schema import Columns
 from fairseq_para.files.versions import digest
@@ -26,6 +27,7 @@ class FitFiles:
     test: Path | None = None
     domains: bool = False
     columns: Columns = field(default_factory=dict)
+    values: Path | None = None
 
     def read(self) -> "FitData":
         paths = {"train": self.train, "valid": self.valid, "test": self.test}
@@ -36,7 +38,9 @@ class FitFiles:
         elif any(row.domain for corpus in corpora.values() for row in corpus.rows):
             corpora = {split: _without_domains(corpus) for split, corpus in corpora.items()}
             notes.append("the domain field is ignored; add --domains to tell the model each row's")
-        return FitData.of(corpora, notes)
+        return replace(
+            FitData.of(corpora, notes), values=read_values(self.values) if self.values else {}
+        )
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,7 @@ class FitData:
     corpora: Mapping[str, Corpus]  # As they were read.
     splits: Mapping[str, list[Row]]
     notes: list[str]
+    values: Mapping[str, list[str]] = field(default_factory=dict)
 
     @classmethod
     def of(

@@ -7,7 +7,9 @@ from fairseq_para.datasets.rows import Corpus, Row
 from fairseq_para.datasets.splits import shared_templates, without_leaks
 from fairseq_para.evaluation.matching import matches
 from fairseq_para.parsing.statistics import RowStatistics
+from fairseq_para.text.normalising import Normaliser
 
+_AS_A_PARSER_READS = Normaliser(folds_case=True, hides_final_marks=True)
 _LINES_NAMED = 10
 _UNWRITABLE_SHARE = 0.1  # Below this, other errors matter more.
 
@@ -62,4 +64,4 @@ def unwritable_targets(train: RowStatistics, valid: Sequence[Row]) -> Iterator[s
 
 
 def _input(row: Row) -> tuple[str, str]:
-    return row.domain, " ".join(row.source.split())
+    return row.domain, " ".join(_AS_A_PARSER_READS(row.source))

@@ -31,28 +31,34 @@ class ParserSettings:
     user: TrainFlags = field(default_factory=TrainFlags)
     subwords: str | None = None
     subword_count: int = SUBWORD_COUNT
+    encoder: str | None = None  # A Hugging Face model to fine-tune.
     domains: bool = False
+    encoder_learning_rate: float = 1e-4
     spelling_buckets: int = 8192
     label_smoothing: float = 0.1
     name_swapping: float = 0.5
     pretraining_epochs: int = 5  # For an encoder other than the LSTM.
 
     def weights(self) -> LossWeights:
-        return LossWeights(*AUX_WEIGHTS[self.aux or DEFAULT_AUX])
+        return LossWeights(*AUX_WEIGHTS[self.aux or self.default_aux()])
+
+    def default_aux(self) -> str:
+        """The contrastive loss would have the pretrained encoder read each paraphrase too."""
+        return "gen" if self.encoder else DEFAULT_AUX
 
     def flags(self, rows: RowStatistics) -> TrainFlags:
         user, count = self.user, len(rows.lengths)
-        size = LstmSize.for_rows(count)
+        size = LstmSize.for_rows(count, fine_tunes=bool(self.encoder))
         epochs = Epochs.of(rows.lengths, size.batching, user)
         pretraining = 0 if user.encoder_type in (None, "lstm") else self.pretraining_epochs
-        schedule = Schedule.sized(epochs, count, rows.wordings, user, pretraining)
+        schedule = Schedule.sized(epochs, count, rows.wordings, user, pretraining, size.effort)
         losses = {
             **self.weights().flags(),
             "--label-smoothing": self.label_smoothing,
             **schedule.pretraining_flags(),
         }
         settings = TrainSettings(
-            arch=size.arch({"--spelling-buckets": self.spelling_buckets}),
+            arch=size.arch(self._model_flags(rows, size.learning_rate)),
             criterion=Component("paraphrase_multitask", losses),
             learning_rate=size.learning_rate,
             weight_decay=size.weight_decay,
@@ -64,6 +70,17 @@ class ParserSettings:
             task=self._task_flags(rows),
         )
         return settings.flags(user)
+
+    def _model_flags(self, rows: RowStatistics, learning_rate: float) -> Flags:
+        is_parser = not rows.is_free_text
+        return {
+            "--spelling-buckets": self.spelling_buckets,
+            # Input feeding is a part of the published decoder.
+            "--copy-attention": "span" if is_parser and not self.user.feeds_input else None,
+            "--word-shapes": is_parser,
+            "--pretrained-encoder": self.encoder,
+            "--pretrained-lr-scale": self.encoder and self.encoder_learning_rate / learning_rate,
+        }
 
     def _task_flags(self, rows: RowStatistics) -> Flags:
         return {

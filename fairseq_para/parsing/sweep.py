@@ -153,6 +153,8 @@ class Sweep:
             "--valid": files.valid,
             "--test": test,
             "--domains": files.domains,
+            "--encoder": settings.encoder,
+            "--values": files.values,
             "--subwords": settings.subwords,
             "--subword-count": settings.subword_count,
             "--seed": settings.seed,

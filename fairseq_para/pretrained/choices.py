@@ -3,6 +3,7 @@
 import os
 from dataclasses import dataclass
 
+ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 GENERATOR = "google/flan-t5-small"
 COMMONEST_PIECES = 2000  # A tokenizer lists those first, and a short list is quick to score.
 MAX_PRETRAINED_BYTES = 1000  # So that any text fits the 1,024 positions of BART.

@@ -16,6 +16,7 @@ from fairseq_para.modules.layers import speed_up_linear_layers
 from fairseq_para.pretrained import files as pretrained_files
 from fairseq_para.pretrained.choices import ModelChoice
 from fairseq_para.pretrained.loading import MAX_PIECES, from_pretrained
+from fairseq_para.pretrained.precision import has_fast_bfloat16
 
 if TYPE_CHECKING:
     from tokenizers import Encoding
@@ -126,7 +127,11 @@ class PretrainedEncoder(nn.Module):
             name: self.network.get_parameter(name).add(change, alpha=self.lr_scale)
             for name, change in zip(self._tuned, self.changes, strict=True)
         }
-        return torch.func.functional_call(self.network, weights, (), inputs).last_hidden_state
+        # Only in training, so that an answer does not depend on the machine.
+        is_rounded = self.training and device.type == "cpu" and has_fast_bfloat16(device)
+        with torch.autocast("cpu", torch.bfloat16, enabled=is_rounded):
+            found = torch.func.functional_call(self.network, weights, (), inputs)
+        return found.last_hidden_state.to(self.network.dtype)
 
 
 def _words_and_pieces(text: str, encoding: "Encoding") -> list[tuple[int, int]]:

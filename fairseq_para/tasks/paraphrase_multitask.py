@@ -35,11 +35,15 @@ from fairseq_para.text.names import WordRoles, word_roles
 from fairseq_para.text.phrases import learn_phrases
 from fairseq_para.text.segments import learn_segments
 from fairseq_para.text.shortening import Shortening
+from fairseq_para.text.spans import SpanRules
 from fairseq_para.text.stored import Stored
 from fairseq_para.text.subwords import KINDS, SUBWORD_COUNT, Subwords
 from fairseq_para.text.swapping import NameSwapper
 
 logger = logging.getLogger(__name__)
+
+# Of each list of values. The words of later ones are read by their characters alone.
+MAX_LISTED_NAMES = 5000
 
 TargetNames: Any = ChoiceEnum(["words", "spans"])
 Matching: Any = ChoiceEnum(["exact", "names"])
@@ -54,6 +58,7 @@ class ParaphraseMultitaskConfig(CodecConfig):
     target_names: TargetNames = flag(
         "words", "spans: find the names that targets copy, never write them, and join the rest"
     )
+    unconstrained: bool = flag(False, "with --copy-attention span: allow malformed outputs")
     name_swapping: float = flag(0.0, "the share of training rows that get another name each epoch")
     paraphrase_matching: Matching = flag(
         "exact", "names: rows whose targets match up to their copied names are paraphrases too"
@@ -83,17 +88,30 @@ class ParaphraseMultitaskTask(CodecTask):
         if isinstance(codec, TextCodec):
             explicit = self.data_bin.explicit_paraphrases(self.cfg.train_subset, codec, train)
             read, written = vocabularies(codec, self.data_bin, train, explicit or ())
+            for listed in self.data_bin.values(self.cfg.train_subset, codec).values():
+                read.update({token for name in listed[:MAX_LISTED_NAMES] for token in name})
             lexicon = Lexicon(codec, [*read], [*written], source_counts=[*read.values()])
-        copies = getattr(args, "copy_attention", "none") != "none"
-        has_spans = str(self.cfg.target_names) == "spans" and copies
-        if names := self._word_roles.only_in_names if has_spans else []:
+        copying = getattr(args, "copy_attention", "none")
+        finds_names = str(self.cfg.target_names) == "spans" and copying != "none"
+        if names := self._word_roles.only_in_names if finds_names else []:
             logger.info(f"{len(names):,} tokens are only ever copied")
+        codec = replace(codec, shortening=self._learn_shortening(train, finds_names))
         return replace(
             lexicon,
-            codec=replace(codec, shortening=self._learn_shortening(train, has_spans)),
+            codec=codec,
             names=names,
+            spans=self._learn_spans(codec, train) if copying == "span" else None,
             longest_target=max(len(target) for _, target in train.pairs()),
         )
+
+    def _learn_spans(self, codec: Codec, train: Split) -> SpanRules:
+        spans = SpanRules(sorted(self._word_roles.keywords))
+        if self.cfg.unconstrained or not isinstance(codec, TextCodec) or codec.is_free_text:
+            return spans
+        rows = ((source, codec.shortening(source, target)) for source, target in train.pairs())
+        spans = spans.with_structure_of(rows, codec.notation.quoting.quotes)
+        logger.info(f"the targets show {'a' if spans.structure else 'no'} structure to keep to")
+        return spans
 
     def _with_chosen_stages(self, codec: Codec) -> Codec:
         name, kind = self.cfg.train_subset, str(self.cfg.subwords)
@@ -175,13 +193,18 @@ class ParaphraseMultitaskTask(CodecTask):
         keywords = self._word_roles.keywords if matches_names else None
         draws = self.data_bin.paraphrases(name, self.lexicon.codec, split, keywords)
         logger.info(f"{name}: {draws.rows_covered():,} rows have a paraphrase")
-        swapper = None
+        swapper, values = None, self.data_bin.values(name, self.lexicon.codec)
         # A model that cannot copy could not write a new name, and a cache could not hold them all.
         if share and self.indexer.copies and not self.indexer.keeps_stored_names and split.targets:
             sources, targets = split.sources.tokens, split.targets.tokens
             rows = ((sources[row], targets[row]) for row in fitted_rows(len(sources)))
-            swapper = NameSwapper(rows, self._word_roles)
+            swapper = NameSwapper(rows, self._word_roles, values)
             logger.info(f"{name}: names are swapped in {len(swapper):,} slots")
+        elif values:
+            raise InputError(
+                "lists of values need --name-swapping and a model that copies, with no frozen "
+                "--pretrained-encoder and no other --encoder-type"
+            )
         used = draws if self._uses_paraphrases else None
         return Training(self.cfg.seed, is_decoded, used, swapper, share)
 

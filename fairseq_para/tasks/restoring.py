@@ -45,8 +45,8 @@ def take_shape(args: Namespace, stored: Namespace, checkpoint: str) -> None:
             raise InputError(f"{checkpoint} was not built with {flag} {given}; train a new model")
         setattr(args, name, fixed)
     names = [*filter(_SHAPE.fullmatch, vars(args))]
-    # Of the copy mechanisms only CopyNet has weights, so the other two can be exchanged.
-    if "copynet" in (getattr(side, "copy_attention", None) for side in (args, stored)):
+    # The other two copy mechanisms have no weights, and can be exchanged.
+    if {"copynet", "span"} & {getattr(side, "copy_attention", None) for side in (args, stored)}:
         names += {"copy_attention"} & vars(args).keys()
     for name in names:
         setattr(args, name, getattr(stored, name, getattr(args, name)))

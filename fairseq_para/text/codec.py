@@ -69,6 +69,9 @@ class TextCodec(Codec):
         whole = self._joined(source)
         return self._split(self.notation.encode(whole, text, self.normaliser.folds_case))
 
+    def encode_name(self, text: str) -> tuple[str, ...]:
+        return tuple(self._split([normal(x, self.normaliser.folds_case) for x in split(text)]))
+
     def decode(self, source: Source, tokens: Tokens) -> str:
         return "".join(self._printed(source, tokens))
 

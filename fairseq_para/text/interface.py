@@ -33,6 +33,10 @@ class Codec(ABC):
     def encode_target(self, source: Source, text: str) -> list[str]:
         return self.encode_source(text)
 
+    def encode_name(self, text: str) -> tuple[str, ...]:
+        """Its tokens in the middle of a source."""
+        return tuple(self.encode_source(text))
+
     @abstractmethod
     def decode(self, source: Source, tokens: Tokens) -> str: ...
 

@@ -48,7 +48,6 @@ class WordRoles(NamedTuple):
 
 
 class Match(NamedTuple):
-    place: int  # In the target.
     size: int
     starts: list[int]  # In the source.
 
@@ -115,14 +114,25 @@ def name_spans(source: Words, target: Words, keywords: Container[str]) -> Iterat
             yield start, end
 
 
-def longest_matches(source: Words, target: Words) -> Iterator[Match]:
+def longest_matches(source: Words, target: Words) -> Iterator[Span]:
     """From left to right, the longest spans of the target that the source has too."""
-    present, end = {*source}, 0
-    for start, word in enumerate(target):
-        if start >= end and word in present:
-            match = _match_at(start, source, target)
-            end = start + match.size
-            yield match
+    return name_spans(source, target, ())
+
+
+def locate(source: Words, names: Sequence[Words]) -> list[Span]:
+    """Where the source has each of a target's names: if it can, unused and in the same order.
+
+    Longer names choose first, so in "add My Hands to my list" the name "my" is the second.
+    """
+    found: dict[int, Span] = {}
+    used: set[int] = set()
+    for number in sorted(range(len(names)), key=lambda number: -len(names[number])):
+        size, starts = _match_at(0, source, names[number])
+        earliest = found[max(earlier)][1] if (earlier := [x for x in found if x < number]) else 0
+        start = min(starts, key=lambda x: (not used.isdisjoint(range(x, x + size)), x < earliest))
+        found[number] = start, start + size
+        used.update(range(start, start + size))
+    return [found[number] for number in range(len(names))]
 
 
 def _match_at(start: int, source: Words, target: Words) -> Match:
@@ -134,7 +144,7 @@ def _match_at(start: int, source: Words, target: Words) -> Match:
         ):
             break
         starts, size = longer, size + 1
-    return Match(start, size, starts)
+    return Match(size, starts)
 
 
 def slots_of(frame: Frame) -> dict[int, Frame]:

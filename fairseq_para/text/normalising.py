@@ -1,6 +1,7 @@
 """Which differences between two typings of a source a model is spared.
 
-Case, final punctuation and emoji are hidden, unless the training rows show that they matter.
+Case and final punctuation are hidden, unless the training rows show that they matter. So are
+emoji that no training row has.
 """
 
 from collections import Counter, defaultdict
@@ -17,14 +18,14 @@ Pairs = Sequence[tuple[str, str]]
 _FINAL_MARK = regex.compile(r"[\p{Terminal_Punctuation}…]+")
 _EMOJI = regex.compile(r"[\p{Extended_Pictographic}\p{Regional_Indicator}]")
 _MIN_CONTRASTS = 2  # One pair of rows that disagree may be a wrong label.
-# A mark that ends nearly all targets is their notation's, and is not carried over from a source.
+# A mark that other targets have too is their notation's, and is not carried over from a source.
 _MAX_SHARE_BY_NOTATION = 0.1
 
 
 @dataclass(frozen=True)
 class Normaliser:
     folds_case: bool = False
-    hides_emoji: bool = False
+    emoji: list[str] | None = None  # Those that training shows. Given these, others are hidden.
     hides_final_marks: bool = False
     endings_of_names: list[str] = field(default_factory=list)  # Such as "jr.", which keep theirs.
 
@@ -35,16 +36,17 @@ class Normaliser:
         marks_matter = _has_contrasts(pairs, folded, unmarked) or _carries_marks(pairs, endings)
         return cls(
             folds_case=not _has_contrasts(pairs, as_typed, folded),
-            hides_emoji=not any(_EMOJI.search(source) for source, _ in pairs),
+            emoji=sorted({x for source, _ in pairs for x in _EMOJI.findall(source)}),
             hides_final_marks=not marks_matter,
             endings_of_names=_copied_endings(pairs, endings),
         )
 
     def __call__(self, text: str) -> Source:
         found = [*_tokens_and_offsets(text)]
-        if self.hides_emoji and not text.isascii():
-            found = [x for x in found if not _EMOJI.match(x[0])] or found
+        if self.emoji is not None and not text.isascii():
+            found = [x for x in found if not _EMOJI.match(x[0]) or x[0][0] in self.emoji] or found
         tokens = [normal(token, self.folds_case) for token, _ in found]
+        tokens[:1] = map(str, tokens[:1])  # An opening capital is often a phone's doing.
         if self.hides_final_marks:
             end = _before_final_marks(tokens)
             del tokens[end + ("".join(tokens[end - 1 : end + 1]) in self.endings_of_names) :]
@@ -82,15 +84,15 @@ def _has_contrasts(
 
 
 def _carries_marks(pairs: Pairs, endings: Sequence[tuple[str, str]]) -> bool:
-    """Whether some final mark mostly ends the target too, as in rewriting."""
-    lasts = (normal(split(target)[-1]) if split(target) else "" for _, target in pairs)
-    both = Counter(zip((mark for _, mark in endings), lasts, strict=True))
-    for mark in {mark for mark, last in both if mark and mark == last}:
-        carried = both[mark, mark]
-        typed = sum(count for (its, _), count in both.items() if its == mark)
-        anyway = sum(count for (_, last), count in both.items() if last == mark) - carried
-        is_notation = anyway > _MAX_SHARE_BY_NOTATION * (len(pairs) - typed)
-        if carried >= max(_MIN_CONTRASTS, typed / 2) and not is_notation:
+    """Whether some final mark is mostly in the target too, as in rewriting or a parse tree."""
+    written = [{*map(normal, split(target))} for _, target in pairs]
+    for mark in {mark for _, mark in endings if mark}:
+        rows = Counter(
+            (its == mark, mark in x) for (_, its), x in zip(endings, written, strict=True)
+        )
+        is_carried = rows[True, True] >= max(_MIN_CONTRASTS, rows[True, False])
+        others = rows[False, True] + rows[False, False]
+        if is_carried and rows[False, True] <= _MAX_SHARE_BY_NOTATION * others:
             return True
     return False
 

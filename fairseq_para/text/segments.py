@@ -91,4 +91,8 @@ def expand(tokens: Sequence[str]) -> list[list[str]]:
 
 
 def _resolve(part: str, names: dict[str, list[str]]) -> list[str]:
-    return names.get(part, []) if part.startswith(_REFERENCE) else [part]
+    return names.get(part, []) if is_reference(part) else [part]
+
+
+def is_reference(word: str) -> bool:
+    return word.startswith(_REFERENCE)

@@ -1,5 +1,6 @@
 """A codec as plain data, so that a checkpoint that holds one still loads with `weights_only`."""
 
+import json
 from collections.abc import Callable, Mapping
 from dataclasses import asdict
 from typing import Any
@@ -11,6 +12,9 @@ from fairseq_para.text.pieces import PieceCodec
 from fairseq_para.text.quoting import Quoting
 from fairseq_para.text.sentences import SentenceCodec
 from fairseq_para.text.shortening import Shortening
+from fairseq_para.text.spacing import Spacing
+from fairseq_para.text.spans import SpanRules
+from fairseq_para.text.structure import Structure
 from fairseq_para.text.subwords import Subwords
 from fairseq_para.text.targets import Notation
 from fairseq_para.text.words import WordCodec
@@ -29,8 +33,10 @@ _STAGES: dict[str, Callable[..., object]] = {
     "normaliser": Normaliser,
     "notation": Notation,
     "quoting": Quoting,
+    "spacing": Spacing,
     "subwords": Subwords,
     "shortening": Shortening,
+    "structure": Structure,
 }
 
 
@@ -41,6 +47,15 @@ def to_stored(codec: Codec) -> dict[str, object]:
 def from_stored(stored: Stored) -> Codec:
     fields = _with_stages(stored)
     return _KINDS[fields.pop("kind")](**fields)
+
+
+def spans_from_stored(stored: Stored | None) -> SpanRules | None:
+    return SpanRules(**_with_stages(stored)) if stored else None
+
+
+def as_plain_data(stored: Stored) -> dict[str, object]:
+    """With no subclass of a string, which a checkpoint could not be loaded with."""
+    return json.loads(json.dumps(stored))
 
 
 def _with_stages(stored: Stored) -> dict[str, Any]:

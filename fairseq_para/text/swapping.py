@@ -4,61 +4,105 @@ A name is swapped for another of its slot (Jia and Liang 2016). Some are also ma
 words and marks, since the names that users type are longer and odder than any sample's.
 """
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from random import Random
 
+from fairseq_para.errors import InputError, quoted
 from fairseq_para.text.interface import Tokens
+from fairseq_para.text.literals import shown
 from fairseq_para.text.names import Frame, Name, WordRoles, fill, frame_of, mask, slots_of
+from fairseq_para.text.tokens import is_word, letters, split
 
 _MIN_NAMES = 5  # A slot with fewer takes its values from a fixed list.
+# Where rows mostly share their names, as with days or ratings, longer ones are not to be expected.
+_MIN_SHARE_DISTINCT = 0.5
 _SHARE_LENGTHENED = 0.3
-_MAX_ADDED_TOKENS = 4
-# Of the added tokens: names' words, the words around names as in "Lord of the Rings", and marks.
-_KINDS_OF_ADDED = (0.6, 0.25, 0.15)
+_SHARE_OF_OTHER_SLOTS = 0.5  # One name of a row is always swapped.
+_SHARE_LISTED = 0.5  # A long list must not drown out the names that people really typed.
+# What joins two names into a longer one: nothing, words as in "Lord of the Rings", or a mark.
+_JOINTS = (0.45, 0.35, 0.2)
+_MAX_JOINING_WORDS = 2
 _MARKS = "'\"-.,:&/\\()<>"
 
 
+@dataclass
+class _Slot:
+    seen: list[Name]
+    is_open: bool
+    listed: list[Name] = field(default_factory=list)
+
+
 class NameSwapper:
-    def __init__(self, rows: Iterable[tuple[Tokens, Tokens]], roles: WordRoles) -> None:
+    def __init__(
+        self,
+        rows: Iterable[tuple[Tokens, Tokens]],
+        roles: WordRoles,
+        values: Mapping[str, Sequence[Name]] | None = None,
+    ) -> None:
+        """`values` are a user's lists of names, each under the word that tells its slot."""
         self._keywords, only_in_names = roles.keywords, {*roles.only_in_names}
-        names: dict[Frame, dict[Name, None]] = defaultdict(dict)
+        names: dict[Frame, Counter[Name]] = defaultdict(Counter)
         self._other_words: list[str] = []
         for source, target in rows:
             frame, found = mask(source, target, self._keywords)
             for number, slot in slots_of(frame).items():
-                names[slot][found[number]] = None
+                names[slot][found[number]] += 1
             self._other_words += [x for x in frame_of(source, found) if isinstance(x, str)]
-        self._names = {
-            slot: [*found]
+        self._slots = {
+            slot: _Slot([*found], len(found) >= _MIN_SHARE_DISTINCT * found.total())
             for slot, found in names.items()
             if len(found) >= _MIN_NAMES
             # Words that sources also hold without their being copied are a notation's.
             if 2 * sum(not only_in_names.isdisjoint(name) for name in found) >= len(found)
         }
-        self._name_words = [x for found in self._names.values() for name in found for x in name]
+        open_names = (name for x in self._slots.values() if x.is_open for name in x.seen)
+        self._name_words = [word for name in open_names for word in name]
+        self._other_words = self._other_words or self._name_words
+        for label, listed in (values or {}).items():
+            for slot in _slots_called(label, names):
+                self._slots.setdefault(slot, _Slot([*names[slot]], False)).listed += listed
 
     def __len__(self) -> int:
         """The number of slots whose names are swapped."""
-        return len(self._names)
+        return len(self._slots)
 
     def swap(self, source: Tokens, target: Tokens, chance: Random) -> Callable[[Tokens], list[str]]:
-        """A function that gives this row's source, target or paraphrase one other name."""
+        """A function that gives this row's source, target or paraphrase other names."""
         frame, names = mask(source, target, self._keywords)
-        slots = [(x, slot) for x, slot in slots_of(frame).items() if slot in self._names]
+        slots = {x: self._slots[slot] for x, slot in slots_of(frame).items() if slot in self._slots}
         if not slots:
             return list
-        number, slot = chance.choice(slots)
-        new = [*names]
-        new[number] = chance.choice(self._names[slot])
-        if chance.random() < _SHARE_LENGTHENED:
-            new[number] = self._lengthened(new[number], chance)
+        new, certain = [*names], chance.choice([*slots])
+        for number, slot in slots.items():
+            if number == certain or chance.random() < _SHARE_OF_OTHER_SLOTS:
+                new[number] = self._name_for(slot, chance)
         return lambda tokens: fill(frame_of(tokens, names), new)
 
+    def _name_for(self, slot: _Slot, chance: Random) -> Name:
+        if slot.listed and chance.random() < _SHARE_LISTED:
+            return chance.choice(slot.listed)
+        name = chance.choice(slot.seen)
+        is_lengthened = slot.is_open and chance.random() < _SHARE_LENGTHENED
+        return self._lengthened(name, chance) if is_lengthened else name
+
     def _lengthened(self, name: Name, chance: Random) -> Name:
-        tokens = [chance.choice(self._name_words), *name]
-        kinds = self._name_words, self._other_words or self._name_words, _MARKS
-        for kind in chance.choices(kinds, _KINDS_OF_ADDED, k=chance.randrange(_MAX_ADDED_TOKENS)):
-            token = chance.choice(kind)
-            tokens.insert(chance.randrange(token in self._keywords, len(tokens)), token)
-        return tuple(tokens)
+        for _ in range(chance.randint(1, 2)):
+            words = chance.choices(self._other_words, k=chance.randint(1, _MAX_JOINING_WORDS))
+            (joint,) = chance.choices(([], words, [chance.choice(_MARKS)]), _JOINTS)
+            name = (chance.choice(self._name_words), *joint, *name)
+        return name
+
+
+def _slots_called(label: str, slots: Iterable[Frame]) -> list[Frame]:
+    """A slot goes by its last word, so `SL:CITY` and `city` are one."""
+    words = {slot: shown(slot[0]) for slot in slots if slot and isinstance(slot[0], str)}
+    words = {slot: word for slot, word in words.items() if is_word(word)}
+    wanted = letters("".join([*filter(is_word, split(label))][-1:]))
+    if not (found := [slot for slot, word in words.items() if letters(word) == wanted]):
+        raise InputError(
+            f"--values names the slot {quoted(label)}, into which no training target copies; "
+            f"the slots are: {', '.join(sorted({*words.values()})) or 'none'}"
+        )
+    return found

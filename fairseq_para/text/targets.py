@@ -5,18 +5,20 @@ user's string, so it keeps its case and inner spacing, and is then escaped for i
 """
 
 from collections import defaultdict
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
 
 from fairseq_para.text.interface import Source, Tokens
 from fairseq_para.text.literals import Literal, as_literal
-from fairseq_para.text.names import Span, WordUses, longest_matches, name_spans
+from fairseq_para.text.names import Span, Words, WordUses, locate, longest_matches, name_spans
 from fairseq_para.text.quoting import Piece, Quoting
+from fairseq_para.text.spacing import Spacing
 from fairseq_para.text.tokens import is_gap, is_word, normal
 
-_MIN_ROWS_OF_A_CONSTANT = 3
+_MIN_ROWS_OF_A_CONSTANT = 3  # Two rows may share a name by chance.
+_MIN_NAMES_IN_TWO_CASES = 2  # One may be a slip.
 
 
 @dataclass(frozen=True)
@@ -24,34 +26,31 @@ class Notation:
     """What the training rows show of how targets are written."""
 
     quoting: Quoting = field(default_factory=Quoting)
+    spacing: Spacing = field(default_factory=Spacing)
     keywords: list[str] = field(default_factory=list)  # No name begins or ends with one.
     # Names such as "overdue" that recur, always in lower case. "Overdue books" must give that too.
     constants: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def fit(cls, rows: Sequence[tuple[Source, str]], quoting: Quoting) -> "Notation":
-        parsed = [(x := _pieces_of(source), [*quoting.parse(x, target)]) for source, target in rows]
+        spacing = Spacing.fit(rows)
+        originals = ((_pieces_of(spacing(source)), target) for source, target in rows)
+        parsed = [(source, [*quoting.parse(source, target)]) for source, target in originals]
         words = [
             ([x for x in source if not is_gap(x)], [*_words_of(target, quoting)])
             for source, target in parsed
         ]
-        notation = cls(quoting, sorted(WordUses.of(words).mostly_written()))
+        notation = cls(quoting, spacing, sorted(WordUses.of(words).mostly_written()))
         spellings = defaultdict(list)
         for source, target in parsed:
             for start, end in notation._names(source, target):
                 name = [piece.original for piece in target[start:end]]
                 spellings[" ".join(normal(x) for x in name if not is_gap(x))].append("".join(name))
-        constants = {
-            name: found[0]
-            for name, found in spellings.items()
-            if len(found) >= _MIN_ROWS_OF_A_CONSTANT and {*found} == {found[0].lower()}
-            if found[0].islower()
-        }
-        return replace(notation, constants=constants)
+        return replace(notation, constants=_constants(spellings, words))
 
     def encode(self, source: Source, text: str, folds_case: bool) -> list[str]:
         """A name that would not be printed as it stands here is written out in literals."""
-        originals = _pieces_of(source)
+        originals = _pieces_of(self.spacing(source))
         pieces = [*self.quoting.parse(originals, text)]
         names = self._names(originals, pieces)
         names = sorted([*names, *self._missing_names(source, pieces, folds_case)])
@@ -66,7 +65,7 @@ class Notation:
 
     def printed(self, source: Source, tokens: Tokens) -> list[str]:
         """The text of each token, with the space before it."""
-        texts: list[str] = []
+        source, texts = self.spacing(source), list[str]()
         literals = [*map(as_literal, tokens)]
         copies = _locate(source, ["" if x else y for x, y in zip(literals, tokens, strict=True)])
         quote, touches = "", True
@@ -116,6 +115,27 @@ class Notation:
 class _KeywordsAndGaps(frozenset[str]):
     def __contains__(self, piece: object) -> bool:
         return not piece or super().__contains__(piece) or is_gap(piece)
+
+
+def _constants(
+    spellings: Mapping[str, Sequence[str]], rows: Iterable[tuple[Words, Words]]
+) -> dict[str, str]:
+    """Where targets keep the capital of other recurring names, a row must show that it is lost."""
+    recurring = {
+        x: {*found} for x, found in spellings.items() if len(found) >= _MIN_ROWS_OF_A_CONSTANT
+    }
+    lower = {
+        name: min(found)
+        for name, found in recurring.items()
+        if len(found) == 1 and min(found).islower()
+    }
+    kept = sum(name in found and name not in lower for name, found in recurring.items())
+    if kept < _MIN_NAMES_IN_TWO_CASES:
+        return lower
+    lowered = {
+        x for source, target in rows for x in ({*map(str.lower, source)} - {*source}) & {*target}
+    }
+    return {name: text for name, text in lower.items() if not lowered.isdisjoint(name.split())}
 
 
 def _pieces_of(source: Source) -> list[str]:
@@ -168,15 +188,7 @@ def _is_implied(pieces: Sequence[Piece], place: int) -> bool:
 
 
 def _locate(source: Source, tokens: Tokens) -> dict[int, Span]:
-    """For the first token of each copied name, where the source has it.
-
-    Longer names choose first, so in "add My Hands to my list" the name "my" is the second.
-    """
-    matches = [*longest_matches(source, tokens)]
-    found: dict[int, Span] = {}
-    used: set[int] = set()
-    for place, size, starts in sorted(matches, key=lambda match: -match.size):
-        start = next((x for x in starts if used.isdisjoint(range(x, x + size))), starts[0])
-        found[place] = start, start + size
-        used.update(range(start, start + size))
-    return found
+    """For the first token of each copied name, where the source has it."""
+    names = [*longest_matches(source, tokens)]
+    spans = locate(source, [tokens[start:end] for start, end in names])
+    return {start: span for (start, _), span in zip(names, spans, strict=True)}

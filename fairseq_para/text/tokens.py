@@ -24,6 +24,13 @@ _RUN = regex.compile(r"(\.\.|-)[.-]*")
 _CACHED_TOKENS = 2**17
 
 
+class Capitalised(str):
+    """A normal form that was typed with a capital. It equals the plain one in every way, so only
+    a model that reads the shapes of words can tell."""
+
+    __slots__ = ()
+
+
 def pieces(text: str) -> list[str]:
     """The tokens and the gaps between them, which join to give the text back."""
     return PIECE.findall(text)
@@ -49,7 +56,18 @@ def normal(token: str, folds_case: bool = True) -> str:
     form = unicodedata.normalize("NFKC", token.translate(_AS_ON_A_KEYBOARD))
     form = _INVISIBLE.sub("", form.casefold() if folds_case else form)
     run = _RUN.fullmatch(form)
+    if folds_case and token[:1].isupper():
+        return Capitalised(form)
     return run[1] if run else form or "\N{REPLACEMENT CHARACTER}"
+
+
+def normal_words(text: str) -> list[str]:
+    """What a text says, however it was typed."""
+    return [normal(token) for token in split(text) if is_word(token)]
+
+
+def as_typed(form: str) -> str:
+    return form.capitalize() if isinstance(form, Capitalised) else form
 
 
 def letters(text: str) -> str:

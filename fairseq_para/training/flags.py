@@ -55,6 +55,7 @@ class TrainFlags:
     pretraining_updates: int | None = None
     arch: str | None = None
     encoder_type: str | None = None
+    feeds_input: bool = False
     criterion: str | None = None
     optimizer: str | None = None
     lr_scheduler: str | None = None
@@ -84,6 +85,7 @@ class TrainFlags:
             pretraining_updates=number("--encoder-pretraining-updates", least=0),
             arch=values.get("--arch"),
             encoder_type=values.get("--encoder-type"),
+            feeds_input="--input-feeding" in values,
             criterion=values.get("--criterion"),
             optimizer=values.get("--optimizer"),
             lr_scheduler=values.get("--lr-scheduler"),

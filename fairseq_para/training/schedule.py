@@ -84,13 +84,19 @@ class Schedule:
 
     @classmethod
     def sized(
-        cls, epochs: Epochs, rows: int, wordings: int, user: TrainFlags, pretraining_epochs: int = 0
+        cls,
+        epochs: Epochs,
+        rows: int,
+        wordings: int,
+        user: TrainFlags,
+        pretraining_epochs: int = 0,
+        effort: float = 1.0,
     ) -> "Schedule":
         """For a new model. Rows that differ only in their names are one of the `wordings`."""
         pretraining = user.pretraining_updates
         if pretraining is None:
             pretraining = epochs.updates(pretraining_epochs)
-        passes = _passes(rows, wordings, epochs.updates_each)
+        passes = _passes(rows, wordings, epochs.updates_each, effort)
         updates = epochs.limited(pretraining + epochs.updates(passes), user)
         if user.pretraining_updates is None:
             pretraining = min(pretraining, updates // _PRETRAINING_PARTS)
@@ -137,10 +143,10 @@ def _fewest_batches(lengths: Sequence[int], max_rows: int, max_tokens: int) -> i
     return batches
 
 
-def _passes(rows: int, wordings: int, epoch_updates: int) -> int:
+def _passes(rows: int, wordings: int, epoch_updates: int, effort: float) -> int:
     """Rows that repeat each wording with many names teach less than their number suggests."""
     least, most = _EPOCH_RANGE
-    wanted = math.ceil(_UPDATES_PER_ROOT_ROW * math.sqrt(rows) / epoch_updates)
+    wanted = math.ceil(effort * _UPDATES_PER_ROOT_ROW * math.sqrt(rows) / epoch_updates)
     epochs = min(most, max(least, wanted))
     if 2 * wordings > rows:
         return epochs

@@ -1,0 +1,69 @@
+"""Keeps a search to the outputs that a learned `Structure` allows."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+import torch
+from fairseq.data import Dictionary
+from torch import Tensor
+
+from fairseq_para.text.interface import Tokens
+from fairseq_para.text.spans import is_number, written_items
+from fairseq_para.text.structure import END, NAME, NUMBER, START, State, Structure
+
+# What a hypothesis pays where no well-formed way on is left, as at a length limit. Any that is
+# well-formed then beats it, and a search in which none is still has an answer.
+DEAD_END = -1000.0
+_CACHED_STATES = 2**14
+
+
+class WellFormed:
+    """For a model that copies spans. One is shared by all of its searches, and so is its cache."""
+
+    def __init__(self, structure: Structure, dictionary: Dictionary) -> None:
+        self._structure, self._size = structure, len(dictionary)
+        items = [written_items(token) for token in dictionary.symbols[dictionary.nspecial :]]
+        self._items = {dictionary.eos(): [END], **dict(enumerate(items, dictionary.nspecial))}
+        self._items |= {self._size: [NAME], self._size + 1: [NUMBER]}
+        self._following = lru_cache(_CACHED_STATES)(self._states_after)
+        self._allowed = lru_cache(_CACHED_STATES)(self._mask_at)
+
+    def restrict(self, lprobs: Tensor, previous: Tensor, sources: Sequence[Tokens]) -> None:
+        """`lprobs` is (hypotheses, width), and `previous` and `sources` are theirs."""
+        allowed = np.ones(lprobs.shape, dtype=bool)
+        for row, ids, source in zip(allowed, previous[:, 1:].tolist(), sources, strict=True):
+            state, start = self._read(ids)
+            if state is None:
+                continue
+            written, any_name, any_number = self._allowed(state)
+            row[: self._size], row[self._size :] = written, any_name
+            if any_number and not any_name:
+                places = range(len(source)) if start is None else [start]
+                row[[self._size + x for x in places if is_number(source[x : x + 1])]] = True
+        kept = lprobs.masked_fill(~torch.from_numpy(allowed).to(lprobs.device), -torch.inf)
+        lprobs.copy_(torch.where(kept.isfinite().any(-1, keepdim=True), kept, lprobs + DEAD_END))
+
+    def _read(self, ids: list[int]) -> tuple[State | None, int | None]:
+        """The state after the last whole token or name, and where an unfinished name starts."""
+        state, start = START, None
+        for index in ids:
+            if index >= self._size and start is None:
+                start = index - self._size
+                continue
+            # A number may stand wherever a name may, and has the same effect.
+            following = self._following(state).get(index if start is None else self._size + 1)
+            if following is None:
+                return None, None
+            state, start = following, None
+        return state, start
+
+    def _states_after(self, state: State) -> dict[int, State]:
+        found = ((x, self._structure.advance(state, items)) for x, items in self._items.items())
+        return {index: after for index, after in found if after is not None}
+
+    def _mask_at(self, state: State) -> tuple[np.ndarray, bool, bool]:
+        """The tokens that may be written, and whether any name and any number may be copied."""
+        ids, mask = self._following(state), np.zeros(self._size, dtype=bool)
+        mask[[index for index in ids if index < self._size]] = True
+        return mask, self._size in ids, self._size + 1 in ids

@@ -1,0 +1,103 @@
+"""What is learned of the targets' structure. The rows are model-written."""
+
+import json
+from random import Random
+
+import pytest
+
+from fairseq_para.text.codec import TextCodec
+from fairseq_para.text.spans import SpanRules, is_number, written_items
+from fairseq_para.text.structure import END, NAME, NUMBER, START, Structure
+from fairseq_para.text.tokens import split
+
+
+def items(text):
+    """N stands for a name, and 7 for a number."""
+    return [{"N": NAME, "7": NUMBER}.get(token, token) for token in split(text)]
+
+
+def is_allowed(targets, text):
+    structure = Structure.fit([*map(items, 20 * targets)], ['"', "'"])
+    return structure.advance(START, [*items(text), END]) is not None
+
+
+JSON = [
+    '{"do": "play", "with": {"song": "N", "band": "N"}}',
+    '{"do": "rate", "with": {"stars": 7, "first name": "N", "first": "N"}}',
+    '{"do": "stop", "with": {}}',
+]
+TREES = [
+    "[IN:REMIND N [SL:WHEN N ] [SL:WHAT [IN:CALL [SL:WHO N ] ] ] ]",
+    "[IN:CALL N [SL:WHO N ] ]",
+]
+CALLS = ['f(a="N", b="N")', 'g(b="N", tag="N", tag="N")']
+
+
+@pytest.mark.parametrize(
+    ("targets", "text", "allowed"),
+    [
+        (JSON, '{"do": "rate", "with": {"band": "N", "stars": 7, "song": "7"}}', True),
+        (JSON, '{"do": "play", "with": {"first name": "N", "song": "N", "first": "N"}}', True),
+        (JSON, '{"do": "play", "with": {"song": "N", "song": "N"}}', False),
+        (JSON, '{"do": "play", "with": {"song": "N"}', False),
+        (JSON, '{"do": "play", "with": {"song": "N": "N"}}', False),
+        (JSON, '{"do": "play", "song": "N"}', False),
+        (JSON, '{"do": "song", "with": {}}', False),
+        (JSON, '{"do": "rate", "with": {"stars": N, "song": "N"}}', False),
+        (JSON, '{"do": play, "with": {}}', False),
+        (TREES, "[IN:REMIND N [SL:WHEN N ] [SL:WHEN N ] ]", True),
+        (TREES, "[IN:REMIND N [SL:WHO N ] ]", False),
+        (TREES, "[IN:CALL N [SL:WHO N ] ] ]", False),
+        (CALLS, 'g(tag="N", tag="N")', True),
+        (CALLS, 'f(b="N", b="N")', False),
+        (['say("a\\"b")'], 'say("a\\"b")', True),
+    ],
+)
+def test_an_output_may_recombine_what_training_shows_and_no_more(targets, text, allowed):
+    assert is_allowed(targets, text) == allowed
+
+
+def test_words_may_stand_anywhere_if_training_keeps_combining_them_anew():
+    targets = [items(f"f{i % 9}(g{i % 10})") for i in range(50)]
+    assert Structure.fit(targets, []).advance(START, [*items("f8(g0)"), END])
+    assert not Structure.fit(5 * targets, []).advance(START, [*items("f8(g0)"), END])
+
+
+@pytest.mark.parametrize("targets", [["a b", "b a ."], ["a ) b", "( a", "( b )"]])
+def test_targets_without_groups_that_close_have_no_structure(targets):
+    assert Structure.fit([*map(items, targets)], ['"']) is None
+
+
+@pytest.mark.parametrize(
+    ("name", "is_one"),
+    [("12", True), ("0", True), ("2.5", True), ("007", False), ("٣", False), ("1.2.3", False)],
+)
+def test_only_a_number_that_json_can_read_may_stand_without_quotes(name, is_one):
+    assert is_number([name]) == is_one
+
+
+def test_every_walk_that_the_structure_allows_is_json_with_no_key_twice():
+    def pairs_once(pairs):
+        assert len(dict(pairs)) == len(pairs)
+
+    chance, rows = Random(0), []
+    for n in range(60):
+        values = {"a": f"x{n}", "b c": f"y{n}", "d": 100 + n, "e": [f"z{n}", f"x{n}"], "f": None}
+        kept = dict(chance.sample([*values.items()], chance.randint(0, 4)))
+        rows.append((f"x{n} y{n} {100 + n} z{n}", json.dumps({"go": "on", "slots": kept})))
+    codec = TextCodec.fit(rows)
+    encoded = [(x := codec.encode_source(s), codec.encode_target(x, t)) for s, t in rows]
+    structure = SpanRules().with_structure_of(encoded, ['"']).structure
+    written = {x for source, target in encoded for x in target if x not in source}
+    choices = {token: written_items(token) for token in sorted(written)}
+    choices |= {'"': [NAME], "5": [NUMBER]}
+    source, outputs = codec.encode_source('" 5'), set()
+    for _ in range(300):
+        state, tokens = START, []
+        while allowed := [x for x in choices if structure.advance(state, choices[x])]:
+            tokens.append(chance.choice(allowed))
+            state = structure.advance(state, choices[tokens[-1]])
+        if structure.advance(state, [END]):
+            outputs.add(output := codec.decode(source, tokens))
+            json.loads(output, object_pairs_hook=pairs_once)
+    assert len(outputs) > 50
