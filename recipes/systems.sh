@@ -50,13 +50,13 @@ system_flags() {
 
 # fit_one FOLDER SYSTEM FIT_FLAGS... -- FAIRSEQ_TRAIN_FLAGS...: FOLDER holds the three .tsv files.
 fit_one() {
-  local folder=$1 system=$2 command flags own=()
+  local folder=$1 system=$2 command flags fit_flags=()
   shift 2
   system_flags "$system"
-  while [[ $1 != -- ]]; do own+=("$1") && shift; done
+  while [[ $1 != -- ]]; do fit_flags+=("$1") && shift; done
   shift
   echo "fitting $folder/$system" >&2
-  fairseq-para "${command[@]}" "${own[@]}" --train "$folder/train.tsv" --valid "$folder/valid.tsv" \
+  fairseq-para "${command[@]}" "${fit_flags[@]}" --train "$folder/train.tsv" --valid "$folder/valid.tsv" \
     --test "$folder/test.tsv" --out "$folder/$system" -- "${flags[@]}" "$@" \
     >"$folder/$system.log" 2>&1 && return
   tail -n 1 "$folder/$system.log" >&2

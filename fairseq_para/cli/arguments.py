@@ -181,5 +181,5 @@ def add_fit_choices(parser: ArgumentParser, out: str) -> None:
 
 ROWS_HELP = (
     "source<TAB>target lines, or TSV, CSV, .xlsx or JSON with the fields source and target, and "
-    "optionally paraphrase, group, template and domain"
+    "optionally paraphrase, group, template and domain; or a file of Rasa, Snips or TOP"
 )

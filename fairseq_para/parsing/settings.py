@@ -75,8 +75,7 @@ class ParserSettings:
         is_parser = not rows.is_free_text
         return {
             "--spelling-buckets": self.spelling_buckets,
-            # Input feeding is a part of the published decoder.
-            "--copy-attention": "span" if is_parser and not self.user.feeds_input else None,
+            "--copy-attention": "span" if is_parser and not self.user.wants_token_decoder else None,
             "--word-shapes": is_parser,
             "--pretrained-encoder": self.encoder,
             "--pretrained-lr-scale": self.encoder and self.encoder_learning_rate / learning_rate,

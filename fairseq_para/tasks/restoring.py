@@ -38,8 +38,10 @@ def take_shape(args: Namespace, stored: Namespace, checkpoint: str) -> None:
         if not hasattr(args, name):
             continue
         given, fixed = getattr(args, name), getattr(stored, name, absent)
-        # Buckets are a size like those below, and a pretrained model's folder may have moved.
-        is_free = name == "spelling_buckets" or (name == "pretrained_encoder" and fixed)
+        # `fit` gives the first two to every model, and a pretrained model's folder may have moved.
+        is_free = name in ("spelling_buckets", "word_shapes") or (
+            name == "pretrained_encoder" and fixed
+        )
         if given not in (absent, fixed) and not is_free:
             flag = "--" + name.replace("_", "-")
             raise InputError(f"{checkpoint} was not built with {flag} {given}; train a new model")

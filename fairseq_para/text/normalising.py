@@ -46,7 +46,9 @@ class Normaliser:
         if self.emoji is not None and not text.isascii():
             found = [x for x in found if not _EMOJI.match(x[0]) or x[0][0] in self.emoji] or found
         tokens = [normal(token, self.folds_case) for token, _ in found]
-        tokens[:1] = map(str, tokens[:1])  # An opening capital is often a phone's doing.
+        # An opening capital is often a phone's doing, and caps lock makes no word a name.
+        plain = len(tokens) if text.isupper() else 1
+        tokens[:plain] = map(str, tokens[:plain])
         if self.hides_final_marks:
             end = _before_final_marks(tokens)
             del tokens[end + ("".join(tokens[end - 1 : end + 1]) in self.endings_of_names) :]

@@ -55,7 +55,7 @@ class TrainFlags:
     pretraining_updates: int | None = None
     arch: str | None = None
     encoder_type: str | None = None
-    feeds_input: bool = False
+    wants_token_decoder: bool = False  # These flags mean nothing to a decoder of spans.
     criterion: str | None = None
     optimizer: str | None = None
     lr_scheduler: str | None = None
@@ -85,7 +85,8 @@ class TrainFlags:
             pretraining_updates=number("--encoder-pretraining-updates", least=0),
             arch=values.get("--arch"),
             encoder_type=values.get("--encoder-type"),
-            feeds_input="--input-feeding" in values,
+            wants_token_decoder=values.get("--target-names") == "words"
+            or not values.keys().isdisjoint(("--input-feeding", "--no-shorten-targets")),
             criterion=values.get("--criterion"),
             optimizer=values.get("--optimizer"),
             lr_scheduler=values.get("--lr-scheduler"),
