@@ -16,19 +16,19 @@ done
 
 # fit_run FOLDER/seed-N/SYSTEM FAIRSEQ_TRAIN_FLAGS...: FOLDER holds the .tsv files.
 fit_run() {
-  local run=$1 seed=${1%/*} folder=${1%/*/*} own=() files=() split
+  local run=$1 seed=${1%/*} folder=${1%/*/*} fit_flags=() files=() split
   shift
   if [[ ${run##*/} == encoder ]]; then
-    own=(--encoder "${ENCODER:-sentence-transformers/all-MiniLM-L6-v2}")
+    fit_flags=(--encoder "${ENCODER:-sentence-transformers/all-MiniLM-L6-v2}")
   fi
-  (made_from "$run" "$(names_of "${own[@]}" "$@")" "$folder"/*.tsv) || exit 255
+  (made_from "$run" "$(names_of "${fit_flags[@]}" "$@")" "$folder"/*.tsv) || exit 255
   [[ -f $run/metrics.json ]] && return
   for split in train valid test; do
     [[ -f $folder/$split.tsv ]] && files+=("--$split" "$folder/$split.tsv")
   done
   echo "fitting $run" >&2
   SECONDS=0
-  if ! fairseq-para fit "${files[@]}" "${own[@]}" --seed "${seed##*-}" --out "$run" -- "$@" \
+  if ! fairseq-para fit "${files[@]}" "${fit_flags[@]}" --seed "${seed##*-}" --out "$run" -- "$@" \
     >>"$run.log" 2>&1; then
     tail -n 1 "$run.log" >&2
     exit 255 # Makes xargs start no more runs.

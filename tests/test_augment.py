@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from toy_pairs import toy_answers, toy_pairs
 
 from fairseq_para.augmenting import augment as workflow
+from fairseq_para.augmenting.copied_names import CopiedNames
 from fairseq_para.augmenting.state import SeenRows
 from fairseq_para.datasets.corpus import read_corpus
 from fairseq_para.entailment.nli import NLI, read_nli
@@ -21,7 +22,6 @@ from fairseq_para.entailment.strict_checks import changes_request, loses_degree
 from fairseq_para.files.documents import Opened
 from fairseq_para.files.resuming import GrowingFile, Record
 from fairseq_para.paraphrasing.generator import ParaphraseGenerator
-from fairseq_para.text.copied import CopiedNames
 
 P, SAME_P, LESS_P, MORE_P = (
     (answers := toy_answers("The small goat of Žyxwü is near a lake."))[0].source,

@@ -187,6 +187,16 @@ def test_a_recurring_value_keeps_its_capital_where_others_do():
     assert codec.decode(codec.encode_source("Soon"), ["soon"]) == "Soon"
 
 
+def test_a_key_is_written_even_where_the_source_has_it_unless_most_keys_are_copied():
+    rows = [(f"the album {x}", json.dumps({"do": "play", "it": {"album": x}})) for x in NAMES]
+    _, target = encoded(TextCodec.fit(rows), "album album", '{"album": "album"}')
+    assert [x for x in target if shown(x) == "album"] == ["·album·", "album"]
+    orders = TextCodec.fit([(f"3 {x}", json.dumps({"buy": {x: 3}})) for x in NAMES])
+    _, target = encoded(orders, "3 figs", '{"buy": {"figs": 3}}')
+    assert "figs" in target
+    assert orders.decode(orders.encode_source("３ figs"), target) == '{"buy": {"figs": 3}}'
+
+
 def test_tokenised_text_keeps_its_tokens():
     target = "( call SW.filter ( string ! type ) en.person.bob ( number 2 ) )"
     assert [*map(shown, encoded(TextCodec(), "2 of bob", target)[1])] == target.split()

@@ -140,7 +140,7 @@ def test_the_paired_test_equals_the_sign_test(correct, rows_a_template, p_value)
 
 def test_differences_are_marked_and_escaped():
     marked = mark_differences("a <b> c", "a & c d")
-    assert marked == ("a <ins>&lt;b&gt;</ins> c", "a <del>&amp;</del> c <del>d</del>")
+    assert marked == ("a <ins>&lt;b&gt;</ins> c", "a <del>&amp;</del> c<del> d</del>")
 
 
 def test_a_chart_leaves_out_what_is_not_finite():

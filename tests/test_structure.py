@@ -6,9 +6,9 @@ from random import Random
 import pytest
 
 from fairseq_para.text.codec import TextCodec
-from fairseq_para.text.spans import SpanRules, is_number, written_items
+from fairseq_para.text.spans import SpanRules, written_items
 from fairseq_para.text.structure import END, NAME, NUMBER, START, Structure
-from fairseq_para.text.tokens import split
+from fairseq_para.text.tokens import is_number, split
 
 
 def items(text):
@@ -70,10 +70,20 @@ def test_targets_without_groups_that_close_have_no_structure(targets):
 
 @pytest.mark.parametrize(
     ("name", "is_one"),
-    [("12", True), ("0", True), ("2.5", True), ("007", False), ("٣", False), ("1.2.3", False)],
+    [
+        ("12", True),
+        ("0", True),
+        ("-5", True),
+        ("", False),
+        ("-", False),
+        ("2.5", True),
+        ("007", False),
+        ("٣", False),
+        ("1.2.3", False),
+    ],
 )
 def test_only_a_number_that_json_can_read_may_stand_without_quotes(name, is_one):
-    assert is_number([name]) == is_one
+    assert is_number(split(name)) == is_one
 
 
 def test_every_walk_that_the_structure_allows_is_json_with_no_key_twice():
@@ -101,3 +111,10 @@ def test_every_walk_that_the_structure_allows_is_json_with_no_key_twice():
             outputs.add(output := codec.decode(source, tokens))
             json.loads(output, object_pairs_hook=pairs_once)
     assert len(outputs) > 50
+
+
+def test_a_fine_tuned_model_may_write_what_its_new_rows_show():
+    new = items('{"do": "play", "song": "N"}')
+    structure = Structure.fit([*map(items, 20 * JSON)], ['"'])
+    assert not structure.advance(START, [*new, END])
+    assert structure.also_allowing([new]).advance(START, [*new, END])

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from fairseq_para.augmenting.copied_names import CopiedNames
 from fairseq_para.augmenting.counts import DUPLICATE, NEW, ORIGIN, dropped, skipped
 from fairseq_para.augmenting.rewording import Request, Rewording
 from fairseq_para.augmenting.state import SeenRows, key_of
@@ -11,7 +12,6 @@ from fairseq_para.datasets.rows import ROWS
 from fairseq_para.entailment.relations import EQUIVALENT
 from fairseq_para.files.reading import clean
 from fairseq_para.files.schema import Changes, Entry
-from fairseq_para.text.copied import CopiedNames
 from fairseq_para.text.tokens import letters
 
 NEW_WORDINGS = 2  # With the old one, a group of three, in which each row has a choice of partner.

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
+from fairseq_para.augmenting.copied_names import CopiedNames
 from fairseq_para.augmenting.models import Models
 from fairseq_para.augmenting.state import Cache, key_of
 from fairseq_para.decoding.limits import BEAM
@@ -13,7 +14,6 @@ from fairseq_para.entailment.checks import failed_check, is_unchanged
 from fairseq_para.entailment.pairs import Pair
 from fairseq_para.entailment.relations import FORWARD
 from fairseq_para.entailment.strict_checks import changes_request, loses_degree
-from fairseq_para.text.copied import CopiedNames
 from fairseq_para.text.tokens import letters
 
 if TYPE_CHECKING:

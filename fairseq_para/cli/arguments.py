@@ -8,11 +8,11 @@ from fairseq_para.errors import InputError
 from fairseq_para.files.reading import STANDARD_INPUT
 from fairseq_para.paraphrasing.sampling import RERANKING_SAMPLES
 from fairseq_para.paraphrasing.start import Start
+from fairseq_para.parsing.settings import AUX_WEIGHTS, DEFAULT_AUX
 from fairseq_para.pretrained.choices import ENCODER, GENERATOR, findable
 from fairseq_para.registered import PRETRAINED
 from fairseq_para.text.subwords import KINDS, SUBWORD_COUNT
 from fairseq_para.training.flags import TrainFlags
-from fairseq_para.training.schedule import AUX_WEIGHTS, DEFAULT_AUX
 
 _MAX_SEED = 2**31
 

@@ -183,7 +183,7 @@ class ErapCriterion(FairseqCriterion):
 
     def _train_adversary(self, pairs: Sequence[Pair], scores: Sequence[Scores]) -> list[bool]:
         """Its turn, after it has scored the samples. Returns which of them it told right."""
-        lesson = [pair for pair, score in zip(pairs, scores, strict=True) if not score.flaw]
+        lesson = [pair for pair, score in zip(pairs, scores, strict=True) if not score.failed_check]
         lesson = list(dict.fromkeys(lesson))
         hits = self.adversary.hits(lesson)
         if torch.distributed.is_initialized():
@@ -216,7 +216,7 @@ def _figures(
     return figures | {
         "reward": [score.reward(weights) for score in scores],
         "confirmed": [score.confirmed for score in scores] if weights.consistency else [],
-        "flawed": [bool(score.flaw) for score in scores],
+        "flawed": [bool(score.failed_check) for score in scores],
         "length": [len(output) for output in outputs],
     }
 

@@ -9,8 +9,9 @@ from fairseq.data import Dictionary
 from torch import Tensor
 
 from fairseq_para.text.interface import Tokens
-from fairseq_para.text.spans import is_number, written_items
+from fairseq_para.text.spans import written_items
 from fairseq_para.text.structure import END, NAME, NUMBER, START, State, Structure
+from fairseq_para.text.tokens import is_number
 
 # What a hypothesis pays where no well-formed way on is left, as at a length limit. Any that is
 # well-formed then beats it, and a search in which none is still has an answer.
@@ -26,7 +27,7 @@ class WellFormed:
         items = [written_items(token) for token in dictionary.symbols[dictionary.nspecial :]]
         self._items = {dictionary.eos(): [END], **dict(enumerate(items, dictionary.nspecial))}
         self._items |= {self._size: [NAME], self._size + 1: [NUMBER]}
-        self._following = lru_cache(_CACHED_STATES)(self._states_after)
+        self._after = lru_cache(_CACHED_STATES)(self._state_after)
         self._allowed = lru_cache(_CACHED_STATES)(self._mask_at)
 
     def restrict(self, lprobs: Tensor, previous: Tensor, sources: Sequence[Tokens]) -> None:
@@ -39,8 +40,7 @@ class WellFormed:
             written, any_name, any_number = self._allowed(state)
             row[: self._size], row[self._size :] = written, any_name
             if any_number and not any_name:
-                places = range(len(source)) if start is None else [start]
-                row[[self._size + x for x in places if is_number(source[x : x + 1])]] = True
+                row[[self._size + place for place in _number_places(source, start)]] = True
         kept = lprobs.masked_fill(~torch.from_numpy(allowed).to(lprobs.device), -torch.inf)
         lprobs.copy_(torch.where(kept.isfinite().any(-1, keepdim=True), kept, lprobs + DEAD_END))
 
@@ -52,18 +52,24 @@ class WellFormed:
                 start = index - self._size
                 continue
             # A number may stand wherever a name may, and has the same effect.
-            following = self._following(state).get(index if start is None else self._size + 1)
+            following = self._after(state, index if start is None else self._size + 1)
             if following is None:
                 return None, None
             state, start = following, None
         return state, start
 
-    def _states_after(self, state: State) -> dict[int, State]:
-        found = ((x, self._structure.advance(state, items)) for x, items in self._items.items())
-        return {index: after for index, after in found if after is not None}
+    def _state_after(self, state: State, index: int) -> State | None:
+        return self._structure.advance(state, self._items[index]) if index in self._items else None
 
     def _mask_at(self, state: State) -> tuple[np.ndarray, bool, bool]:
         """The tokens that may be written, and whether any name and any number may be copied."""
-        ids, mask = self._following(state), np.zeros(self._size, dtype=bool)
-        mask[[index for index in ids if index < self._size]] = True
-        return mask, self._size in ids, self._size + 1 in ids
+        mask = np.zeros(self._size + 2, dtype=bool)
+        mask[[index for index in self._items if self._state_after(state, index)]] = True
+        return mask[:-2], mask[-2], mask[-1]
+
+
+def _number_places(source: Tokens, start: int | None) -> set[int]:
+    """Where a number starts, or given its `start`, where it ends. A sign is a token of its own."""
+    spans = ((x, x + size) for x in range(len(source)) for size in (1, 2))
+    numbers = [(x, end) for x, end in spans if end <= len(source) and is_number(source[x:end])]
+    return {x if start is None else end - 1 for x, end in numbers if start in (None, x)}

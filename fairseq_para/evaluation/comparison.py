@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean, stdev
-from typing import Any, TypedDict
+from typing import TypedDict
 
 from fairseq_para.datasets.rows import Row
 from fairseq_para.evaluation.cosines import Cosines
 from fairseq_para.evaluation.resampling import SIGNIFICANCE, TAIL, Interval, PairedTest
-from fairseq_para.evaluation.scores import Outputs, estimate
+from fairseq_para.evaluation.scores import Outputs, Scores, estimate
 from fairseq_para.evaluation.summary import TITLES
 from fairseq_para.evaluation.tables import Table
 
@@ -17,7 +17,7 @@ from fairseq_para.evaluation.tables import Table
 class Run:
     rows: Sequence[Row]
     outputs: Sequence[str]
-    scores: Any  # Scores: its metrics.json.
+    scores: Scores  # Its metrics.json.
     cosines: Cosines | None
 
 
@@ -45,7 +45,7 @@ class Comparison(TypedDict):
     systems: dict[str, Figures]
 
 
-def compare(systems: Mapping[str, Sequence[Run]], baseline: str, metric: str) -> Any:  # Comparison
+def compare(systems: Mapping[str, Sequence[Run]], baseline: str, metric: str) -> Comparison:
     """Every system's runs must be in the same order of splits."""
     pooled = {name: _pooled(runs, systems[baseline]) for name, runs in systems.items()}
     figures = {name: _figures(runs, metric) for name, runs in systems.items()}
@@ -87,7 +87,7 @@ def mean_interval(values: Sequence[float]) -> Interval:
     return max(0, fmean(values) - margin), min(100, fmean(values) + margin)
 
 
-def table(comparison: Any) -> Table:  # Comparison
+def table(comparison: Comparison) -> Table:
     """Columns that no system fills are left out."""
     rows = [_cells(name, figures, comparison) for name, figures in comparison["systems"].items()]
     header = [title for title in rows[0] if any(row[title] for row in rows)]

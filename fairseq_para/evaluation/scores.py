@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from statistics import fmean
-from typing import Any, TypedDict
+from typing import TypedDict
 
 import numpy as np
 import regex
@@ -103,7 +103,7 @@ class Outputs:
             for name, values in statistics.items()
         }
 
-    def scores(self, train: Sequence[Row] = ()) -> Any:  # Scores
+    def scores(self, train: Sequence[Row] = ()) -> Scores:
         scores = Scores(
             rows=len(self.rows),
             resampled_units=len(self._units["bleu"]),

@@ -1,7 +1,7 @@
 """Scores as sentences, for the terminal and the report alike."""
 
 from statistics import fmean
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from fairseq_para.evaluation.resampling import SIGNIFICANCE, Interval, PairedTest
 from fairseq_para.evaluation.scores import Scores, estimate
@@ -46,7 +46,7 @@ def gain_line(title: str, test: PairedTest) -> Line:
     return Line(f"{title} gain", f"{test['difference']:+.1f}", detail)
 
 
-def as_text(scores: Any) -> str:  # Scores
+def as_text(scores: Scores) -> str:
     return "\n".join(
         f"{line.title:<17}{line.value:>6}  ({line.detail})" for line in summarise(scores)
     )

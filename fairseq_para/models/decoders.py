@@ -14,9 +14,7 @@ from fairseq_para.modules.copying import word_log_probs
 from fairseq_para.modules.decoder import CopyDecoder, DecoderShape, DecoderState
 from fairseq_para.modules.encoder import Encoding
 from fairseq_para.modules.span_decoder import SpanDecoder, Symbols
-from fairseq_para.text.literals import shown
-from fairseq_para.text.phrases import words_of
-from fairseq_para.text.segments import is_reference
+from fairseq_para.text.spans import SpanRules, slot_told_by
 from fairseq_para.text.tokens import is_word
 
 
@@ -54,30 +52,26 @@ def copy_decoder(args: Namespace, dictionary: Dictionary) -> CopyDecoder:
     return CopyDecoder(shape, len(dictionary), dictionary.pad(), dictionary.unk())
 
 
-def _span_decoder(args: Namespace, dictionary: Dictionary) -> SpanDecoder:
+def _span_decoder(args: Namespace, dictionary: Dictionary, spans: SpanRules) -> SpanDecoder:
     if args.input_feeding:
         raise InputError("--input-feeding needs another --copy-attention than span")
-    last_words = [
-        [*filter(is_word, (shown(x) for x in words_of(token) if not is_reference(x)))][-1:]
-        for token in dictionary.symbols
-    ]
-    slots = [
-        (*words, token)[0] for words, token in zip(last_words, dictionary.symbols, strict=True)
-    ]
-    numbers = {slot: number for number, slot in enumerate(dict.fromkeys(slots))}
-    symbols = Symbols(
-        dictionary.pad(), dictionary.eos(), [numbers[x] for x in slots], [*map(bool, last_words)]
-    )
+    told = [*map(slot_told_by, dictionary.symbols)]
+    numbers = {slot: number for number, slot in enumerate(spans.slots, 1)}
+    slots = [numbers.get(slot, 0) for slot in told]
+    symbols = Symbols(dictionary.pad(), dictionary.eos(), slots, [*map(is_word, told)])
     return SpanDecoder(_shape(args), symbols)
 
 
 class Decoder(FairseqIncrementalDecoder):
     """Its output is action scores, which `get_normalized_probs` sums into words."""
 
-    def __init__(self, args: Namespace, dictionary: Dictionary) -> None:
+    def __init__(self, args: Namespace, dictionary: Dictionary, spans: SpanRules | None) -> None:
         super().__init__(dictionary)
-        build = _span_decoder if args.copy_attention == "span" else copy_decoder
-        self.network: SpanDecoder | CopyDecoder = build(args, dictionary)
+        if args.copy_attention == "span" and not spans:
+            raise InputError("--copy-attention span needs --task paraphrase_multitask")
+        self.network: SpanDecoder | CopyDecoder = (
+            _span_decoder(args, dictionary, spans) if spans else copy_decoder(args, dictionary)
+        )
 
     def forward(
         self,

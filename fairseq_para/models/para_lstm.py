@@ -56,7 +56,7 @@ class ParaLSTM(FairseqEncoderDecoderModel):
         # The paraphrase decoder comes last, so that a seed starts all systems from equal weights.
         return cls(
             build_encoder(args, indexer.source, task.pretrained),
-            Decoder(args, indexer.target),
+            Decoder(args, indexer.target, indexer.spans),
             copy_decoder(args, indexer.paraphrase) if getattr(args, "para_gen_weight", 0) else None,
         )
 

@@ -4,10 +4,15 @@ import json
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from fairseq_para.entailment.pairs import Pair, parse_request
 from fairseq_para.files.reading import name_of, read_lines
+
+if TYPE_CHECKING:
+    from fairseq_para.rewards.ranking import Candidate
+
+_PRINTED_AS = {"failed_check": "flaw"}
 
 
 def read_requests(path: Path, relation: str | None) -> Iterator[Pair]:
@@ -15,13 +20,13 @@ def read_requests(path: Path, relation: str | None) -> Iterator[Pair]:
         yield parse_request(line, relation, f"{name_of(path)}, line {number}")
 
 
-def as_json_line(request: Pair, candidates: Sequence[Any]) -> str:
+def as_json_line(request: Pair, candidates: Sequence["Candidate"]) -> str:
     paraphrases = [
         {
             "text": found.draft.pair.target,
             "reward": found.reward(),
             "log_prob": found.draft.log_prob,
-            **asdict(found.scores),
+            **{_PRINTED_AS.get(key, key): x for key, x in asdict(found.scores).items()},
         }
         for found in candidates
     ]

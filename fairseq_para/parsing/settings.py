@@ -3,13 +3,26 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from fairseq_para.errors import InputError
 from fairseq_para.parsing.statistics import RowStatistics
 from fairseq_para.text.subwords import SUBWORD_COUNT
 from fairseq_para.training.flags import Flags, TrainFlags
 from fairseq_para.training.lstm_size import LstmSize
-from fairseq_para.training.schedule import AUX_WEIGHTS, DEFAULT_AUX, Epochs, Schedule
+from fairseq_para.training.schedule import Epochs, Schedule
 from fairseq_para.training.settings import Component, TrainSettings
 
+AUX_WEIGHTS = {
+    "none": (0, 0, 0),
+    "gen": (1, 0, 0),
+    "detect": (0, 1, 0),
+    "both": (1, 1, 0),
+    "contrast": (0, 0, 0.5),
+    "gen+contrast": (1, 0, 0.5),
+}
+DEFAULT_AUX = "gen+contrast"
+
+_LSTMS = (None, "para_lstm", "para_lstm_published")
+_MAX_LR_SCALE = 0.99  # The flag takes a share below 1.
 WEIGHT_FLAGS = ("--para-gen-weight", "--para-detect-weight", "--para-contrast-weight")
 
 
@@ -58,7 +71,7 @@ class ParserSettings:
             **schedule.pretraining_flags(),
         }
         settings = TrainSettings(
-            arch=size.arch(self._model_flags(rows, size.learning_rate)),
+            arch=size.arch(self._model_flags(rows)),
             criterion=Component("paraphrase_multitask", losses),
             learning_rate=size.learning_rate,
             weight_decay=size.weight_decay,
@@ -67,25 +80,36 @@ class ParserSettings:
             # Free text matches exactly too seldom to choose a checkpoint by.
             metric="bleu" if rows.is_free_text else "exact_match",
             seed=self.seed,
-            task=self._task_flags(rows),
+            task={**self._task_flags(rows), **self._encoder_flags(size.learning_rate)},
         )
         return settings.flags(user)
 
-    def _model_flags(self, rows: RowStatistics, learning_rate: float) -> Flags:
-        is_parser = not rows.is_free_text
+    def _copies_spans(self, rows: RowStatistics) -> bool:
+        return not (rows.is_free_text or self.user.wants_token_decoder)
+
+    def _model_flags(self, rows: RowStatistics) -> Flags:
         return {
             "--spelling-buckets": self.spelling_buckets,
-            "--copy-attention": "span" if is_parser and not self.user.wants_token_decoder else None,
-            "--word-shapes": is_parser,
+            "--copy-attention": "span" if self._copies_spans(rows) else None,
+            "--word-shapes": self._copies_spans(rows),
+        }
+
+    def _encoder_flags(self, learning_rate: float) -> Flags:
+        if not self.encoder:
+            return {}
+        if self.user.arch not in _LSTMS:
+            raise InputError(f"--encoder needs --arch para_lstm, and not {self.user.arch}")
+        scale = self.encoder_learning_rate / (self.user.learning_rate or learning_rate)
+        return {
             "--pretrained-encoder": self.encoder,
-            "--pretrained-lr-scale": self.encoder and self.encoder_learning_rate / learning_rate,
+            "--pretrained-lr-scale": min(scale, _MAX_LR_SCALE),
         }
 
     def _task_flags(self, rows: RowStatistics) -> Flags:
         return {
             "--target-names": "spans",
             "--paraphrase-matching": "names",
-            "--name-swapping": None if rows.is_free_text else self.name_swapping,
+            "--name-swapping": self.name_swapping if self._copies_spans(rows) else None,
             "--subwords": self.subwords,
             "--subword-count": self.subwords and self.subword_count,
             "--domains": self.domains,

@@ -61,4 +61,4 @@ def merged(first: list[Candidate], second: list[Candidate], best: int) -> list[C
 
 
 def _order(candidate: Candidate) -> tuple[bool, bool, float]:
-    return not candidate.scores.confirmed, bool(candidate.scores.flaw), -candidate.merit()
+    return not candidate.scores.confirmed, bool(candidate.scores.failed_check), -candidate.merit()

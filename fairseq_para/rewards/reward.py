@@ -26,7 +26,7 @@ from fairseq_para.rewards.weights import RewardWeights
 class Scores:
     """A scorer that was off, or was not worth asking, leaves None."""
 
-    flaw: str | None = None  # The check that it failed. Printed under this name.
+    failed_check: str | None = None
     confirmed: bool = False
     consistency: float | None = None
     similarity: float | None = None
@@ -34,7 +34,7 @@ class Scores:
     adversary: float | None = None
 
     def reward(self, weights: RewardWeights) -> float:
-        if self.flaw:
+        if self.failed_check:
             return 0.0
         earned = (
             weights.consistency
@@ -73,7 +73,7 @@ class Scorers:
     def __call__(self, pairs: Sequence[Pair]) -> list[Scores]:
         """Each distinct pair is scored once, and a costly scorer sees only what can still earn."""
         scores = {pair: Scores(failed_check(pair)) for pair in dict.fromkeys(pairs)}
-        alive = [pair for pair in scores if not scores[pair].flaw]
+        alive = [pair for pair in scores if not scores[pair].failed_check]
         for pair in alive:
             scores[pair].diversity = diversity(pair)
         if self.adversary:

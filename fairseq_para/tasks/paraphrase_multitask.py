@@ -2,7 +2,7 @@
 
 import logging
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
@@ -29,8 +29,9 @@ from fairseq_para.decoding.limits import max_output_tokens
 from fairseq_para.errors import InputError, quoted
 from fairseq_para.registered import MULTITASK
 from fairseq_para.tasks.codec_task import CodecConfig, CodecTask
+from fairseq_para.tasks.restoring import resumes
 from fairseq_para.text.codec import TOKENS_A_WORD, TextCodec, domain_of, fitted_rows
-from fairseq_para.text.interface import Codec
+from fairseq_para.text.interface import Codec, Tokens
 from fairseq_para.text.names import WordRoles, word_roles
 from fairseq_para.text.phrases import learn_phrases
 from fairseq_para.text.segments import learn_segments
@@ -89,7 +90,7 @@ class ParaphraseMultitaskTask(CodecTask):
             explicit = self.data_bin.explicit_paraphrases(self.cfg.train_subset, codec, train)
             read, written = vocabularies(codec, self.data_bin, train, explicit or ())
             for listed in self.data_bin.values(self.cfg.train_subset, codec).values():
-                read.update({token for name in listed[:MAX_LISTED_NAMES] for token in name})
+                read.update(token for name in listed[:MAX_LISTED_NAMES] for token in name)
             lexicon = Lexicon(codec, [*read], [*written], source_counts=[*read.values()])
         copying = getattr(args, "copy_attention", "none")
         finds_names = str(self.cfg.target_names) == "spans" and copying != "none"
@@ -105,11 +106,10 @@ class ParaphraseMultitaskTask(CodecTask):
         )
 
     def _learn_spans(self, codec: Codec, train: Split) -> SpanRules:
-        spans = SpanRules(sorted(self._word_roles.keywords))
+        spans = SpanRules(sorted(self._word_roles.keywords)).with_slots_of(_short(codec, train))
         if self.cfg.unconstrained or not isinstance(codec, TextCodec) or codec.is_free_text:
             return spans
-        rows = ((source, codec.shortening(source, target)) for source, target in train.pairs())
-        spans = spans.with_structure_of(rows, codec.notation.quoting.quotes)
+        spans = spans.with_structure_of(_short(codec, train), codec.notation.quoting.quotes)
         logger.info(f"the targets show {'a' if spans.structure else 'no'} structure to keep to")
         return spans
 
@@ -157,6 +157,9 @@ class ParaphraseMultitaskTask(CodecTask):
         super()._restore(state, checkpoint, args)
         if self.cfg.no_shorten_targets and self.lexicon.codec.shortening.phrases:
             raise InputError(f"{checkpoint} shortens targets; leave out --no-shorten-targets")
+        if (spans := self.lexicon.spans) and not resumes(args, checkpoint):
+            rows = _short(self.lexicon.codec, self._split(self.cfg.train_subset, True))
+            self._lexicon = replace(self.lexicon, spans=spans.also_allowing(rows))
 
     def max_positions(self) -> tuple[int, int]:
         source, target = super().max_positions()
@@ -200,6 +203,8 @@ class ParaphraseMultitaskTask(CodecTask):
             rows = ((sources[row], targets[row]) for row in fitted_rows(len(sources)))
             swapper = NameSwapper(rows, self._word_roles, values)
             logger.info(f"{name}: names are swapped in {len(swapper):,} slots")
+        elif share and not values:
+            logger.info(f"{name}: this model's names are not swapped")
         elif values:
             raise InputError(
                 "lists of values need --name-swapping and a model that copies, with no frozen "
@@ -219,6 +224,8 @@ class ParaphraseMultitaskTask(CodecTask):
     def build_generator(
         self, models: list[BaseFairseqModel], args: object, **kwargs: object
     ) -> TokenGenerator:
+        if self.cfg.unconstrained:
+            self.indexer.well_formed = None
         generator, codec = super().build_generator(models, args), self.lexicon.codec
         flags = generator.args
         if (flags.max_len_a, flags.max_len_b) == (0, GenerationConfig.max_len_b):
@@ -245,3 +252,7 @@ class ParaphraseMultitaskTask(CodecTask):
 
     def _for_bleu(self, texts: Sequence[str]) -> list[str]:
         return [data_utils.post_process(text, self.cfg.eval_bleu_remove_bpe) for text in texts]
+
+
+def _short(codec: Codec, split: Split) -> Iterator[tuple[Tokens, Tokens]]:
+    return ((source, codec.shortening(source, target)) for source, target in split.pairs())

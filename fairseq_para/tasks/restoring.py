@@ -12,6 +12,7 @@ from fairseq_para.patches.checkpoints import Checkpoint
 
 logger = logging.getLogger(__name__)
 
+_GIVEN_TO_ALL = ("spelling_buckets", "word_shapes")  # By `fit`, so they are no user's wish.
 _SHAPE = re.compile(
     r"(en|de)coder_(\w+_(dim|size)|layers|attention_heads)|input_feeding|layer_norm"
 )
@@ -38,10 +39,8 @@ def take_shape(args: Namespace, stored: Namespace, checkpoint: str) -> None:
         if not hasattr(args, name):
             continue
         given, fixed = getattr(args, name), getattr(stored, name, absent)
-        # `fit` gives the first two to every model, and a pretrained model's folder may have moved.
-        is_free = name in ("spelling_buckets", "word_shapes") or (
-            name == "pretrained_encoder" and fixed
-        )
+        # A pretrained model keeps the checkpoint's files and rate, wherever its folder is now.
+        is_free = name in _GIVEN_TO_ALL or (name.startswith("pretrained") and fixed)
         if given not in (absent, fixed) and not is_free:
             flag = "--" + name.replace("_", "-")
             raise InputError(f"{checkpoint} was not built with {flag} {given}; train a new model")

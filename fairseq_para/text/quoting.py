@@ -125,6 +125,19 @@ class Quoting:
         return cases
 
 
+def key_places(target: Sequence[Piece]) -> set[int]:
+    """The places of the pieces inside `"key":`, and of the word in `key=`."""
+    places: set[int] = set()
+    for mark, (written, _, quote) in enumerate(target):
+        if mark and not quote and written in (":", "="):
+            end = mark - 1 - (mark > 1 and target[mark - 1].written == " ")
+            if written == "=" and not target[end].quote and is_word(target[end].written):
+                places.add(end)
+            while written == ":" and target[end].quote and target[end - 1].quote:
+                places.add(end := end - 1)
+    return places
+
+
 class _Copies(NamedTuple):
     """A source's pieces, by how they are written under one quote."""
 

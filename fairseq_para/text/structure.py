@@ -53,14 +53,15 @@ class Structure:
     facts: list[list[str]] = field(default_factory=list)
 
     @classmethod
-    def fit(cls, targets: Sequence[Sequence[str]], quotes: list[str]) -> "Structure | None":
+    def fit(cls, targets: Iterable[Sequence[str]], quotes: list[str]) -> "Structure | None":
         """None unless the targets have groups, and nearly all close them."""
         found = cls(quotes)
         counts = Counter(map(tuple, targets))
         nested = {target: facts for target in counts if (facts := found._facts_of(target))}
         has_groups = not {*_CLOSERS, *quotes}.isdisjoint(_text(x) for row in nested for x in row)
-        if not has_groups or sum(map(counts.__getitem__, nested)) < _MIN_SHARE_NESTED * len(
-            targets
+        if (
+            not has_groups
+            or sum(map(counts.__getitem__, nested)) < _MIN_SHARE_NESTED * counts.total()
         ):
             return None
         found = replace(found, key_sites=found._key_sites(set().union(*nested.values())))
@@ -69,6 +70,10 @@ class Structure:
             found = replace(found, knows_heads=False)
             rows = [(found._facts_of(target), counts[target]) for target in nested]
         return replace(found, facts=sorted(map(list, {x for facts, _ in rows for x in facts})))
+
+    def also_allowing(self, targets: Iterable[Sequence[str]]) -> "Structure":
+        facts = self._known.union(*map(self._facts_of, {*map(tuple, targets)}))
+        return replace(self, facts=sorted(map(list, facts)))
 
     def advance(self, state: State, items: Iterable[str]) -> State | None:
         """None if a well-formed target cannot go on so."""

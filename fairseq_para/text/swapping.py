@@ -13,7 +13,7 @@ from fairseq_para.errors import InputError, quoted
 from fairseq_para.text.interface import Tokens
 from fairseq_para.text.literals import shown
 from fairseq_para.text.names import Frame, Name, WordRoles, fill, frame_of, mask, slots_of
-from fairseq_para.text.tokens import is_word, letters, split
+from fairseq_para.text.tokens import is_number, is_word, letters, split
 
 _MIN_NAMES = 5  # A slot with fewer takes its values from a fixed list.
 # Where rows mostly share their names, as with days or ratings, longer ones are not to be expected.
@@ -51,7 +51,7 @@ class NameSwapper:
                 names[slot][found[number]] += 1
             self._other_words += [x for x in frame_of(source, found) if isinstance(x, str)]
         self._slots = {
-            slot: _Slot([*found], len(found) >= _MIN_SHARE_DISTINCT * found.total())
+            slot: _Slot([*found], _is_open(found))
             for slot, found in names.items()
             if len(found) >= _MIN_NAMES
             # Words that sources also hold without their being copied are a notation's.
@@ -93,6 +93,10 @@ class NameSwapper:
             (joint,) = chance.choices(([], words, [chance.choice(_MARKS)]), _JOINTS)
             name = (chance.choice(self._name_words), *joint, *name)
         return name
+
+
+def _is_open(names: Counter[Name]) -> bool:
+    return len(names) >= _MIN_SHARE_DISTINCT * names.total() and not all(map(is_number, names))
 
 
 def _slots_called(label: str, slots: Iterable[Frame]) -> list[Frame]:

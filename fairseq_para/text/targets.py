@@ -13,9 +13,9 @@ from itertools import pairwise
 from fairseq_para.text.interface import Source, Tokens
 from fairseq_para.text.literals import Literal, as_literal
 from fairseq_para.text.names import Span, Words, WordUses, locate, longest_matches, name_spans
-from fairseq_para.text.quoting import Piece, Quoting
+from fairseq_para.text.quoting import Piece, Quoting, key_places
 from fairseq_para.text.spacing import Spacing
-from fairseq_para.text.tokens import is_gap, is_word, normal
+from fairseq_para.text.tokens import is_gap, is_number, is_word, normal
 
 _MIN_ROWS_OF_A_CONSTANT = 3  # Two rows may share a name by chance.
 _MIN_NAMES_IN_TWO_CASES = 2  # One may be a slip.
@@ -27,6 +27,7 @@ class Notation:
 
     quoting: Quoting = field(default_factory=Quoting)
     spacing: Spacing = field(default_factory=Spacing)
+    writes_keys: bool = False  # So a key is never copied, even where a source has that word.
     keywords: list[str] = field(default_factory=list)  # No name begins or ends with one.
     # Names such as "overdue" that recur, always in lower case. "Overdue books" must give that too.
     constants: dict[str, str] = field(default_factory=dict)
@@ -36,22 +37,25 @@ class Notation:
         spacing = Spacing.fit(rows)
         originals = ((_pieces_of(spacing(source)), target) for source, target in rows)
         parsed = [(source, [*quoting.parse(source, target)]) for source, target in originals]
+        if writes_keys := _has_fixed_keys(target for _, target in parsed):
+            parsed = [(source, _keys_uncopied(target)) for source, target in parsed]
         words = [
-            ([x for x in source if not is_gap(x)], [*_words_of(target, quoting)])
+            ([x for x in source if not is_gap(x)], [*_words_of(target, quoting, writes_keys)])
             for source, target in parsed
         ]
-        notation = cls(quoting, spacing, sorted(WordUses.of(words).mostly_written()))
-        spellings = defaultdict(list)
+        notation = cls(quoting, spacing, writes_keys, sorted(WordUses.of(words).mostly_written()))
+        printings = defaultdict(list)
         for source, target in parsed:
             for start, end in notation._names(source, target):
                 name = [piece.original for piece in target[start:end]]
-                spellings[" ".join(normal(x) for x in name if not is_gap(x))].append("".join(name))
-        return replace(notation, constants=_constants(spellings, words))
+                printings[" ".join(normal(x) for x in name if not is_gap(x))].append("".join(name))
+        return replace(notation, constants=_constants(printings, words))
 
     def encode(self, source: Source, text: str, folds_case: bool) -> list[str]:
         """A name that would not be printed as it stands here is written out in literals."""
         originals = _pieces_of(self.spacing(source))
         pieces = [*self.quoting.parse(originals, text)]
+        pieces = _keys_uncopied(pieces) if self.writes_keys else pieces
         names = self._names(originals, pieces)
         names = sorted([*names, *self._missing_names(source, pieces, folds_case)])
         while True:
@@ -87,6 +91,8 @@ class Notation:
         offsets = source.offsets[slice(*span)]
         edges = [offsets[0][0], *(end for _, end in offsets)]
         texts = [source.text[start:end] for start, end in pairwise(edges)]
+        if self.quoting.quotes and not quote and is_number(source[slice(*span)]):
+            return source[slice(*span)]  # Only a string can hold full-width digits.
         constant = self.constants.get(" ".join(source[slice(*span)]))
         if constant and constant != "".join(texts):
             texts = [constant, *[""] * (len(texts) - 1)]
@@ -99,12 +105,13 @@ class Notation:
         self, source: Source, pieces: Sequence[Piece], folds_case: bool
     ) -> Iterator[Span]:
         """A word that other rows copy has one token, also in a row that must write it."""
-        present = {*source}
+        present, keys = {*source}, key_places(pieces) if self.writes_keys else ()
         for place, (word, original, _) in enumerate(pieces):
             if original or word in self._inside_only or word in present or not is_word(word):
                 continue
             beside = [*pieces[max(0, place - 1) : place], *pieces[place + 1 : place + 2]]
-            if word == normal(word, folds_case) and not any(is_word(x.written) for x in beside):
+            is_alone = place not in keys and not any(is_word(x.written) for x in beside)
+            if is_alone and word == normal(word, folds_case):
                 yield place, place + 1
 
     @cached_property
@@ -118,11 +125,11 @@ class _KeywordsAndGaps(frozenset[str]):
 
 
 def _constants(
-    spellings: Mapping[str, Sequence[str]], rows: Iterable[tuple[Words, Words]]
+    printings: Mapping[str, Sequence[str]], rows: Iterable[tuple[Words, Words]]
 ) -> dict[str, str]:
     """Where targets keep the capital of other recurring names, a row must show that it is lost."""
     recurring = {
-        x: {*found} for x, found in spellings.items() if len(found) >= _MIN_ROWS_OF_A_CONSTANT
+        x: {*found} for x, found in printings.items() if len(found) >= _MIN_ROWS_OF_A_CONSTANT
     }
     lower = {
         name: min(found)
@@ -144,9 +151,23 @@ def _pieces_of(source: Source) -> list[str]:
     return [source.text[start:end] for start, end in pairwise(edges) if start < end]
 
 
-def _words_of(target: Sequence[Piece], quoting: Quoting) -> Iterator[str]:
-    for written, original, quote in target:
-        if not is_gap(original or written) and quoting.after(written, quote) == quote:
+def _has_fixed_keys(targets: Iterable[Sequence[Piece]]) -> bool:
+    """Not so in `{"apples": 3}` or `WHERE price = 3`, where most keys come from the source."""
+    keys = {target[place] for target in targets for place in key_places(target)}
+    words = {key.written for key in keys if is_word(key.written)}
+    return len(words) < 2 * len(words & {key.written for key in keys if not key.original})
+
+
+def _keys_uncopied(target: Sequence[Piece]) -> list[Piece]:
+    keys = key_places(target)
+    return [x._replace(original="") if place in keys else x for place, x in enumerate(target)]
+
+
+def _words_of(target: Sequence[Piece], quoting: Quoting, skips_keys: bool) -> Iterator[str]:
+    keys = key_places(target) if skips_keys else ()
+    for place, (written, original, quote) in enumerate(target):
+        is_text = not is_gap(original or written) and quoting.after(written, quote) == quote
+        if is_text and place not in keys:
             yield original or written
 
 

@@ -5,6 +5,7 @@ leading number, where names often end: `Alice's`, `f(1,2)`, `5mg`. Stored models
 """
 
 import unicodedata
+from collections.abc import Sequence
 from functools import lru_cache
 
 import regex
@@ -21,6 +22,7 @@ _INVISIBLE = regex.compile(r"[\s\x1c-\x1f\p{Default_Ignorable_Code_Point}]")
 _TYPED_FOR = {"'": "‘’‚‛ʼ´`′", '"': "“”„‟«»″", "-": "‐‑‒–—―−"}
 _AS_ON_A_KEYBOARD = {ord(mark): plain for plain, marks in _TYPED_FOR.items() for mark in marks}
 _RUN = regex.compile(r"(\.\.|-)[.-]*")
+_NUMBER = regex.compile(r"(0|[1-9][0-9]*)(\.[0-9]+)?")
 _CACHED_TOKENS = 2**17
 
 
@@ -48,6 +50,11 @@ def is_gap(piece: str) -> bool:
 
 def is_word(token: str) -> bool:
     return token.isalnum() or any(map(str.isalnum, token))
+
+
+def is_number(tokens: Sequence[str]) -> bool:
+    """One that JSON and SQL can hold without quotes."""
+    return len(tokens) == 1 + ([*tokens[:1]] == ["-"]) and bool(_NUMBER.fullmatch(tokens[-1]))
 
 
 @lru_cache(_CACHED_TOKENS)

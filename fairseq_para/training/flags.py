@@ -15,6 +15,13 @@ _ALIASES = {
     "-a": "--arch",
 }
 _PRECISIONS = ("--amp", "--bf16", "--fp16")
+_NOT_FOR_SPANS = ("--input-feeding", "--no-shorten-targets")
+_FOR_SPANS = {
+    "--arch": "para_lstm",
+    "--copy-attention": "span",
+    "--criterion": "paraphrase_multitask",
+    "--target-names": "spans",
+}
 # The model folder depends on these.
 _RESERVED = (
     *("--user-dir", "--task"),
@@ -55,7 +62,8 @@ class TrainFlags:
     pretraining_updates: int | None = None
     arch: str | None = None
     encoder_type: str | None = None
-    wants_token_decoder: bool = False  # These flags mean nothing to a decoder of spans.
+    wants_token_decoder: bool = False  # A flag rules out the decoder of spans.
+    learning_rate: float | None = None
     criterion: str | None = None
     optimizer: str | None = None
     lr_scheduler: str | None = None
@@ -85,8 +93,9 @@ class TrainFlags:
             pretraining_updates=number("--encoder-pretraining-updates", least=0),
             arch=values.get("--arch"),
             encoder_type=values.get("--encoder-type"),
-            wants_token_decoder=values.get("--target-names") == "words"
-            or not values.keys().isdisjoint(("--input-feeding", "--no-shorten-targets")),
+            wants_token_decoder=not values.keys().isdisjoint(_NOT_FOR_SPANS)
+            or any(values.get(flag, usual) != usual for flag, usual in _FOR_SPANS.items()),
+            learning_rate=_rate(values.get("--lr", "")),
             criterion=values.get("--criterion"),
             optimizer=values.get("--optimizer"),
             lr_scheduler=values.get("--lr-scheduler"),
@@ -131,6 +140,14 @@ def _groups(words: Sequence[str]) -> list[tuple[str, list[str]]]:
 
 def _value(group: Sequence[str]) -> str:
     return group[0].partition("=")[2] or "".join(group[1:2])
+
+
+def _rate(text: str) -> float | None:
+    """The first epoch's. fairseq refuses what is no number."""
+    try:
+        return float(text.strip("[]() ").partition(",")[0])
+    except ValueError:
+        return None
 
 
 def _whole_number(flag: str, text: str, least: int) -> int:

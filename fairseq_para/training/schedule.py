@@ -7,16 +7,6 @@ from typing import NamedTuple
 
 from fairseq_para.training.flags import Flags, TrainFlags
 
-AUX_WEIGHTS = {
-    "none": (0, 0, 0),
-    "gen": (1, 0, 0),
-    "detect": (0, 1, 0),
-    "both": (1, 1, 0),
-    "contrast": (0, 0, 0.5),
-    "gen+contrast": (1, 0, 0.5),
-}
-DEFAULT_AUX = "gen+contrast"
-
 _VALIDATIONS = 10
 _WARMUP_PARTS = 25  # The rate rises in the first of so many parts of a run, and then falls to 0.
 _NEVER = 10**9
