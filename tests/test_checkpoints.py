@@ -42,7 +42,7 @@ def test_code_in_a_checkpoint_is_never_run(data_bin, trained, tmp_path, monkeypa
     torch.save(torch.load(trained) | {"extra": Payload(tmp_path / "ran")}, path)
     monkeypatch.setenv("TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD", forced)
     for refusal in refusals(data_bin, path):
-        assert "holds code, which is never loaded (posix.mkdir)" in refusal
+        assert "holds code, which is never loaded ('posix.mkdir')" in refusal
     assert not (tmp_path / "ran").exists()
 
 

@@ -71,7 +71,9 @@ def test_spelling_ignores_case_and_shares_letters():
     assert gram_hashes("Ab") == gram_hashes("ab")
     torch.manual_seed(0)
     hidden = torch.tensor([[False, False, False, True, False]])
-    (vectors,) = CharNgrams(4096, 64)(grams_of(["medication medications history hidden"]), hidden)
+    (vectors,) = CharNgrams(4096, 64)(
+        grams_of([["medication", "medications", "history", "hidden"]]), hidden
+    )
     assert torch.cosine_similarity(vectors[0], vectors[1:3]).tolist() == pytest.approx(
         [0.8, 0], abs=0.25
     )
@@ -80,9 +82,9 @@ def test_spelling_ignores_case_and_shares_letters():
 
 def test_two_batches_of_grams_stack_as_one():
     spelling, hidden = CharNgrams(64, 4), torch.zeros(3, 4, dtype=torch.bool)
-    stacked = stack_grams(grams_of(["a b", "c"]), grams_of(["b d a"]))
+    stacked = stack_grams(grams_of([["a", "b"], ["c"]]), grams_of([["b", "d", "a"]]))
     torch.testing.assert_close(
-        spelling(stacked, hidden), spelling(grams_of(["a b", "c", "b d a"]), hidden)
+        spelling(stacked, hidden), spelling(grams_of([["a", "b"], ["c"], ["b", "d", "a"]]), hidden)
     )
 
 

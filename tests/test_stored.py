@@ -42,6 +42,7 @@ def test_the_same_fit_recognises_its_folder(folder):
 def test_training_goes_on_from_it_with_todays_flags(folder):
     flags = ["--arch", "para_lstm", "--criterion", "paraphrase_multitask", *OPTIMISE, "--lr", 0]
     flags += ["--spelling-buckets", 8192, "--target-names", "spans", "--max-update", 1]
+    flags += ["--copy-attention", "span", "--word-shapes"]
     flags += ["--finetune-from-model", folder / "checkpoint_best.pt", "--save-dir", folder / "on"]
     assert run_fairseq("train", folder / "data-bin", *flags).ok().curve("valid_exact_match") == [
         100

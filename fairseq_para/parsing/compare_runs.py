@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from fairseq_para.datasets.corpus import SUFFIXES, read_aligned, read_corpus
 from fairseq_para.errors import InputError
@@ -11,6 +11,7 @@ from fairseq_para.evaluation import comparison_report
 from fairseq_para.evaluation.comparison import Comparison, Run, compare
 from fairseq_para.evaluation.comparison_report import Example, Maps
 from fairseq_para.evaluation.cosines import mean_cosines, sentences_of
+from fairseq_para.evaluation.scores import Scores
 from fairseq_para.files.lines import from_line
 from fairseq_para.files.reading import read_json, read_lines
 from fairseq_para.files.writing import write_json, write_lines
@@ -103,9 +104,8 @@ def report(
                 for row, outputs in zip(rows, shown, strict=True):
                     if run in first_runs:
                         outputs[name] = inspector.maps(row.source, row.domain)
-            measured[name].append(
-                Run(run.rows, run.outputs, read_json(run.folder.metrics), cosines)
-            )
+            scores = cast(Scores, read_json(run.folder.metrics))
+            measured[name].append(Run(run.rows, run.outputs, scores, cosines))
             advance(1)
     comparison = compare(
         measured, baseline or next(iter(systems)), metric or first_runs[0].metric()
