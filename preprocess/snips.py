@@ -5,6 +5,7 @@ Usage: snips.py DATA OUT
 DATA holds, at any depth and gzipped or not, train_INTENT.json and validate_INTENT.json of Coucke et
 al. (2018): github.com/sonos/nlu-benchmark, 2017-06-custom-intent-engines. The test rows are all the
 validate_ rows, and the training rows a random 1,000 of the others in which no slot occurs twice.
+The rest of those go to spare.tsv, on which settings can be compared without reading the test rows.
 A DATA that holds train.tsv and test.tsv already is taken as it is.
 """
 
@@ -44,7 +45,10 @@ def splits_in(data: Path) -> dict[str, list[str]]:
         return {split: [*read_lines(path)] for split, path in ready.items()}
     plain = [x for x in published(data, "train") if len(dict(x.slots)) == len(x.slots)]
     train = random.Random(SEED).sample(plain, min(TRAIN_ROWS, len(plain)))
-    return {"train": [*map(line_of, train)], "test": [*map(line_of, published(data, "validate"))]}
+    texts = {request.text for request in train}
+    spare = [request for request in plain if request.text not in texts]
+    splits = {"train": train, "test": published(data, "validate"), "spare": spare}
+    return {split: [*map(line_of, rows)] for split, rows in splits.items() if rows}
 
 
 def main() -> None:

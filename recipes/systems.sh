@@ -8,6 +8,9 @@
 #   wide                                    a larger model with less dropout, for several domains
 #   exact                                   no paraphrases up to names
 #   unspelled                               no vectors of letter n-grams
+#   unshaped, undropped, unswapped          no word shapes, no word dropout, no swapping of names
+#   copynet, untagged, unconstrained        copying by tokens; or by spans, less the tagger or the structure
+#   encoder                                 fit --encoder $FEATURES
 #   word2vec, vectors                       embeddings from the corpus, or from the file $VECTORS
 #   gran, bert                              those encoders; $BERT names the model
 #   features, tuned                         word features from $FEATURES, frozen or fine-tuned
@@ -33,6 +36,13 @@ system_flags() {
         ;;
       exact) flags+=(--paraphrase-matching exact) ;;
       unspelled) flags+=(--spelling-buckets 0) ;;
+      unshaped) flags+=(--no-word-shapes) ;;
+      undropped) flags+=(--word-dropout 0 --rare-word-dropout 0) ;;
+      unswapped) flags+=(--name-swapping 0) ;;
+      copynet) flags+=(--copy-attention copynet --word-shapes --name-swapping 0.5) ;;
+      untagged) flags+=(--tagging-weight 0) ;;
+      unconstrained) flags+=(--unconstrained) ;;
+      encoder) command+=(--encoder "$features") ;;
       word2vec) flags+=(--encoder-embed-word2vec) ;;
       vectors) flags+=(--encoder-embed-path "${VECTORS:?set it to a word2vec or GloVe file}") ;;
       gran) flags+=(--encoder-type gran) ;;

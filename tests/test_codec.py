@@ -16,7 +16,7 @@ from fairseq_para.text.names import mask, slots_of, word_roles
 from fairseq_para.text.stored import from_stored, to_stored
 from fairseq_para.text.subwords import Subwords
 from fairseq_para.text.swapping import NameSwapper
-from fairseq_para.text.tokens import pieces, split
+from fairseq_para.text.tokens import pieces, source_pieces, split
 
 NAMES = [first + last for first in ("Ba", "Ko", "Lu", "Mi") for last in ("dor", "nel", "ra")]
 NOTATIONS = {
@@ -68,6 +68,7 @@ def test_text_is_split_where_a_name_may_end(text, tokens):
 
 
 TRICKY = [*"\"'\\ \t\n·￭￫␊␛😀\u200bé李ßİ.?&", "Bador", "bador", "title", "  ", "''", "\\n", "a: "]
+TRICKY += [*",-5", "1,000", "1000"]
 texts = st.lists(st.sampled_from(TRICKY) | st.text(max_size=3), max_size=10).map("".join)
 
 
@@ -82,10 +83,31 @@ def test_decoding_an_encoded_target_gives_the_same_string(name, shared, around, 
 
 @given(texts)
 def test_any_text_is_its_pieces_and_fits_on_one_line(text):
-    assert "".join(pieces(text)) == text
+    assert "".join(pieces(text)) == "".join(source_pieces(text)) == text
     assert not {*"\t\n\r"} & {*to_line(text)}
     assert from_line(to_line(text)) == text
     assert all(len(token.split()) == 1 for token in CODECS["json"].encode_source(text))
+
+
+@pytest.mark.parametrize(
+    ("typed", "plain"),
+    [("1,000", "1000"), ("−5", "-5"), (".99", "0.99"), ("-12,500.25", "-12500.25"), ("7", "7")],
+)
+def test_a_number_is_one_token_that_is_plain_outside_quotes_and_as_typed_inside(typed, plain):
+    codec = CODECS["sql"]
+    source, tokens = encoded(codec, f"over ${typed}, please", target := f"'{typed}' > {plain}")
+    assert source == ["over", "$", plain, ",", "please"]
+    assert [x for x in tokens if not as_literal(x)] == [plain, plain]
+    assert codec.decode(source, tokens) == target
+
+
+def test_ranges_and_lists_are_not_one_number():
+    assert CODECS["sql"].encode_source("5-10, 1,20 or 3, 400") == split("5-10, 1,20 or 3, 400")
+
+
+def test_targets_that_keep_a_numbers_commas_are_followed():
+    codec = TextCodec.fit([(f"pay {n},000", f"[ pay {n},000 ]") for n in range(1, 9)])
+    assert codec.decode(codec.encode_source("pay 12,500"), ["12500"]) == "12,500"
 
 
 @pytest.mark.parametrize("notation", NOTATIONS)

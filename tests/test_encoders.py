@@ -6,8 +6,8 @@ import shutil
 
 import pytest
 import torch
-from commands import JOINT, PLUGIN, TRAIN, TWO_WORKERS, run, run_fairseq, write
-from toy import UNSEEN
+from commands import JOINT, PLUGIN, TINY, TRAIN, TWO_WORKERS, inline, run, run_fairseq, write
+from toy import UNSEEN, toy_rows
 
 import fairseq_para
 from fairseq_para.datasets.vectors import read_vectors
@@ -153,6 +153,18 @@ def test_each_encoder_trains_with_the_losses_and_loads_alone(kind, data_bin, nli
     run_fairseq("train", data_bin, *flags, "--max-update", 240).ok()
     source, target = UNSEEN[0]
     assert fairseq_para.load(tmp_path / "checkpoint_last.pt").predict([source]) == [target]
+
+
+def test_fit_fine_tunes_an_encoder_that_its_folder_no_longer_needs(nli, tmp_path):
+    copy, out = shutil.copytree(nli, tmp_path / "pretrained"), tmp_path / "model"
+    rows = write(tmp_path / "rows.tsv", map("\t".join, toy_rows(40, seed=1)))
+    flags = ["--", *TINY, "--max-update", 250, "--validate-interval", 50]
+    inline("fit", "--train", rows, "--encoder", copy, "--out", out, *flags).ok()
+    shutil.rmtree(copy)
+    source, target = UNSEEN[0]
+    assert fairseq_para.load(out).predict([source]) == [target]
+    weights = read_checkpoint(out / "checkpoint_best.pt")["model"]
+    assert weights["encoder.pretrained.changes.0"].any()
 
 
 def test_two_workers_pretrain_and_contrast(data_bin, nli, tmp_path):

@@ -105,7 +105,7 @@ def test_label_resumes_after_its_last_whole_chunk(nli, tmp_path, monkeypatch, ch
     with open(partial := tmp_path / "out.partial", "ab") as file:
         file.write(torn)
     resumed = f"resuming after {50 * chunks} lines\n" * bool(chunks)
-    assert inline(*command).ok().err == resumed + whole.err
+    assert inline(*command).ok().err == resumed + whole.err.splitlines(keepends=True)[-1]
     assert (out.read_text(), partial.exists()) == (whole.out, False)
 
 

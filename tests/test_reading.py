@@ -182,11 +182,32 @@ def test_a_chosen_column_outranks_the_one_of_that_name(tmp_path, capsys, content
             read(tmp_path, contents, **columns)
 
 
+def test_a_table_with_only_our_names_needs_none_of_the_chosen_columns(tmp_path):
+    ours = "source\ttarget\na\tx\n"
+    assert read(tmp_path, ours, source="question", target="sql").rows == [Row("a", "x")]
+    assert read(tmp_path, ours, source="target", target="source").rows == [Row("x", "a")]
+
+
+@pytest.mark.parametrize(
+    ("name", "contents", "columns", "cause"),
+    [
+        ("a.csv", "ID,Ask,SQL\n1,a,x\n", {}, "'ID,Ask,SQL' has no column 'source' or 'target'"),
+        ("a.csv", "ID,Ask,SQL\n", {"source": "q", "target": "sql"}, "has no column 'q'; in --f"),
+        ("a.jsonl", '{"ask": "a", "sql": "x"}', {}, "no 'source' field in {'ask', 'sql'}"),
+    ],
+)
+def test_a_missing_column_is_named_beside_the_files_own(tmp_path, name, contents, columns, cause):
+    with pytest.raises(InputError, match=cause):
+        read(tmp_path, contents, name, **columns)
+
+
 @pytest.mark.parametrize(
     ("contents", "notes"),
     [
         ("Frage\tAntwort\na\tx\n", ["line 1 is read as a row (source 'Frage', target 'Antwort')"]),
         ("who is it that wrote this book\tx\n", []),
+        ('Who wrote Dune\t{"title": "Dune"}\n', []),
+        ("city\tRome\ncity\tOslo\n", []),
         ("source,target,paraphrases\na,x,b\n", ["fields not used: 'paraphrases'"]),
         ('{"source": "a", "target": "x"}\n{"source": "b", "target": "y", "id": 1}', ["'id'"]),
     ],

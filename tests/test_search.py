@@ -2,12 +2,15 @@
 
 from argparse import Namespace
 
+import pytest
 import torch
 
 from fairseq_para.data.dictionary import word_dictionary
 from fairseq_para.data.indexer import Indexer
 from fairseq_para.data.model_task import ModelTask
+from fairseq_para.data.well_formed import WellFormed
 from fairseq_para.decoding.generator import TokenGenerator
+from fairseq_para.text.structure import NAME, Structure
 from fairseq_para.text.words import WordCodec
 
 END, A = 2, 4
@@ -32,3 +35,47 @@ def test_unlikely_early_endings_do_not_cut_off_the_best_hypothesis():
     assert len(stock[0]["tokens"]) < 5
     (ours,) = TokenGenerator([model], task.indexer, flags).decode(["a"])
     assert ours[0].tokens == ["a"] * 5
+
+
+def test_the_chance_of_ending_inside_a_bracket_goes_to_closing_it():
+    words = word_dictionary("a()")
+    a, opening, closing = map(words.index, "a()")
+    lprobs = torch.full((1, len(words)), -6.0)
+    lprobs[0, END] = -0.1
+    well_formed = WellFormed(Structure.fit(5 * ["(a)", "(aaa)"], []), words)
+    well_formed.restrict(lprobs, torch.tensor([[END, opening, a]]), [["x"]])
+    assert lprobs[0, [END, a, closing]].tolist() == pytest.approx([-torch.inf, -6, -0.1])
+
+
+def test_a_search_gives_up_on_what_trails_far_behind_an_output_that_has_ended():
+    words, steps = word_dictionary("a()"), []
+    a, opening, closing = map(words.index, "a()")
+
+    def wandering(previous, encoder_out, incremental_state):
+        """Likes "(a)". Past that it can only write "a" for ever, at 2 nats a step."""
+        steps.append(step := previous.size(1))
+        lprobs = torch.full((len(previous), 1, len(words)), -torch.inf)
+        lprobs[..., a] = -2
+        if step <= 4:
+            lprobs[..., [opening, a, closing, END][step - 1]] = 0 if step < 4 else -1
+            lprobs[previous[:, -1] == a, :, END] = -torch.inf
+        lprobs[..., words.unk()] = (1 - lprobs.exp().sum(-1)).clamp(min=0).log()
+        return lprobs, {"attn": None, "copy_ids": None}
+
+    task = ModelTask(Indexer(words, words, WordCodec()))
+    task.indexer.well_formed = WellFormed(Structure.fit(5 * ["(a)", "(aaa)"], []), words)
+    model = task.build_model(Namespace(arch="para_lstm", copy_attention="none"))
+    model.decoder.forward = wandering
+    (found,) = TokenGenerator([model], task.indexer, Namespace(beam=2)).decode(["a"])
+    assert [x.tokens for x in found] == [[*"(a)"]]
+    assert 8 < max(steps) < 16
+
+
+@pytest.mark.parametrize(("start", "ends"), [(0, [0, 3, 4, 5]), (1, [3, 4, 5]), (2, [2])])
+def test_a_quoted_name_does_not_end_between_two_brackets(start, ends):
+    words = word_dictionary('"')
+    lprobs, quote = torch.zeros(1, len(words) + 6), words.index('"')
+    well_formed = WellFormed(Structure.fit([['"', NAME, '"']], ['"']), words)
+    previous = torch.tensor([[END, quote, len(words) + start]])
+    well_formed.restrict(lprobs, previous, [["cable", "[", "2", "]", ")", "now"]])
+    assert [x for x in range(start, 6) if lprobs[0, len(words) + x] == 0] == ends

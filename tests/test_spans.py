@@ -5,6 +5,7 @@ import math
 import pytest
 import torch
 
+from fairseq_para.modules import span_decoder
 from fairseq_para.modules.decoder import DecoderShape
 from fairseq_para.modules.encoder import Encoding
 from fairseq_para.modules.losses import sequence_loss
@@ -67,12 +68,24 @@ def test_a_name_that_has_begun_can_only_end_and_not_before_its_start(decoder_and
     assert possible[4].nonzero().flatten().tolist() == [*range(11)]
 
 
-def test_an_output_pays_the_tagger_for_each_source_token_once(decoder_and_source):
-    decoder, source = decoder_and_source
+def paid_to_tagger(decoder, source):
     following = torch.tensor([[*IDS[0, 1:], 2]])
-    paid = decoder.disagreement(IDS, source, IDS.size(1)).gather(-1, following[..., None]).sum()
+    return decoder.disagreement(IDS, source, IDS.size(1)).gather(-1, following[..., None]).sum()
+
+
+def test_an_output_pays_the_tagger_for_each_source_token_once(decoder_and_source, monkeypatch):
+    decoder, source = decoder_and_source
+    monkeypatch.setattr(span_decoder, "_MAX_REGRET", math.inf)
     best = decoder.tagger(source.states)[0, :5].amax(-1).sum()
+    paid = paid_to_tagger(decoder, source)
     torch.testing.assert_close(paid, -decoder.tagging_loss(IDS, source) - best)
+
+
+def test_a_tagger_that_is_sure_costs_two_nats_a_token(decoder_and_source):
+    """It takes all tokens to be outside any name, and the output copies three."""
+    decoder, source = decoder_and_source
+    decoder.tagger.output.bias.data[0] = 1000
+    assert paid_to_tagger(decoder, source).item() == pytest.approx(-6)
 
 
 def test_a_step_that_must_copy_is_not_smoothed():

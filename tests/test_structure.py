@@ -30,20 +30,28 @@ TREES = [
     "[IN:REMIND N [SL:WHEN N ] [SL:WHAT [IN:CALL [SL:WHO N ] ] ] ]",
     "[IN:CALL N [SL:WHO N ] ]",
 ]
+VALUES = [
+    '{"size": 7, "hot": true, "for": "me", "by": "N"}',
+    '{"size": 7, "hot": false, "for": "N", "by": "N"}',
+]
 CALLS = ['f(a="N", b="N")', 'g(b="N", tag="N", tag="N")']
 
 
 @pytest.mark.parametrize(
     ("targets", "text", "allowed"),
     [
-        (JSON, '{"do": "rate", "with": {"band": "N", "stars": 7, "song": "7"}}', True),
-        (JSON, '{"do": "play", "with": {"first name": "N", "song": "N", "first": "N"}}', True),
+        (JSON, '{"do": "play", "with": {"band": "N", "song": "7"}}', True),
+        (JSON, '{"do": "rate", "with": {"first name": "N", "stars": 7, "first": "N"}}', True),
+        (JSON, '{"do": "play", "with": {"song": "N", "stars": 7}}', False),
+        (VALUES, '{"size": 7, "hot": true, "for": "me", "by": "N"}', True),
+        (VALUES, '{"size": 7, "hot": true, "for": "N", "by": "me"}', False),
+        (VALUES, '{"size": true, "hot": true, "for": "me", "by": "N"}', False),
         (JSON, '{"do": "play", "with": {"song": "N", "song": "N"}}', False),
         (JSON, '{"do": "play", "with": {"song": "N"}', False),
         (JSON, '{"do": "play", "with": {"song": "N": "N"}}', False),
         (JSON, '{"do": "play", "song": "N"}', False),
         (JSON, '{"do": "song", "with": {}}', False),
-        (JSON, '{"do": "rate", "with": {"stars": N, "song": "N"}}', False),
+        (JSON, '{"do": "rate", "with": {"stars": N, "first": "N"}}', False),
         (JSON, '{"do": play, "with": {}}', False),
         (TREES, "[IN:REMIND N [SL:WHEN N ] [SL:WHEN N ] ]", True),
         (TREES, "[IN:REMIND N [SL:WHO N ] ]", False),
@@ -61,6 +69,15 @@ def test_words_may_stand_anywhere_if_training_keeps_combining_them_anew():
     targets = [items(f"f{i % 9}(g{i % 10})") for i in range(50)]
     assert Structure.fit(targets, []).advance(START, [*items("f8(g0)"), END])
     assert not Structure.fit(5 * targets, []).advance(START, [*items("f8(g0)"), END])
+
+
+def test_a_key_may_go_with_any_first_value_if_training_has_not_shown_them_all():
+    def row(colour, key):
+        return items(f'{{"colour": "c{colour}", "k{key}": 7}}')
+
+    targets, new = [row(i % 9, i % 10) for i in range(50)], [*row(8, 0), END]
+    assert Structure.fit(targets, ['"']).advance(START, new)
+    assert not Structure.fit(5 * targets, ['"']).advance(START, new)
 
 
 @pytest.mark.parametrize("targets", [["a b", "b a ."], ["a ) b", "( a", "( b )"]])
@@ -102,8 +119,9 @@ def test_every_walk_that_the_structure_allows_is_json_with_no_key_twice():
     choices = {token: written_items(token) for token in sorted(written)}
     choices |= {'"': [NAME], "5": [NUMBER]}
     source, outputs = codec.encode_source('" 5'), set()
-    for _ in range(300):
-        state, tokens = START, []
+    opening = codec.encode_target(source, '{"go": "on", "slots": {}}')[:-2]
+    for tokens in ([*opening] if n % 4 else [] for n in range(300)):
+        state = structure.advance(START, [x for token in tokens for x in choices[token]])
         while allowed := [x for x in choices if structure.advance(state, choices[x])]:
             tokens.append(chance.choice(allowed))
             state = structure.advance(state, choices[tokens[-1]])

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -10,37 +11,51 @@ from torch import Tensor
 
 from fairseq_para.text.interface import Tokens
 from fairseq_para.text.spans import written_items
-from fairseq_para.text.structure import END, NAME, NUMBER, START, State, Structure
+from fairseq_para.text.structure import CLOSERS, END, NAME, NUMBER, START, State, Structure
 from fairseq_para.text.tokens import is_number
 
 # What a hypothesis pays where no well-formed way on is left, as at a length limit. Any that is
 # well-formed then beats it, and a search in which none is still has an answer.
 DEAD_END = -1000.0
 _CACHED_STATES = 2**14
+_PAIRED = {**CLOSERS, '"': '"'}  # A single quote may be an apostrophe.
+
+
+class _Allowed(NamedTuple):
+    written: np.ndarray  # (vocabulary,)
+    closing: np.ndarray  # Those of them that close a group.
+    any_name: bool
+    any_number: bool
 
 
 class WellFormed:
     """For a model that copies spans. One is shared by all of its searches, and so is its cache."""
 
     def __init__(self, structure: Structure, dictionary: Dictionary) -> None:
-        self._structure, self._size = structure, len(dictionary)
+        self._structure, self._size, self._eos = structure, len(dictionary), dictionary.eos()
         items = [written_items(token) for token in dictionary.symbols[dictionary.nspecial :]]
-        self._items = {dictionary.eos(): [END], **dict(enumerate(items, dictionary.nspecial))}
+        self._items = {self._eos: [END], **dict(enumerate(items, dictionary.nspecial))}
         self._items |= {self._size: [NAME], self._size + 1: [NUMBER]}
         self._after = lru_cache(_CACHED_STATES)(self._state_after)
         self._allowed = lru_cache(_CACHED_STATES)(self._mask_at)
 
     def restrict(self, lprobs: Tensor, previous: Tensor, sources: Sequence[Tokens]) -> None:
         """`lprobs` is (hypotheses, width), and `previous` and `sources` are theirs."""
-        allowed = np.ones(lprobs.shape, dtype=bool)
-        for row, ids, source in zip(allowed, previous[:, 1:].tolist(), sources, strict=True):
+        allowed, closing = np.ones(lprobs.shape, dtype=bool), np.zeros(lprobs.shape, dtype=bool)
+        for row, (ids, source) in enumerate(zip(previous[:, 1:].tolist(), sources, strict=True)):
             state, start = self._read(ids)
             if state is None:
                 continue
-            written, any_name, any_number = self._allowed(state)
-            row[: self._size], row[self._size :] = written, any_name
-            if any_number and not any_name:
-                row[[self._size + place for place in _number_places(source, start)]] = True
+            found, size = self._allowed(state), self._size
+            allowed[row, :size], allowed[row, size:] = found.written, found.any_name
+            closing[row, :size] = found.closing
+            if found.any_number and not found.any_name:
+                allowed[row, [size + place for place in _number_places(source, start)]] = True
+            elif start is not None and state[-1].opener in self._structure.quotes:
+                allowed[row, [size + end for end in _ends_that_split_a_pair(source, start)]] = False
+        # A model that has lost count of its brackets wants to end, and must be led to close them.
+        closers = torch.from_numpy(closing).to(lprobs.device) & lprobs.isfinite()
+        lprobs.copy_(torch.where(closers, lprobs.maximum(lprobs[:, self._eos, None]), lprobs))
         kept = lprobs.masked_fill(~torch.from_numpy(allowed).to(lprobs.device), -torch.inf)
         lprobs.copy_(torch.where(kept.isfinite().any(-1, keepdim=True), kept, lprobs + DEAD_END))
 
@@ -61,11 +76,11 @@ class WellFormed:
     def _state_after(self, state: State, index: int) -> State | None:
         return self._structure.advance(state, self._items[index]) if index in self._items else None
 
-    def _mask_at(self, state: State) -> tuple[np.ndarray, bool, bool]:
-        """The tokens that may be written, and whether any name and any number may be copied."""
-        mask = np.zeros(self._size + 2, dtype=bool)
-        mask[[index for index in self._items if self._state_after(state, index)]] = True
-        return mask[:-2], mask[-2], mask[-1]
+    def _mask_at(self, state: State) -> _Allowed:
+        depths = np.zeros(self._size + 2, dtype=int)
+        depths[[*self._items]] = [len(self._state_after(state, x) or ()) for x in self._items]
+        written = depths[:-2] > 0
+        return _Allowed(written, written & (depths[:-2] < len(state)), *(depths[-2:] > 0))
 
 
 def _number_places(source: Tokens, start: int | None) -> set[int]:
@@ -73,3 +88,17 @@ def _number_places(source: Tokens, start: int | None) -> set[int]:
     spans = ((x, x + size) for x in range(len(source)) for size in (1, 2))
     numbers = [(x, end) for x, end in spans if end <= len(source) and is_number(source[x:end])]
     return {x if start is None else end - 1 for x, end in numbers if start in (None, x)}
+
+
+def _ends_that_split_a_pair(source: Tokens, start: int) -> set[int]:
+    """A quoted name holds both of two brackets or quotation marks, or neither."""
+    opened: list[int] = []
+    ends: set[int] = set()
+    for place, token in enumerate(source):
+        if opened and token == _PAIRED[source[opened[-1]]]:
+            first = opened.pop()
+            if place >= start:
+                ends.update(range(first, place) if first >= start else range(place, len(source)))
+        elif token in _PAIRED:
+            opened.append(place)
+    return ends

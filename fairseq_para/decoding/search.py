@@ -9,6 +9,7 @@ from fairseq.search import Sampling, Search
 from torch import Tensor
 
 from fairseq_para.data.indexer import Indexer
+from fairseq_para.data.well_formed import DEAD_END
 from fairseq_para.modules.spans import Pointers
 from fairseq_para.text.interface import Tokens
 from fairseq_para.text.phrases import words_of
@@ -16,6 +17,7 @@ from fairseq_para.text.phrases import words_of
 # fairseq pads a dictionary with made-up words, to which label smoothing gives some probability.
 _NOT_A_WORD = re.compile(r"<s>|madeupword\d{4}|<relation \w+>")
 _SMALLEST_SAMPLED = -60.0  # Far below this, a log-probability underflows to no chance at all.
+_HOPELESS = 15.0  # Nats behind an output that has ended, or three million times less likely.
 
 
 class LimitedSearch(Search):
@@ -49,6 +51,7 @@ class LimitedSearch(Search):
     ) -> None:
         """`least` and `most` are (batch,) numbers of tokens. fairseq ends all after `steps`."""
         self._sources, self._least, self._most, self._steps = sources, least, most, steps
+        self._best_ended = torch.full(most.shape, -torch.inf, device=most.device)
         self._words = torch.nn.functional.pad(self._token_words, (0, extended), value=1).to(
             most.device
         )
@@ -74,11 +77,24 @@ class LimitedSearch(Search):
             rows = sentences.repeat_interleave(lprobs.size(1)).tolist()
             sources = [self._sources[row] for row in rows]
             self._well_formed.restrict(lprobs.flatten(0, 1), previous, sources)
+        gives_up = self._well_formed and not isinstance(self.search, Sampling)
+        if gives_up and step:
+            self._end_hopeless(lprobs, scores[..., step - 1], sentences)
         if isinstance(self.search, Sampling):
             lprobs -= (lprobs.amax(-1, keepdim=True) - _SMALLEST_SAMPLED).clamp(max=0)
         found_scores, tokens, beams = self.search.step(step, lprobs, scores, previous, sentences)
         self.best_open_scores = found_scores.masked_fill(tokens == self.eos, -torch.inf).amax(-1)
+        if gives_up:
+            ended = found_scores.masked_fill(tokens != self.eos, -torch.inf)[:, : lprobs.size(1)]
+            self._best_ended[sentences] = self._best_ended[sentences].maximum(ended.amax(-1))
         return found_scores, tokens, beams
+
+    def _end_hopeless(self, lprobs: Tensor, so_far: Tensor, sentences: Tensor) -> None:
+        """A stray hypothesis may not end while its brackets are open, and would wander on until
+        the length limit. These end as dead ends, which nobody is shown."""
+        hopeless = so_far.amax(-1) < self._best_ended[sentences] - _HOPELESS
+        lprobs.masked_fill_(hopeless[:, None, None], -torch.inf)
+        lprobs[..., self.eos].masked_fill_(hopeless[:, None], 2 * DEAD_END)
 
     def _lengths(self, previous: Tensor) -> tuple[Tensor, Tensor]:
         """The tokens that each hypothesis has, and how many each id would add to it."""

@@ -57,10 +57,18 @@ class Opened:
         return max(named, key=len, default=set())
 
     def document(self, schema: Schema, added: Sequence[str] = ()) -> JsonRows | Table:
-        schema = schema.with_columns(self._columns)
+        named = schema.with_columns(self._columns)
+        if not (self._columns and self._has_only_our_names(schema, named)):
+            schema = named
         if self.is_json:
             return JsonRows(self.name, schema, chain(self.head, self.rest), self._is_array)
         return Table(self.name, schema, self.head, self.rest, added, self.suffix)
+
+    def _has_only_our_names(self, schema: Schema, named: Schema) -> bool:
+        """As a table that we wrote, which is read beside the user's own that --field is for."""
+        ours, theirs = ({*as_header(self.first, x)[1]} for x in (schema, named))
+        is_ours = {*schema.required} <= ours <= {*schema.fields}
+        return is_ours and theirs.isdisjoint(self._columns)
 
     def records(self, schema: Schema) -> Iterator[Record]:
         return ((entry.number, entry.fields) for entry in self.document(schema).entries())

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from fairseq_para.errors import InputError
 from fairseq_para.files.reading import is_text
-from fairseq_para.files.schema import Changes, Entry, Schema
+from fairseq_para.files.schema import Changes, Entry, Schema, listed
 
 _REMEDY = "write one whole object a line, or one array of objects"
 _NEXT_ITEM = re.compile(r"\s*[\[,]\s*(?=[^\s\]])")
@@ -57,7 +57,9 @@ class JsonRows:
         for key in schema.fields:
             column, value = schema.columns.get(key, key), values.get(key)
             if key in schema.required and key not in values:
-                raise self._refusal(f"no {column!r} field; {schema.naming()}")
+                raise self._refusal(
+                    f"no {column!r} field in {{{listed([*row])}}}; {schema.naming()}"
+                )
             if key not in values or (key in schema.if_text and not isinstance(value, str)):
                 continue
             if key in schema.as_json and isinstance(value, dict | list):

@@ -1,6 +1,6 @@
 """Which fields a kind of file has, and what its columns may be called."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -50,13 +50,21 @@ class Schema:
 
     def naming(self) -> str:
         """The remedy for a file in which the required fields are not found."""
-        *others, last = (self.columns.get(name, name) for name in self.required)
+        if self.columns:
+            return "in --field NAME=COLUMN, give each column as the file names it"
+        *others, last = self.required
         names = f"{', '.join(others)} and {last}" if others else last
         return f"name the fields {names}, or give --field {self.required[0]}=COLUMN and so on"
 
+    def columns_for(self, fields: Iterable[str]) -> str:
+        return " or ".join(quoted(self.columns.get(name, name)) for name in fields)
+
     def note_unused(self, name: str, titles: Iterable[str]) -> None:
         """Says nothing of a fixed format, whose columns are not the user's choice."""
-        unused = [quoted(x) for x in titles if x.strip() and self.field_named(x) not in self.fields]
+        unused = [x for x in titles if x.strip() and self.field_named(x) not in self.fields]
         if unused and self.headerless:
-            listed = ", ".join(unused[:_LISTED_NAMES]) + ", ..." * (len(unused) > _LISTED_NAMES)
-            note_once(f"{name}: fields not used: {listed} (see --field)")
+            note_once(f"{name}: fields not used: {listed(unused)} (see --field)")
+
+
+def listed(titles: Sequence[str]) -> str:
+    return ", ".join(map(quoted, titles[:_LISTED_NAMES])) + ", ..." * (len(titles) > _LISTED_NAMES)

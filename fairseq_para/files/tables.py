@@ -11,7 +11,7 @@ from fairseq_para.files.reading import MAX_CHARACTERS, note_once
 from fairseq_para.files.schema import Changes, Entry, Schema
 
 HEADER_WITHIN_LINES = 20  # Room for a spreadsheet's title and notes.
-_TITLE_WORDS = 5  # A longer cell is no column's name.
+_TITLE = re.compile(r"\s*([\w/#.-]+(?![\w/#.-]) *){1,5}\s*")  # No other cell is a column's name.
 _HEADER_WORDS = {"input", "output", "src", "tgt", "question", "answer", "utterance"}
 _HEADER_WORDS |= {"sentence", "text", "query", "sql", "logical_form", "parse", "translation"}
 _WRAPPED = re.compile(r'(?<![^\t\n]) *"[^"]*(?:""[^"]*)*" *(?![^\t\n])')
@@ -48,8 +48,8 @@ class Table:
     ) -> None:
         self._name, self._schema, self._is_sheet = name, schema, suffix == ".xlsx"
         self._lines = enumerate(chain(head, rest), 1)
-        is_csv = suffix == ".csv" and "\t" not in "".join(head)  # One column shows no comma.
-        self._separator, self._is_quoted = "\t", self._is_sheet or is_csv
+        self._is_csv = suffix == ".csv" and "\t" not in "".join(head)  # One column shows no comma.
+        self._separator, self._is_quoted = "\t", self._is_sheet or self._is_csv
         self._titles = self._find_header(head)
         self._columns = [*map(schema.field_named, self._titles)] or [*schema.headerless]
         self._added = [field for field in added if field not in self._columns]
@@ -68,10 +68,13 @@ class Table:
         place, names = f"{self._name}, line {number}", as_header(first, schema)[1]
         if first and _HEADER_WORDS.union(schema.fields).issuperset(names):
             raise InputError(f"{place}: this looks like a header; {schema.naming()}")
-        if schema.columns or not schema.headerless:
-            raise InputError(f"{place}: no header in {quoted(first)}; {schema.naming()}")
+        has_commas = self._is_csv and len(schema.required) > 1 and len(names) > 1
+        if schema.columns or has_commas or not schema.headerless:
+            missing = schema.columns_for(x for x in schema.required if x not in names)
+            raise InputError(f"{place}: {quoted(first)} has no column {missing}; {schema.naming()}")
         cells = dict(zip(schema.headerless, first.split("\t"), strict=False))
-        if all(0 < len(cells.get(x, "").split()) <= _TITLE_WORDS for x in schema.required):
+        recurs = any(x.startswith(first.split("\t")[0] + "\t") for x in head[number:])
+        if not recurs and all(_TITLE.fullmatch(cells.get(x, "")) for x in schema.required):
             read = ", ".join(f"{field} {quoted(cell)}" for field, cell in cells.items())
             note_once(f"{place} is read as a row ({read}); if it is a header, give --field")
         return []

@@ -41,7 +41,7 @@ def gram_hashes(word: str) -> tuple[int, ...]:
 def shape_of(word: str) -> int:
     if isinstance(word, Capitalised) or word[:1].isupper():
         return _CAPITALISED
-    return _NUMBER if word[:1].isdigit() else _PLAIN if is_word(word) else _MARK
+    return _NUMBER if word.removeprefix("-")[:1].isdigit() else _PLAIN if is_word(word) else _MARK
 
 
 def grams_of(rows: Sequence[Sequence[str]]) -> Grams:

@@ -12,6 +12,9 @@ from fairseq_para.modules.encoder import Encoding
 from fairseq_para.modules.layers import Dropout, Linear
 from fairseq_para.modules.spans import PLACES, Pointers, Tagger, span_regrets
 
+# In nats, for one token. A tagger is sure of itself, and an output would write nonsense to suit it.
+_MAX_REGRET = 2.0
+
 
 class Symbols(NamedTuple):
     pad: int
@@ -79,7 +82,8 @@ class SpanDecoder(nn.Module):
         """What the tagger adds to the scores of the last `steps`, at most 0. A name pays for its
         tokens when it ends, and the end of the output for those that were not copied."""
         pointers, tags = Pointers.of(ids, self.words), self.tagger(source.states)
-        regrets = (tags - tags.amax(-1, keepdim=True)) * _copyable(source)[..., None]
+        regrets = (tags - tags.amax(-1, keepdim=True)).clamp(min=-_MAX_REGRET)
+        regrets = regrets * _copyable(source)[..., None]
         covered = (pointers.spans(tags.size(1)).cumsum(1) > 0)[:, -steps:]
         first_tags, pointers = self.tagger.first_tags(ids, pointers), pointers.last(steps)
         names = span_regrets(regrets, first_tags[:, -steps:], pointers.start)

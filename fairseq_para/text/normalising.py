@@ -12,7 +12,7 @@ from itertools import accumulate
 import regex
 
 from fairseq_para.text.interface import Offsets, Source
-from fairseq_para.text.tokens import is_gap, normal, pieces, split
+from fairseq_para.text.tokens import is_gap, normal, pieces, source_pieces, split
 
 Pairs = Sequence[tuple[str, str]]
 _FINAL_MARK = regex.compile(r"[\p{Terminal_Punctuation}…]+")
@@ -28,6 +28,7 @@ class Normaliser:
     emoji: list[str] | None = None  # Those that training shows. Given these, others are hidden.
     hides_final_marks: bool = False
     endings_of_names: list[str] = field(default_factory=list)  # Such as "jr.", which keep theirs.
+    joins_numbers: bool = False
 
     @classmethod
     def fit(cls, pairs: Pairs) -> "Normaliser":
@@ -39,10 +40,11 @@ class Normaliser:
             emoji=sorted({x for source, _ in pairs for x in _EMOJI.findall(source)}),
             hides_final_marks=not marks_matter,
             endings_of_names=_copied_endings(pairs, endings),
+            joins_numbers=True,
         )
 
     def __call__(self, text: str) -> Source:
-        found = [*_tokens_and_offsets(text)]
+        found = [*_tokens_and_offsets((source_pieces if self.joins_numbers else pieces)(text))]
         if self.emoji is not None and not text.isascii():
             found = [x for x in found if not _EMOJI.match(x[0]) or x[0][0] in self.emoji] or found
         tokens = [normal(token, self.folds_case) for token, _ in found]
@@ -61,8 +63,7 @@ class Normaliser:
         return "".join(tokens[end - 1 : end]), "".join(tokens[end : end + 1])
 
 
-def _tokens_and_offsets(text: str) -> Iterator[tuple[str, Offsets]]:
-    found = pieces(text)
+def _tokens_and_offsets(found: Sequence[str]) -> Iterator[tuple[str, Offsets]]:
     ends = accumulate(map(len, found))
     return ((x, (end - len(x), end)) for x, end in zip(found, ends, strict=True) if not is_gap(x))
 

@@ -13,7 +13,7 @@ from html import escape
 from typing import NamedTuple
 
 from fairseq_para.text.normalising import Pairs
-from fairseq_para.text.tokens import PIECE, is_word, pieces
+from fairseq_para.text.tokens import NUMERAL, PIECE, is_word, pieces, plain_number, source_pieces
 
 QUOTES = ('"', "'")
 _PLACES = ("", *QUOTES)
@@ -24,8 +24,9 @@ _ESCAPES: dict[str, Callable[[str, str], str]] = {
     "backslash": lambda text, quote: "".join("\\" * (x in (quote, "\\")) + x for x in text),
     "ascii json": lambda text, quote: json.dumps(text)[1:-1],
     "xml": lambda text, quote: escape(text, quote=bool(quote)),
+    "plain numbers": lambda text, quote: NUMERAL.sub(lambda found: plain_number(found[0]), text),
 }
-_USUAL_ESCAPES = {"": "none", '"': "json", "'": "doubled"}
+_USUAL_ESCAPES = {"": "plain numbers", '"': "json", "'": "doubled"}
 _CASES: dict[str, Callable[[str], str]] = {
     "kept": str,
     "lower": str.lower,
@@ -87,7 +88,7 @@ class Quoting:
         for name in _ESCAPES:
             trial = replace(self, escapes=dict.fromkeys(_PLACES, name))
             for source, target in telling:
-                for written, original, quote in {*trial.parse(pieces(source), target)}:
+                for written, original, quote in {*trial.parse(source_pieces(source), target)}:
                     if _has_escapes(original):
                         copied[quote, name] += len(written)
         return {
@@ -100,7 +101,7 @@ class Quoting:
         opened: Counter[str] = Counter()
         for source, target in pairs:
             if any(quote in target for quote in QUOTES):
-                found = [*self.parse(pieces(source), target)]
+                found = [*self.parse(source_pieces(source), target)]
                 still_open = self.after(found[-1].written, found[-1].quote)
                 opened.update({still_open, *(piece.quote for piece in found)})
                 left_open[still_open] += 1
@@ -142,12 +143,13 @@ class _Copies(NamedTuple):
     """A source's pieces, by how they are written under one quote."""
 
     originals: dict[str, str]
-    changed: list[str]
+    changed: list[str]  # Those that may be several pieces in a target.
 
     @classmethod
     def of(cls, source: dict[str, None], write: Callable[[str], str]) -> "_Copies":
         originals = {write(piece): piece for piece in source}
-        return cls(originals, [x for x, piece in originals.items() if x != piece])
+        changed = [x for x, piece in originals.items() if x != piece or plain_number(piece)]
+        return cls(originals, changed)
 
     def longest(self, target: str, start: int, piece: str) -> str:
         if not self.changed:
@@ -156,4 +158,5 @@ class _Copies(NamedTuple):
 
 
 def _has_escapes(text: str) -> bool:
-    return not (text.isascii() and text.isprintable()) or any(mark in text for mark in "\"'\\&<>")
+    is_plain = text.isascii() and text.isprintable() and not NUMERAL.search(text)
+    return not is_plain or any(mark in text for mark in "\"'\\&<>")

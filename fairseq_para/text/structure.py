@@ -1,8 +1,9 @@
 """The structure that training targets show, so that a search can write only well-formed ones.
 
 A target is read as nested *groups*, which brackets and quotes open. Reading it gives *facts*: which
-mark, word or name follows which two in a group, which words stand under which, and which keys
-repeat. An output is well-formed if its groups close and training has shown each of its facts.
+mark, word or name follows which two in a group, which words stand under or after which, which
+keys go with which intent, and which keys repeat. An output is well-formed if its groups close and
+training has shown each of its facts.
 """
 
 from collections import Counter, defaultdict
@@ -17,11 +18,12 @@ from fairseq_para.text.tokens import is_word
 # What a target is read as, beside its written tokens. No token begins with a space.
 NAME, NUMBER, END = " name", " number", " end"
 
-_CLOSERS = {"(": ")", "[": "]", "{": "}"}
+CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _AFTER_A_KEY = (":", "=")
 _WORD, _ESCAPED = " word", " escaped"
 # The share of rows with a fact of their own estimates that of new rows with an unseen fact.
-_MAX_SHARE_UNSEEN = 0.05
+# Above these shares, a kind of fact is not kept to. The last two forbid more, and must be surer.
+_MAX_SHARE_UNSEEN = {"under": 0.05, "after": 0.01, "with": 0.01}
 _MIN_SHARE_NESTED = 0.9
 
 Fact = tuple[str, ...]
@@ -31,6 +33,7 @@ class Group(NamedTuple):
     opener: str = ""
     site: str = ""  # For a string: what stands before it, unless it is a key.
     head: str = ""  # The last word before its bracket: "slots" in `"slots": {`.
+    topic: str = ""  # The first word of its first value, or of an outer group's: an intent.
     is_key: bool = False  # For a string.
     recent: tuple[str, str] = ("", "")  # The kinds of its last two items.
     words: tuple[str, ...] = ()  # All of a string's, or else the last.
@@ -49,7 +52,7 @@ Step = tuple[State, list[Fact]]
 class Structure:
     quotes: list[str] = field(default_factory=list)
     key_sites: list[list[str]] = field(default_factory=list)  # A bracket, and what precedes a key.
-    knows_heads: bool = True  # False where new targets often combine words in new ways.
+    loose: list[str] = field(default_factory=list)  # Kinds of facts that new targets often break.
     facts: list[list[str]] = field(default_factory=list)
 
     @classmethod
@@ -58,7 +61,7 @@ class Structure:
         found = cls(quotes)
         counts = Counter(map(tuple, targets))
         nested = {target: facts for target in counts if (facts := found._facts_of(target))}
-        has_groups = not {*_CLOSERS, *quotes}.isdisjoint(_text(x) for row in nested for x in row)
+        has_groups = not {*CLOSERS, *quotes}.isdisjoint(_text(x) for row in nested for x in row)
         if (
             not has_groups
             or sum(map(counts.__getitem__, nested)) < _MIN_SHARE_NESTED * counts.total()
@@ -66,21 +69,24 @@ class Structure:
             return None
         found = replace(found, key_sites=found._key_sites(set().union(*nested.values())))
         rows = [(found._facts_of(target), counts[target]) for target in nested]
-        if _share_with_unique_words(rows) > _MAX_SHARE_UNSEEN:
-            found = replace(found, knows_heads=False)
-            rows = [(found._facts_of(target), counts[target]) for target in nested]
-        return replace(found, facts=sorted(map(list, {x for facts, _ in rows for x in facts})))
+        loose = [x for x, most in _MAX_SHARE_UNSEEN.items() if _share_unique(x, rows) > most]
+        return replace(found, loose=loose)._knowing(x for facts, _ in rows for x in facts)
 
     def also_allowing(self, targets: Iterable[Sequence[str]]) -> "Structure":
-        facts = self._known.union(*map(self._facts_of, {*map(tuple, targets)}))
-        return replace(self, facts=sorted(map(list, facts)))
+        return self._knowing(self._known.union(*map(self._facts_of, {*map(tuple, targets)})))
+
+    def _knowing(self, facts: Iterable[Fact]) -> "Structure":
+        return replace(self, facts=sorted(list(x) for x in {*facts} if x[0] not in self.loose))
+
+    def _allows(self, facts: Iterable[Fact]) -> bool:
+        return all(fact in self._known or fact[0] in self.loose for fact in facts)
 
     def advance(self, state: State, items: Iterable[str]) -> State | None:
         """None if a well-formed target cannot go on so."""
         for item in items:
             kind = self._kind(state[-1], _text(item))
             step = self._step(state, item) if _next(state[-1], kind) in self._known else None
-            if step is None or not self._known.issuperset(step[1]):
+            if step is None or not self._allows(step[1]):
                 return None
             state = step[0]
             if self._needs_a_spent_key(state[-1]):
@@ -93,15 +99,11 @@ class Structure:
             return False
         spent = {x[0] for x in group.keys if ("repeats", *x) not in self._known}
         spent -= {x for x in spent if ("begins again", x) in self._known}
-        return self._keys_under[group.head if self.knows_heads else ""] <= spent
+        return not any(self._allows(_key_facts(group, x)) for x in self._key_words - spent)
 
     @cached_property
-    def _keys_under(self) -> dict[str, set[str]]:
-        keys = defaultdict(set)
-        for _, head, _, is_key, word in (fact for fact in self.facts if fact[0] == "under"):
-            if is_key:
-                keys[head].add(word)
-        return keys
+    def _key_words(self) -> set[str]:
+        return {fact[-1] for fact in self.facts if fact[0] == "word" and fact[-2]}
 
     @cached_property
     def _known(self) -> frozenset[Fact]:
@@ -145,14 +147,14 @@ class Structure:
             facts.append(("text", group.opener, group.site, *group.recent))
         if kind == _WORD:
             return self._word(state, item, facts)
-        if outer and kind == _CLOSERS.get(group.opener, group.opener):
+        if outer and kind == CLOSERS.get(group.opener, group.opener):
             return self._close(state, facts)
-        if not in_string and (kind in _CLOSERS or kind in self.quotes):
+        if not in_string and (kind in CLOSERS or kind in self.quotes):
             opened = self._opened(group, kind)
-            if kind in _CLOSERS and self.knows_heads:
+            if kind in CLOSERS and "under" not in self.loose:
                 facts.append(("opens", opened.head, kind))
             return (*state, opened), facts
-        if (kind == END and outer) or (not in_string and kind in _CLOSERS.values()):
+        if (kind == END and outer) or (not in_string and kind in CLOSERS.values()):
             return None
         return (*outer, group.after(kind)), facts
 
@@ -162,14 +164,19 @@ class Structure:
     def _opened(self, parent: Group, opener: str) -> Group:
         if opener in self.quotes:
             is_key = self._is_at_key(parent)
-            return Group(opener, "key" if is_key else parent.recent[1], parent.head, is_key)
-        return Group(opener, head=parent.words[-1] if parent.words else parent.head)
+            site = "key" if is_key else parent.recent[1]
+            return Group(opener, site, parent.head, parent.topic, is_key)
+        return Group(opener, "", parent.words[-1] if parent.words else parent.head, parent.topic)
 
     def _word(self, state: State, word: str, facts: list[Fact]) -> Step:
         group = state[-1]
         in_string, is_key = group.opener in self.quotes, group.is_key or self._is_at_key(group)
-        head = group.head if self.knows_heads else ""
-        facts.append(("under", head, group.opener * in_string, "key" * is_key, word))
+        facts.append(("word", group.opener * in_string, "key" * is_key, word))
+        facts += _key_facts(group, word) if is_key else [("under", group.head, "", word)]
+        if in_string and not is_key:  # A value's first word comes after its key.
+            facts.append(("after", *(group.words or state[-2].words)[-1:], word))
+        elif group.recent[1] == _WORD or (group.recent[1] in _AFTER_A_KEY and not is_key):
+            facts.append(("after", *group.words[-1:], word))
         words = (*group.words, word) if in_string else (word,)
         if group.is_key and words in state[-2].keys:  # Or a search would learn of it too late.
             facts.append(("begins again", *words))
@@ -180,6 +187,8 @@ class Structure:
         *outer, parent, group = state
         if group.opener in self.quotes and group.words:
             parent = _with_words(parent, group.words, group.is_key, facts)
+            if not (group.is_key or parent.topic) and len(parent.keys) == 1:
+                parent = parent._replace(topic=group.words[0])
         return (*outer, parent.after(group.opener)), facts
 
 
@@ -191,11 +200,15 @@ def _next(group: Group, kind: str) -> Fact:
     return "next", group.opener, group.site, *group.recent, kind
 
 
-def _share_with_unique_words(rows: Sequence[tuple[set[Fact], int]]) -> float:
+def _key_facts(group: Group, word: str) -> list[Fact]:
+    return [("under", group.head, "key", word), ("with", group.topic, word)]
+
+
+def _share_unique(kind: str, rows: Sequence[tuple[set[Fact], int]]) -> float:
     """`rows` has the facts of each distinct target, and its count."""
     seen: Counter[Fact] = Counter()
     for facts, count in rows:
-        seen.update({fact: count for fact in facts if fact[0] == "under"})
+        seen.update({fact: count for fact in facts if fact[0] == kind})
     unique = sum(any(seen[fact] == 1 for fact in facts) for facts, _ in rows)
     return unique / sum(count for _, count in rows)
 

@@ -17,12 +17,18 @@ _LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}_▁]--[{_UNSPACED}ʼ]]"
 _WORD = rf"\d++(?:\.\d++)*+(?=\p{{L}})|{_LETTER}++(?:[.\p{{Cf}}]{_LETTER}++)*+(?:@@)?"
 _GAP = r"[\s\x1c-\x1f\p{Cf}]+"
 PIECE = regex.compile(rf"{_WORD}|{_GAP}|\.{{2,}}|-{{2,}}|\X", regex.V1)
+# Numbers that the rule would cut: `1,000`, `-5`, `.99`. Only in a source, since `f(1,200)` is two.
+NUMERAL = regex.compile(
+    r"(?<![\w.,)\]\p{Dash}])(?=[-−–.]|[0-9]{1,3},[0-9])[-−–]?"
+    r"(?:(?:[1-9][0-9]{0,2}(?:,[0-9]{3})+|0|[1-9][0-9]*)(?:\.[0-9]+)?|\.[0-9]+)(?![.,]?[0-9])"
+)
+_SOURCE_PIECE = regex.compile(rf"{NUMERAL.pattern}|{PIECE.pattern}", regex.V1)
 _WHOLE_GAP = regex.compile(_GAP)
 _INVISIBLE = regex.compile(r"[\s\x1c-\x1f\p{Default_Ignorable_Code_Point}]")
 _TYPED_FOR = {"'": "‘’‚‛ʼ´`′", '"': "“”„‟«»″", "-": "‐‑‒–—―−"}
 _AS_ON_A_KEYBOARD = {ord(mark): plain for plain, marks in _TYPED_FOR.items() for mark in marks}
 _RUN = regex.compile(r"(\.\.|-)[.-]*")
-_NUMBER = regex.compile(r"(0|[1-9][0-9]*)(\.[0-9]+)?")
+_NUMBER = regex.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?")
 _CACHED_TOKENS = 2**17
 
 
@@ -36,6 +42,19 @@ class Capitalised(str):
 def pieces(text: str) -> list[str]:
     """The tokens and the gaps between them, which join to give the text back."""
     return PIECE.findall(text)
+
+
+def source_pieces(text: str) -> list[str]:
+    """As `pieces`, but a number is never cut."""
+    return _SOURCE_PIECE.findall(text)
+
+
+@lru_cache(_CACHED_TOKENS)
+def plain_number(piece: str) -> str:
+    """As a program writes it: `1000`, `-5`, `0.99`. Empty for any other piece."""
+    if not NUMERAL.fullmatch(piece):
+        return ""
+    return regex.sub(r"^(-?)\.", r"\g<1>0.", piece.translate(_AS_ON_A_KEYBOARD).replace(",", ""))
 
 
 def split(text: str) -> list[str]:
@@ -54,13 +73,14 @@ def is_word(token: str) -> bool:
 
 def is_number(tokens: Sequence[str]) -> bool:
     """One that JSON and SQL can hold without quotes."""
-    return len(tokens) == 1 + ([*tokens[:1]] == ["-"]) and bool(_NUMBER.fullmatch(tokens[-1]))
+    is_one = len(tokens) == 1 + ([*tokens[:1]] == ["-"])
+    return is_one and bool(_NUMBER.fullmatch("".join(tokens)))
 
 
 @lru_cache(_CACHED_TOKENS)
 def normal(token: str, folds_case: bool = True) -> str:
     """One form for the many that keyboards, phones and editors give a token."""
-    form = unicodedata.normalize("NFKC", token.translate(_AS_ON_A_KEYBOARD))
+    form = plain_number(token) or unicodedata.normalize("NFKC", token.translate(_AS_ON_A_KEYBOARD))
     form = _INVISIBLE.sub("", form.casefold() if folds_case else form)
     run = _RUN.fullmatch(form)
     if folds_case and token[:1].isupper():
