@@ -250,3 +250,14 @@ def test_a_swapped_row_is_as_true_as_the_row_it_came_from():
         assert {*title.split()} & {*NAMES}
         lengths.add(len(source))
     assert min(lengths) == 4 and max(lengths) > 6
+
+
+def test_the_words_between_a_trees_slots_are_not_swapped():
+    rows = [
+        (f"a{i} {name} b{i}".split(), f"[ ASK a{i} [ CITY {name} ] b{i} ]".split())
+        for i, name in enumerate(NAMES)
+    ]
+    swapper, chance = NameSwapper(rows, word_roles(lambda: rows)), Random(0)
+    sources = {(*swapper.swap(*rows[0], chance)(rows[0][0]),) for _ in range(30)}
+    assert len(sources) > 5
+    assert {(source[0], source[-1]) for source in sources} == {("a0", "b0")}

@@ -7,12 +7,14 @@ words and marks, since the names that users type are longer and odder than any s
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from random import Random
 
 from fairseq_para.errors import InputError, quoted
 from fairseq_para.text.interface import Tokens
 from fairseq_para.text.literals import shown
 from fairseq_para.text.names import Frame, Name, WordRoles, fill, frame_of, mask, slots_of
+from fairseq_para.text.structure import CLOSERS
 from fairseq_para.text.tokens import is_number, is_word, letters, split
 
 _MIN_NAMES = 5  # A slot with fewer takes its values from a fixed list.
@@ -47,9 +49,11 @@ class NameSwapper:
         self._other_words: list[str] = []
         for source, target in rows:
             frame, found = mask(source, target, self._keywords)
-            for number, slot in slots_of(frame).items():
+            slots = _slots_of_values(frame)
+            for number, slot in slots.items():
                 names[slot][found[number]] += 1
-            self._other_words += [x for x in frame_of(source, found) if isinstance(x, str)]
+            wording = frame_of(source, [found[number] for number in slots])
+            self._other_words += [x for x in wording if isinstance(x, str)]
         self._slots = {
             slot: _Slot([*found], _is_open(found))
             for slot, found in names.items()
@@ -71,7 +75,8 @@ class NameSwapper:
     def swap(self, source: Tokens, target: Tokens, chance: Random) -> Callable[[Tokens], list[str]]:
         """A function that gives this row's source, target or paraphrase other names."""
         frame, names = mask(source, target, self._keywords)
-        slots = {x: self._slots[slot] for x, slot in slots_of(frame).items() if slot in self._slots}
+        found = _slots_of_values(frame)
+        slots = {x: self._slots[slot] for x, slot in found.items() if slot in self._slots}
         if not slots:
             return list
         new, certain = [*names], chance.choice([*slots])
@@ -93,6 +98,15 @@ class NameSwapper:
             (joint,) = chance.choices(([], words, [chance.choice(_MARKS)]), _JOINTS)
             name = (chance.choice(self._name_words), *joint, *name)
         return name
+
+
+def _slots_of_values(frame: Frame) -> dict[int, Frame]:
+    """A parse tree also copies the words between its brackets. Those are the wording, which tells
+    what the values mean, and they must stay."""
+    texts = [shown(x) if isinstance(x, str) else x for x in frame]
+    between = {x for x, following in pairwise(texts) if following in CLOSERS}
+    between |= {x for before, x in pairwise(texts) if before in CLOSERS.values()}
+    return {number: slot for number, slot in slots_of(frame).items() if number not in between}
 
 
 def _is_open(names: Counter[Name]) -> bool:
