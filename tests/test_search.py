@@ -45,6 +45,8 @@ def test_the_chance_of_ending_inside_a_bracket_goes_to_closing_it():
     well_formed = WellFormed(Structure.fit(5 * ["(a)", "(aaa)"], []), words)
     well_formed.restrict(lprobs, torch.tensor([[END, opening, a]]), [["x"]])
     assert lprobs[0, [END, a, closing]].tolist() == pytest.approx([-torch.inf, -6, -0.1])
+    well_formed.restrict(lprobs, torch.tensor([[END, opening, a]]), [["x"]], late=[0])
+    assert lprobs[0].isfinite().nonzero().flatten().tolist() == [closing]
 
 
 def test_a_search_gives_up_on_what_trails_far_behind_an_output_that_has_ended():

@@ -1,6 +1,6 @@
 """Keeps a search to the outputs that a learned `Structure` allows."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -23,7 +23,7 @@ _PAIRED = {**CLOSERS, '"': '"'}  # A single quote may be an apostrophe.
 
 class _Allowed(NamedTuple):
     written: np.ndarray  # (vocabulary,)
-    closing: np.ndarray  # Those of them that close a group.
+    closing: np.ndarray  # Those of them that close a group, or end the output.
     any_name: bool
     any_number: bool
 
@@ -39,8 +39,11 @@ class WellFormed:
         self._after = lru_cache(_CACHED_STATES)(self._state_after)
         self._allowed = lru_cache(_CACHED_STATES)(self._mask_at)
 
-    def restrict(self, lprobs: Tensor, previous: Tensor, sources: Sequence[Tokens]) -> None:
-        """`lprobs` is (hypotheses, width), and `previous` and `sources` are theirs."""
+    def restrict(
+        self, lprobs: Tensor, previous: Tensor, sources: Sequence[Tokens], late: Container[int] = ()
+    ) -> None:
+        """`lprobs` is (hypotheses, width), and `previous` and `sources` are theirs. The rows that
+        are `late` are near their length limit, and close what they can."""
         allowed, closing = np.ones(lprobs.shape, dtype=bool), np.zeros(lprobs.shape, dtype=bool)
         for row, (ids, source) in enumerate(zip(previous[:, 1:].tolist(), sources, strict=True)):
             state, start = self._read(ids)
@@ -49,7 +52,9 @@ class WellFormed:
             found, size = self._allowed(state), self._size
             allowed[row, :size], allowed[row, size:] = found.written, found.any_name
             closing[row, :size] = found.closing
-            if found.any_number and not found.any_name:
+            if row in late and start is None and found.closing.any():
+                allowed[row] = closing[row]
+            elif found.any_number and not found.any_name:
                 allowed[row, [size + place for place in _number_places(source, start)]] = True
             elif start is not None and state[-1].opener in self._structure.quotes:
                 allowed[row, [size + end for end in _ends_that_split_a_pair(source, start)]] = False
@@ -80,6 +85,7 @@ class WellFormed:
         depths = np.zeros(self._size + 2, dtype=int)
         depths[[*self._items]] = [len(self._state_after(state, x) or ()) for x in self._items]
         written = depths[:-2] > 0
+        depths[self._eos] = 0
         return _Allowed(written, written & (depths[:-2] < len(state)), *(depths[-2:] > 0))
 
 

@@ -17,6 +17,7 @@ from fairseq_para.text.phrases import words_of
 # fairseq pads a dictionary with made-up words, to which label smoothing gives some probability.
 _NOT_A_WORD = re.compile(r"<s>|madeupword\d{4}|<relation \w+>")
 _SMALLEST_SAMPLED = -60.0  # Far below this, a log-probability underflows to no chance at all.
+_SHARE_FOR_CLOSING = 0.25  # Of a length limit. An output that loops must still close its brackets.
 _HOPELESS = 15.0  # Nats behind an output that has ended, or three million times less likely.
 
 
@@ -76,7 +77,9 @@ class LimitedSearch(Search):
         if self._well_formed:
             rows = sentences.repeat_interleave(lprobs.size(1)).tolist()
             sources = [self._sources[row] for row in rows]
-            self._well_formed.restrict(lprobs.flatten(0, 1), previous, sources)
+            is_late = room < _SHARE_FOR_CLOSING * self._most[sentences, None]
+            late = {*is_late.flatten().nonzero().flatten().tolist()}
+            self._well_formed.restrict(lprobs.flatten(0, 1), previous, sources, late)
         gives_up = self._well_formed and not isinstance(self.search, Sampling)
         if gives_up and step:
             self._end_hopeless(lprobs, scores[..., step - 1], sentences)
