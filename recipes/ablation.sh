@@ -3,7 +3,7 @@
 #
 # Usage: recipes/ablation.sh DATA OUT [FAIRSEQ_TRAIN_FLAGS...]
 #
-# DATA holds the Snips benchmark, as for preprocess/snips.py. No test row is read. It prints a table
+# DATA holds the Snips benchmark, as for preprocess/snips.py. No test row is scored. It prints a table
 # and writes OUT/report. Finished steps are skipped. SYSTEMS and JOBS are as in recipes/systems.sh.
 set -euo pipefail
 here=$(dirname "$0")
