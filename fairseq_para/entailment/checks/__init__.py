@@ -9,6 +9,9 @@ from collections.abc import Callable, Sequence
 from difflib import SequenceMatcher
 from itertools import combinations, pairwise
 
+from rapidfuzz.distance import Levenshtein
+
+from fairseq_para.entailment.checks.flaw import Flaw
 from fairseq_para.entailment.pairs import Pair
 from fairseq_para.entailment.relations import FORWARD, REVERSE
 from fairseq_para.text.tokens import letters
@@ -184,3 +187,27 @@ _CHECKS: dict[str, Callable[[Pair], bool]] = {
     "name": _changes_names,
     "roles": _swaps_roles,
 }
+
+
+def change(source: str, output: str) -> float:
+    """Word edit distance over the longer length."""
+    return Levenshtein.normalized_distance(words(source), words(output))
+
+
+def _first(pair: Pair, *names: str) -> Flaw | None:
+    return next((Flaw(x, f"it fails the {x} check") for x in names if _CHECKS[x](pair)), None)
+
+
+def protected_flaw(pair: Pair, keep: Sequence[re.Pattern[str]] = ()) -> Flaw | None:
+    return _first(pair, "number", "name")
+
+
+def meaning_flaw(pair: Pair, keep: Sequence[re.Pattern[str]] = ()) -> Flaw | None:
+    return _first(pair, "empty", "fragment", "marks", "negation", "number", "name", "roles")
+
+
+def wording_flaw(pair: Pair, min_change: float = 0) -> Flaw | None:
+    flaw = _first(pair, "empty", "unchanged", "degenerate")
+    if not flaw and pair.relation == "equivalent" and change(*pair[:2]) < min_change:
+        return Flaw("change", "too few words changed")
+    return flaw
