@@ -43,6 +43,12 @@ def share(text: str) -> float:
     return float(text)
 
 
+def fraction(text: str) -> float:
+    if not 0 <= float(text) <= 1:
+        raise ArgumentTypeError(f"{text} is not from 0 to 1")
+    return float(text)
+
+
 def seed(text: str) -> int:
     if not text.isdecimal() or int(text) >= _MAX_SEED:
         raise ArgumentTypeError(f"{text!r} is not a whole number from 0 to {_MAX_SEED - 1}")
@@ -128,6 +134,16 @@ def add_search(parser: ArgumentParser) -> None:
     add_nli_model(parser, "--oracle", "the one that the model was fitted with")
     add_speed_choices(parser)
     add_seed(parser)
+
+
+def add_checks(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--keep",
+        action="append",
+        default=[],
+        metavar="REGEX",
+        help="text that matches must survive as it is; may be given several times",
+    )
 
 
 def add_paraphrase_files(parser: ArgumentParser) -> None:
