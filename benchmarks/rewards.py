@@ -20,7 +20,7 @@ import torch
 from fairseq_para.files.reading import read_lines
 from fairseq_para.files.writing import write_lines
 from fairseq_para.modules.layers import speed_up_linear_layers
-from fairseq_para.pretrained.choices import ORACLE, ModelChoice
+from fairseq_para.pretrained.choices import FAST_ORACLE, ModelChoice
 from fairseq_para.pretrained.loading import from_pretrained
 from fairseq_para.pretrained.precision import EXACT_VARIABLE
 from fairseq_para.registered import PARAPHRASING
@@ -31,7 +31,7 @@ WARM_UP = 2
 
 
 def bare_oracle_speed(pairs: list[tuple[str, str]], with_our_kernels: bool) -> float:
-    choice = ModelChoice(ORACLE, "the oracle")
+    choice = ModelChoice(FAST_ORACLE, "the oracle")
     network = from_pretrained("AutoModelForSequenceClassification", choice, dtype=torch.float32)
     tokenizer = from_pretrained("AutoTokenizer", choice)
     if with_our_kernels:

@@ -11,7 +11,7 @@ import fairseq_para
 from fairseq_para.entailment.oracle import Oracle
 from fairseq_para.entailment.pairs import Pair
 from fairseq_para.paraphrasing.pair_data import PairData
-from fairseq_para.pretrained.choices import ORACLE, SIMILARITY_MODEL, ModelChoice
+from fairseq_para.pretrained.choices import FAST_ORACLE, SIMILARITY_MODEL, ModelChoice
 from fairseq_para.rewards.similarity import MoverScore
 from fairseq_para.training.stored_model import StoredModel
 
@@ -130,7 +130,7 @@ def test_the_default_oracle_tells_plain_cases(real_data):
     source = "A tall man is slicing a tomato"
     outputs = ["A tomato is being sliced by a tall man", "A man is slicing a tomato"]
     outputs += ["A tall man is slicing a tomato in a kitchen", "Nobody is slicing a tomato"]
-    relations = Oracle(ModelChoice(ORACLE, "")).relations([Pair(source, x) for x in outputs])
+    relations = Oracle(ModelChoice(FAST_ORACLE, "")).relations([Pair(source, x) for x in outputs])
     assert relations == ["equivalent", "forward", "reverse", "contradiction"]
 
 

@@ -18,7 +18,7 @@ from fairseq_para.paraphrasing.settings import (
     REWARD_UPDATES,
     default_reward_updates,
 )
-from fairseq_para.pretrained.choices import ORACLE, SIMILARITY_MODEL, ModelChoice, findable
+from fairseq_para.pretrained.choices import FAST_ORACLE, SIMILARITY_MODEL, ModelChoice, findable
 from fairseq_para.training.flags import TrainFlags
 from fairseq_para.training.model_folder import ModelFolder
 
@@ -39,7 +39,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         help=f"updates of policy gradient; 0 for none (default: {REWARD_UPDATES}, or "
         f"{PRETRAINED_REWARD_UPDATES} for a pretrained generator)",
     )
-    add_nli_model(parser, "--oracle", ORACLE)
+    add_nli_model(parser, "--oracle", FAST_ORACLE)
     add(
         "--similarity-model", default=SIMILARITY_MODEL, metavar="MODEL", help="default: %(default)s"
     )
@@ -50,7 +50,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     start, updates = start_of(args), args.reward_updates
-    oracle = findable(args.oracle or ORACLE)
+    oracle = findable(args.oracle or FAST_ORACLE)
     FitParaphraser(
         files={split: path for split in ("train", "valid") if (path := getattr(args, split))},
         columns=args.columns,

@@ -57,7 +57,7 @@ class ErapConfig(FairseqDataclass):
     erap_diversity_weight: float = flag(_WEIGHTS.diversity, "weight of inverse BLEU")
     erap_adversary_weight: float = flag(_WEIGHTS.adversary, "weight of the adversary")
     erap_anchor_weight: float = flag(0.02, "weight of the divergence from the starting model")
-    erap_oracle: str = flag(choices.ORACLE, "a three-way NLI model, by name or folder")
+    erap_oracle: str = flag(choices.FAST_ORACLE, "a three-way NLI model, by name or folder")
     erap_oracle_labels: Optional[str] = flag(None, "its classes in order, with commas")
     erap_similarity_model: str = flag(choices.SIMILARITY_MODEL, "the encoder of MoverScore")
     erap_int8: bool = flag(False, "run both on a CPU in int8: twice as fast, and less exact")

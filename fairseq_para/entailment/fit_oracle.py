@@ -15,7 +15,7 @@ from fairseq_para.errors import InputError
 from fairseq_para.files.resuming import Record
 from fairseq_para.files.schema import NO_COLUMNS, Columns
 from fairseq_para.files.versions import digest
-from fairseq_para.pretrained.choices import ORACLE, ModelChoice
+from fairseq_para.pretrained.choices import FAST_ORACLE, ModelChoice
 from fairseq_para.progress import counting, note
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ TRAINING_PER_SAVE = 50
 
 @dataclass(frozen=True)
 class OracleSettings:
-    base: str = ORACLE
+    base: str = FAST_ORACLE
     base_labels: str | None = None
     epochs: int = 2  # This and the rate are the usual ones for fine-tuning a BERT.
     lr: float = 2e-5

@@ -51,7 +51,7 @@ def score_systems(
     }
     if taken := systems.keys() & given:
         raise InputError(f"a row of the table is already called {taken.pop()}; rename that file")
-    if judge and judge.name == choices.ORACLE:
+    if judge and judge.name in (choices.ORACLE, choices.FAST_ORACLE):
         note(
             "warning: this judge is the default oracle, which flatters what it has tuned or ranked"
         )

@@ -12,7 +12,7 @@ from fairseq_para.data.lexicon import Lexicon, task_of
 from fairseq_para.data.model_task import ModelTask
 from fairseq_para.errors import InputError
 from fairseq_para.patches.checkpoints import read_checkpoint
-from fairseq_para.pretrained.choices import ORACLE, ModelChoice
+from fairseq_para.pretrained.choices import FAST_ORACLE, ModelChoice
 from fairseq_para.pretrained.loading import choose_device
 from fairseq_para.progress import note
 from fairseq_para.registered import PARAPHRASING
@@ -61,7 +61,7 @@ class StoredModel:
     def oracle(self, name: str | None, labels: str | None, int8: bool) -> ModelChoice:
         """The one that it was fitted with, unless another is named."""
         if not name:
-            name = self.fitted_with("oracle") or ORACLE
+            name = self.fitted_with("oracle") or FAST_ORACLE
             labels = labels or self.fitted_with("oracle_labels")
         return ModelChoice(name, "--oracle", labels, int8)
 
