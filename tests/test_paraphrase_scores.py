@@ -1,16 +1,23 @@
-"""`score-paraphrases`, the cheap rules, and the rating sheet."""
+"""`score-paraphrases`, its recipe and the rating sheet. The sentences are model-written."""
 
 import csv
 import json
+import os
+import runpy
+from collections import Counter
 
 import pytest
 import sacrebleu
-from commands import inline, write
+from commands import BIN, ROOT, inline, run, write
 from toy_pairs import toy_pairs, write_pairs
 
+from fairseq_para.entailment.pairs import Pair
+from fairseq_para.errors import InputError
 from fairseq_para.evaluation.agreement import interval, krippendorff_alpha, nominal
 from fairseq_para.evaluation.cheap_rules import cheap_paraphrase
 from fairseq_para.evaluation.paraphrase_scores import SystemScores
+from fairseq_para.evaluation.usefulness import is_useful, is_varied, only_inserts
+from fairseq_para.files.reading import read_lines
 
 PAIRS = toy_pairs(4, seed=1)
 
@@ -61,6 +68,138 @@ def test_pairs_are_read_from_columns_of_any_name(tmp_path):
 )
 def test_the_cheap_rules(relation, output):
     assert cheap_paraphrase("A dog runs in the park.", relation) == output
+
+
+SOURCE = "An old poodle runs in the park."
+TEN_WORDS = "the small dog of my aunt sleeps near a barn"
+
+
+@pytest.mark.parametrize(
+    ("relation", "output", "varied", "inserts"),
+    [
+        ("forward", "A poodle runs.", False, False),
+        ("forward", "A dog runs.", True, False),
+        ("forward", "In the park, a poodle runs.", True, False),
+        ("forward", "", False, False),
+        ("reverse", "Today, an old poodle runs in the park, barking.", False, True),
+        ("reverse", "An old poodle runs in the city park.", True, True),
+        ("reverse", "An old poodle sprints in the park at dawn.", True, False),
+        ("reverse", "an old poodle runs in the park", False, False),
+        ("reverse", "", False, False),
+        ("equivalent", "An old poodle runs in a park.", False, False),
+        ("equivalent", "A poodle runs.", False, False),
+        ("equivalent", "It is true that an old poodle runs in the park.", False, True),
+        ("equivalent", "In the park, an aged poodle is running.", True, False),
+    ],
+)
+def test_variety_is_more_than_deleting_and_appending(relation, output, varied, inserts):
+    pair = Pair(SOURCE, output, relation)
+    assert (is_varied(pair), only_inserts(pair)) == (varied, inserts)
+
+
+@pytest.mark.parametrize(
+    ("pair", "useful"),
+    [
+        (Pair(TEN_WORDS, "the little dog of my aunt naps near a barn", "equivalent"), False),
+        (Pair(TEN_WORDS, "the little dog of my aunt naps by a barn", "equivalent"), True),
+        (Pair(TEN_WORDS, TEN_WORDS.replace("small ", ""), "forward"), True),
+        (Pair(TEN_WORDS, TEN_WORDS.upper(), "forward"), False),
+        (Pair(TEN_WORDS, "", "forward"), False),
+        (Pair("We bought 12 eggs.", "We have purchased 12 eggs.", "equivalent"), True),
+        (Pair("We bought 12 eggs.", "We have purchased 13 eggs.", "equivalent"), False),
+    ],
+)
+def test_a_useful_output_is_confirmed_changed_and_keeps_what_is_protected(pair, useful):
+    assert (is_useful(pair, confirmed=True), is_useful(pair, confirmed=False)) == (useful, False)
+
+
+def test_requests_are_scored_without_references(agreeable, tmp_path):
+    answers = [
+        ("equivalent", "In the park, an aged poodle is running."),
+        ("equivalent", "An old poodle runs in a park."),
+        ("equivalent", "A poodle runs."),
+        ("equivalent", ""),
+        ("", ""),
+        ("reverse", "An old poodle runs in the city park."),
+        ("reverse", "An old poodle runs in the park at dawn."),
+        ("reverse", ""),
+    ]
+    requests = write(tmp_path / "requests", [kind and f"{SOURCE}\t{kind}" for kind, _ in answers])
+    command = ["score-paraphrases", write(tmp_path / "ours", [output for _, output in answers])]
+    command += ["--requests", requests, "--judge", agreeable]
+    systems = json.loads(inline(*command, "--json").ok().out)["systems"]
+    assert [*systems] == ["Copy the input", "Cheap rules", "ours"]
+    ours = systems["ours"]
+    assert (ours["rows"], {"bleu", "ibleu"} & {*ours}) == (7, set())
+    assert SystemScores.from_json(ours).to_json() == ours
+    printed = inline(*command).ok().out
+    assert "| ours | 50.0 / 33.3 / 25.0 | 0.0 / 50.0 / 0.0 / 100.0 |" in printed
+    assert "| Cheap rules | 0.0 / 0.0 / 0.0 | 0.0 / 0.0 / 0.0 / 100.0 |" in printed
+    unjudged = inline(*command, "--no-judge", "--relation", "forward").ok().out
+    assert "Variety:\n\n| System | forward (7) |" in unjudged
+    assert "Useful" not in unjudged
+
+
+def test_requests_that_cannot_be_scored_are_refused(tmp_path):
+    blank, pairs = write(tmp_path / "blank", [""]), write_pairs(tmp_path / "pairs", PAIRS[:1])
+    command = ["score-paraphrases", blank, "--no-judge", "--relation", "forward"]
+    assert "no sentences" in inline(*command, "--requests", blank).refusal()
+    assert "leave out --relation" in inline(*command, "--test", pairs).refusal()
+
+
+GENRES = runpy.run_path(str(ROOT / "preprocess/genres.py"))
+
+
+@pytest.mark.parametrize(
+    ("text", "whole"),
+    [
+        ("The fare rose by 2.5% last year.", True),
+        ("The fare rose last year.", False),
+        ("the fare rose again last year.", False),
+        ("The fare rose again last year", False),
+        ("The fare rose. Nobody paid it.", False),
+        ("The fare (in euros rose last year.", False),
+        ("The fare of , say, trams rose.", False),
+    ],
+)
+def test_only_whole_sentences_are_drawn(text, whole):
+    assert GENRES["is_whole"](text) == whole
+
+
+def test_the_genres_are_drawn_evenly_and_no_sentence_twice():
+    texts = {x: 2 * [f"Here is line {n} of {x}." for n in range(45)] for x in "abc"}
+    splits = GENRES["splits_of"](texts)
+    assert Counter(genre for _, genre in splits["test"]) == dict.fromkeys("abc", 35)
+    assert len({*splits["test"], *splits["valid"]}) == 135
+    assert splits == GENRES["splits_of"](texts)
+    with pytest.raises(InputError, match="genre c"):
+        GENRES["splits_of"](texts | {"c": texts["c"][:44]})
+
+
+# Stands in for `paraphrase`. Its first run dies in the middle of its eleventh line.
+STOPPING_WRITER = """#!/usr/bin/env bash
+[[ $1 == paraphrase ]] || exec "$REAL" "$@"
+wc -l <"$3" >>asked
+[[ -f stopped ]] && exec cut -f 1 "$3"
+head -n 10 "$3" | cut -f 1 && printf 'half a li' && touch stopped && exit 1
+"""
+
+
+def test_the_usefulness_recipe_goes_on_from_its_last_whole_line(real_data, agreeable, tmp_path):
+    write(tmp_path / "fairseq-para", [STOPPING_WRITER]).chmod(0o755)
+    path = os.pathsep.join([str(tmp_path), str(BIN), os.environ["PATH"]])
+    chosen = {"PATH": path, "REAL": str(BIN / "fairseq-para"), "JUDGE": str(agreeable)}
+    command = [ROOT / "recipes/usefulness.sh", real_data, "the out", "writer"]
+    assert run(*command, cwd=tmp_path, env=chosen).status == 1
+    printed = run(*command, cwd=tmp_path, env=chosen).ok().out
+    assert "| equivalent (30) | forward (30) | reverse (30) |" in printed
+    assert run(*command, cwd=tmp_path, env=chosen).ok().out == printed
+    assert (tmp_path / "asked").read_text().split() == ["90", "80"]
+    sample = [line.split("\t") for line in read_lines(tmp_path / "the out/valid/sample.tsv")]
+    assert all(source == output for source, output, _ in sample)
+    assert [*Counter(relation for *_, relation in sample).values()] == [20, 20, 20]
+    refused = run(*command, "--samples", 2, cwd=tmp_path, env=chosen)
+    assert "other data or settings" in refused.refusal()
 
 
 def test_alpha():

@@ -1,7 +1,7 @@
 """Scores files of paraphrases, beside copying the input and the cheap rules."""
 
 from collections.abc import Iterable, Sequence
-from itertools import chain
+from itertools import chain, compress
 from pathlib import Path
 
 from fairseq_para.entailment.pairs import Pair
@@ -13,7 +13,7 @@ from fairseq_para.pretrained import choices
 from fairseq_para.pretrained.choices import ModelChoice
 from fairseq_para.progress import counting, note
 
-_PAIRS_AT_ONCE = 512  # Between two reports of progress.
+_PAIRS_AT_ONCE = 64  # Between two reports of progress.
 
 
 def read_systems(paths: Sequence[Path], pairs: Sequence[Pair]) -> dict[str, list[str]]:
@@ -41,14 +41,19 @@ def score_systems(
     train: Iterable[Pair] | None,
     baseline: Path | None,
 ) -> dict[str, SystemScores]:
+    """Requests that have no references are `pairs` without targets."""
     if baseline and baseline not in paths:
         paths = [baseline, *paths]
-    given = read_systems(paths, pairs)
+    # `paraphrase` answers an empty line with an empty line, and that is no miss.
+    is_asked = [bool(pair.source or pair.target) for pair in pairs]
+    given = {name: [*compress(x, is_asked)] for name, x in read_systems(paths, pairs).items()}
+    pairs = [*compress(pairs, is_asked)]
     systems = {
         "Copy the input": [pair.source for pair in pairs],
         "Cheap rules": [cheap_paraphrase(pair.source, pair.relation) for pair in pairs],
-        "References": [pair.target for pair in pairs],
     }
+    if any(pair.target for pair in pairs):
+        systems["References"] = [pair.target for pair in pairs]
     if taken := systems.keys() & given:
         raise InputError(f"a row of the table is already called {taken.pop()}; rename that file")
     if judge and judge.name in (choices.ORACLE, choices.FAST_ORACLE):
