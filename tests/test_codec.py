@@ -261,3 +261,8 @@ def test_the_words_between_a_trees_slots_are_not_swapped():
     sources = {(*swapper.swap(*rows[0], chance)(rows[0][0]),) for _ in range(30)}
     assert len(sources) > 5
     assert {(source[0], source[-1]) for source in sources} == {("a0", "b0")}
+
+
+def test_a_listed_value_has_the_tokens_that_it_has_in_a_source():
+    codec = TextCodec.fit([(f"play x{n}", f'{{"band": "x{n}"}}') for n in range(9)])
+    assert [*codec.encode_name("10,000 Maniacs")] == codec.encode_source("play 10,000 Maniacs")[1:]

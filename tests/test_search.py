@@ -73,11 +73,21 @@ def test_a_search_gives_up_on_what_trails_far_behind_an_output_that_has_ended():
     assert 8 < max(steps) < 16
 
 
-@pytest.mark.parametrize(("start", "ends"), [(0, [0, 3, 4, 5]), (1, [3, 4, 5]), (2, [2])])
-def test_a_quoted_name_does_not_end_between_two_brackets(start, ends):
+@pytest.mark.parametrize(
+    ("source", "start", "ends"),
+    [
+        ("cable [ 2 ] ) now", 0, [0, 3, 4, 5]),
+        ("cable [ 2 ] ) now", 1, [3, 4, 5]),
+        ("cable [ 2 ] ) now", 2, [2]),
+        ('play " apollo 13 " now', 0, [0, 4, 5]),
+        ('12 " and 14 " pizzas', 0, [0, 1, 2, 3, 4, 5]),
+        ('12 " and 14 " pizzas', 3, [3, 4, 5]),
+    ],
+)
+def test_a_quoted_name_does_not_end_between_two_brackets(source, start, ends):
     words = word_dictionary('"')
     lprobs, quote = torch.zeros(1, len(words) + 6), words.index('"')
     well_formed = WellFormed(Structure.fit([['"', NAME, '"']], ['"']), words)
     previous = torch.tensor([[END, quote, len(words) + start]])
-    well_formed.restrict(lprobs, previous, [["cable", "[", "2", "]", ")", "now"]])
+    well_formed.restrict(lprobs, previous, [source.split()])
     assert [x for x in range(start, 6) if lprobs[0, len(words) + x] == 0] == ends

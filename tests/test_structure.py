@@ -58,11 +58,20 @@ CALLS = ['f(a="N", b="N")', 'g(b="N", tag="N", tag="N")']
         (TREES, "[IN:CALL N [SL:WHO N ] ] ]", False),
         (CALLS, 'g(tag="N", tag="N")', True),
         (CALLS, 'f(b="N", b="N")', False),
+        (['{"field": "N", ">": 7}'], '{"field": "N", ">": 7}', True),
+        (['{"a": "N", "b": "N",}'], '{"a": "N", "b": "N",}', True),
+        (['f(a="N", b="N", 7)'], 'f(a="N", b="N", 7)', True),
         (['say("a\\"b")'], 'say("a\\"b")', True),
     ],
 )
 def test_an_output_may_recombine_what_training_shows_and_no_more(targets, text, allowed):
     assert is_allowed(targets, text) == allowed
+
+
+def test_no_comma_follows_the_last_key_that_is_left():
+    structure = Structure.fit(20 * [items('{"a": 7, "b": 7}')], ['"'])
+    assert structure.advance(START, items('{"a": 7,'))
+    assert not structure.advance(START, items('{"a": 7, "b": 7,'))
 
 
 def test_words_may_stand_anywhere_if_training_keeps_combining_them_anew():

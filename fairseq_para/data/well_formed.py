@@ -90,7 +90,7 @@ class WellFormed:
 
 
 def _number_places(source: Tokens, start: int | None) -> set[int]:
-    """Where a number starts, or given its `start`, where it ends. A sign is a token of its own."""
+    """Where a number starts, or given its `start`, where it ends. A sign may be a token too."""
     spans = ((x, x + size) for x in range(len(source)) for size in (1, 2))
     numbers = [(x, end) for x, end in spans if end <= len(source) and is_number(source[x:end])]
     return {x if start is None else end - 1 for x, end in numbers if start in (None, x)}
@@ -103,8 +103,13 @@ def _ends_that_split_a_pair(source: Tokens, start: int) -> set[int]:
     for place, token in enumerate(source):
         if opened and token == _PAIRED[source[opened[-1]]]:
             first = opened.pop()
-            if place >= start:
+            if place >= start and not _are_inches(source, first, place):
                 ends.update(range(first, place) if first >= start else range(place, len(source)))
         elif token in _PAIRED:
             opened.append(place)
     return ends
+
+
+def _are_inches(source: Tokens, *places: int) -> bool:
+    """As in `12" and 14" pizzas`, where the two marks are no pair."""
+    return all(source[x] == '"' and is_number(source[:x][-1:]) for x in places)

@@ -17,7 +17,7 @@ from fairseq_para.text.normalising import Normaliser, Pairs
 from fairseq_para.text.quoting import Quoting
 from fairseq_para.text.subwords import Subwords, join_subwords
 from fairseq_para.text.targets import Notation
-from fairseq_para.text.tokens import normal, split
+from fairseq_para.text.tokens import is_gap, normal, split
 
 MAX_FITTED_ROWS = 10_000  # A notation shows in far fewer, and fitting reads each row several times.
 # A formal target is made of copied tokens and a few others. Free text is not.
@@ -70,7 +70,8 @@ class TextCodec(Codec):
         return self._split(self.notation.encode(whole, text, self.normaliser.folds_case))
 
     def encode_name(self, text: str) -> tuple[str, ...]:
-        return tuple(self._split([normal(x, self.normaliser.folds_case) for x in split(text)]))
+        tokens = (x for x in self.normaliser.pieces(text) if not is_gap(x))
+        return tuple(self._split([normal(x, self.normaliser.folds_case) for x in tokens]))
 
     def decode(self, source: Source, tokens: Tokens) -> str:
         return "".join(self._printed(source, tokens))

@@ -44,7 +44,7 @@ class Normaliser:
         )
 
     def __call__(self, text: str) -> Source:
-        found = [*_tokens_and_offsets((source_pieces if self.joins_numbers else pieces)(text))]
+        found = [*_tokens_and_offsets(self.pieces(text))]
         if self.emoji is not None and not text.isascii():
             found = [x for x in found if not _EMOJI.match(x[0]) or x[0][0] in self.emoji] or found
         tokens = [normal(token, self.folds_case) for token, _ in found]
@@ -55,6 +55,9 @@ class Normaliser:
             end = _before_final_marks(tokens)
             del tokens[end + ("".join(tokens[end - 1 : end + 1]) in self.endings_of_names) :]
         return Source(tokens, text, [offsets for _, offsets in found[: len(tokens)]])
+
+    def pieces(self, text: str) -> list[str]:
+        return source_pieces(text) if self.joins_numbers else pieces(text)
 
     def _ending(self, text: str) -> tuple[str, str]:
         """The last word, and the mark that follows it, if any."""

@@ -95,11 +95,23 @@ class Structure:
 
     def _needs_a_spent_key(self, group: Group) -> bool:
         """As after a comma, once all keys are written. A search would learn of it too late."""
-        if not (group.keys and self._is_at_key(group)):
+        if not (group.keys and (group.opener, group.recent[1]) in self._sites_that_need_a_word):
             return False
         spent = {x[0] for x in group.keys if ("repeats", *x) not in self._known}
         spent -= {x for x in spent if ("begins again", x) in self._known}
         return not any(self._allows(_key_facts(group, x)) for x in self._key_words - spent)
+
+    @cached_property
+    def _sites_that_need_a_word(self) -> set[tuple[str, ...]]:
+        """The key sites, less those at which a mark, a name or a key such as ">" may come next."""
+        follows = [fact[1:] for fact in self.facts if fact[0] == "next"]
+        has_wordless_keys = any(
+            site == "key" and kind == opener and _WORD not in recent
+            for opener, site, *recent, kind in follows
+        )
+        keys = [_WORD, *([] if has_wordless_keys else self.quotes)]
+        others = {(opener, last) for opener, _, _, last, kind in follows if kind not in keys}
+        return {*map(tuple, self.key_sites)} - others
 
     @cached_property
     def _key_words(self) -> set[str]:
