@@ -1,24 +1,26 @@
-"""How often a parser gives the same answer when its test inputs are typed another way.
+"""How often a parser's answer is the same, and right, when its test inputs are typed another way.
 
 Usage: retyping.py MODEL TEST
 
-A copied name keeps the user's characters, so answers are compared in their normal form. Each way
-of typing counts only the inputs that it changes.
+A copied name keeps the user's characters, so answers are compared in their normal form. "Same
+answer" counts only the inputs that a way of typing changes, and exact match counts all of them.
 """
 
 import re
 import sys
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from statistics import fmean
 
 import fairseq_para
 from fairseq_para.cli.main import exit_status
 from fairseq_para.datasets.corpus import read_corpus
+from fairseq_para.datasets.rows import Row
 from fairseq_para.errors import InputError
-from fairseq_para.evaluation.tables import markdown
-from fairseq_para.text.tokens import normal_words
+from fairseq_para.evaluation.matching import matches
+from fairseq_para.evaluation.tables import Table, markdown
+from fairseq_para.text.tokens import is_gap, normal, normal_words, pieces
 
 _FULL_WIDTH = {code: code + 0xFEE0 for code in range(ord("!"), ord("~") + 1)}
 
@@ -36,19 +38,39 @@ TYPINGS: dict[str, Callable[[str], str]] = {
 }
 
 
+def in_normal_form(text: str) -> str:
+    """Marks stay, so that JSON can still be matched in any order of keys."""
+    return "".join(" " if is_gap(piece) else normal(piece) for piece in pieces(text))
+
+
+def exact_match(outputs: Sequence[str], rows: Sequence[Row]) -> float:
+    pairs = zip(outputs, rows, strict=True)
+    return 100 * fmean(matches(in_normal_form(x), in_normal_form(row.target)) for x, row in pairs)
+
+
+def retyped(predict: Callable[[list[str]], list[str]], rows: Sequence[Row]) -> Table:
+    sources = [row.source for row in rows]
+    given = dict(zip(sources, predict(sources), strict=True))
+    table: list[list[object]] = [
+        ["Typed", "Inputs", "Same answer, %", "Exact match"],
+        ["As given", len(rows), "", exact_match([given[x] for x in sources], rows)],
+    ]
+    for name, retype in TYPINGS.items():
+        if changed := [source for source in sources if retype(source) != source]:
+            found = zip(changed, predict([*map(retype, changed)]), strict=True)
+            other = {x: new for x, new in found if normal_words(new) != normal_words(given[x])}
+            same = fmean(x not in other for x in changed)
+            # The same answer keeps its verdict, though a full-width quote in it needs no escape.
+            right = exact_match([other.get(x, given[x]) for x in sources], rows)
+            table.append([name, len(changed), 100 * same, right])
+    return table
+
+
 def main() -> None:
     if len(sys.argv) != 3:
         raise InputError("usage: retyping.py MODEL TEST")
     model = fairseq_para.load(sys.argv[1])
-    sources = [row.source for row in read_corpus(sys.argv[2]).rows]
-    answers = dict(zip(sources, map(normal_words, model.predict(sources)), strict=True))
-    table = [["Typed", "Inputs", "Same answer, %"]]
-    for name, retype in TYPINGS.items():
-        if changed := [source for source in sources if retype(source) != source]:
-            found = map(normal_words, model.predict(map(retype, changed)))
-            same = fmean(x == answers[source] for x, source in zip(found, changed, strict=True))
-            table.append([name, str(len(changed)), f"{100 * same:.1f}"])
-    print(markdown(table))
+    print(markdown(retyped(model.predict, read_corpus(sys.argv[2]).rows)))
 
 
 if __name__ == "__main__":

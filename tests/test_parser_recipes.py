@@ -6,7 +6,9 @@ import sys
 import pytest
 from commands import ROOT, TINY, run, write
 
-canonical = runpy.run_path(str(ROOT / "recipes/top_scores.py"))["canonical"]
+from fairseq_para.datasets.rows import Row
+
+TOP_SCORES = runpy.run_path(str(ROOT / "recipes/top_scores.py"))
 TREE = "[IN:A do [SL:Z it [IN:B at [SL:Y six pm ] ] ] for [SL:X me ] ]"
 FORM = "[IN:A [SL:X me ] [SL:Z [IN:B [SL:Y six pm ] ] ] ]"
 
@@ -25,15 +27,46 @@ FORM = "[IN:A [SL:X me ] [SL:Z [IN:B [SL:Y six pm ] ] ] ]"
     ],
 )
 def test_the_canonical_form_keeps_innermost_words_and_sorts_siblings(tree, form):
-    assert canonical(tree) == form
+    assert TOP_SCORES["canonical"](tree) == form
 
 
 def test_top_scores_counts_whole_trees_and_canonical_forms(tmp_path):
     test = write(tmp_path / "test.tsv", [f"do it\t{TREE}"] * 4)
     outputs = write(tmp_path / "outputs", [TREE, FORM, TREE.replace("six ", ""), TREE[:-2]])
     printed = run(sys.executable, ROOT / "recipes/top_scores.py", outputs, test).ok().out
-    cells = printed.splitlines()[-1].strip("| ").split(" | ")
+    cells, faults = (x.splitlines()[-1].strip("| ").split(" | ") for x in printed.split("\n\n"))
     assert [cell.split()[0] for cell in cells[1:]] == ["25.0", "50.0", "75.0"]
+    assert faults[1:] == ["2", "0.0", "0.0", "0.0", "100.0"]
+
+
+@pytest.mark.parametrize(
+    ("output", "fault"),
+    [
+        ("[IN:C [SL:X me ] ]", "Wrong intent"),
+        (TREE.replace("do", "[SL:X do ]"), "Extra slot"),
+        (TREE.replace("[SL:Y six pm ]", "six pm"), "Missing slot"),
+        (TREE.replace("SL:X", "SL:W"), "Other"),
+        (TREE.replace("IN:B", "IN:C"), "Other"),
+        ("", "Other"),
+    ],
+)
+def test_an_error_has_one_fault(output, fault):
+    assert TOP_SCORES["fault"](output, TREE) == fault
+
+
+def test_retyping_gives_exact_match_on_all_rows_whatever_the_case_of_a_name():
+    def by_capitals(sources):
+        """Takes the last word for a band if it has a capital."""
+        last = [source.split()[-1] for source in sources]
+        return [f'{{"n": 1, "{"band" if x[0].isupper() else "song"}": "{x}"}}' for x in last]
+
+    targets = {"Queen": "band", "help": "song", "yesterday": "song", "abba": "band"}
+    rows = [Row(f"play {x}", f'{{"{key}": "{x}", "n": 1}}') for x, key in targets.items()]
+    table = runpy.run_path(str(ROOT / "recipes/retyping.py"))["retyped"](by_capitals, rows)
+    figures = {name: rest for name, *rest in table}
+    assert figures["As given"] == [4, "", 75]
+    assert figures["All in lower case"] == [1, 0, 50]
+    assert figures["All in capitals"] == [4, 25, 50]
 
 
 @pytest.mark.parametrize("folder", ["snips", "requests"])
