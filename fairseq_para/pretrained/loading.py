@@ -1,7 +1,7 @@
 """Loads Hugging Face models, and runs them on batches of similar length."""
 
+import inspect
 import logging
-import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple, overload
@@ -11,7 +11,8 @@ import torch
 from fairseq_para.errors import InputError
 from fairseq_para.modules.layers import speed_up_linear_layers
 from fairseq_para.pretrained.choices import ModelChoice
-from fairseq_para.pretrained.precision import has_fast_bfloat16
+from fairseq_para.pretrained.precision import has_fast_bfloat16, quantise, suits_int8
+from fairseq_para.progress import note
 
 if TYPE_CHECKING:
     from transformers import (
@@ -26,7 +27,12 @@ MAX_PIECES = 512  # The positions of BERT and its kin.
 _BATCH_PIECES = {"cpu": 1024, "cuda": 16_384}  # A CPU gains nothing from larger batches.
 _QUOTED_ERROR = 200  # Characters. transformers goes on to list every model that it knows.
 
-ModelKind = Literal["AutoModel", "AutoModelForSeq2SeqLM", "AutoModelForSequenceClassification"]
+ModelKind = Literal[
+    "AutoModel",
+    "AutoModelForCausalLM",
+    "AutoModelForSeq2SeqLM",
+    "AutoModelForSequenceClassification",
+]
 
 
 class BatchResult(NamedTuple):
@@ -93,6 +99,12 @@ def _knows_words(tokenizer: "PreTrainedTokenizerBase") -> bool:
     return any(character.isalnum() for piece in pieces for character in piece)
 
 
+def cache_argument(network: "PreTrainedModel") -> str:
+    """Later versions of transformers have renamed it."""
+    is_renamed = "cache" in inspect.signature(network.forward).parameters
+    return "cache" if is_renamed else "past_key_values"
+
+
 def generator_family(choice: ModelChoice) -> str:
     config = from_pretrained("AutoConfig", choice)
     if not config.is_encoder_decoder:
@@ -116,9 +128,14 @@ class FrozenModel:
         self.device = choose_device(device)
         network = from_pretrained(kind, choice, dtype=torch.float32)
         self.tokenizer = from_pretrained("AutoTokenizer", choice)
+        self.max_pieces: int = min(MAX_PIECES, self.tokenizer.model_max_length)
         self.network = network.eval().requires_grad_(False).to(self.device)
-        if choice.int8 and self.device.type == "cpu":
-            _quantise(self.network)
+        in_int8 = choice.int8 and self.device.type == "cpu"
+        if in_int8 and not suits_int8(network.config.model_type):
+            note(f"--int8 would spoil the answers of {choice.name}, so that model runs without it")
+            in_int8 = False
+        if in_int8:
+            quantise(self.network)
         elif not exact and has_fast_bfloat16(self.device):
             self.network.bfloat16()
         else:
@@ -128,8 +145,7 @@ class FrozenModel:
         """On sentences, or given two sequences, on pairs."""
         if not texts[0]:
             return
-        limit = min(MAX_PIECES, self.tokenizer.model_max_length)
-        encoded = self.tokenizer(*map(list, texts), truncation=True, max_length=limit)
+        encoded = self.tokenizer(*map(list, texts), truncation=True, max_length=self.max_pieces)
         for rows in self._batches([len(ids) for ids in encoded["input_ids"]]):
             columns = {key: [values[row] for row in rows] for key, values in encoded.items()}
             inputs = self.tokenizer.pad(columns, return_tensors="pt").to(self.device)
@@ -146,12 +162,3 @@ class FrozenModel:
                 rows = []
             rows.append(row)
         yield rows
-
-
-def _quantise(network: torch.nn.Module) -> None:
-    with warnings.catch_warnings():
-        # torch calls this deprecated, and has nothing else built in.
-        warnings.simplefilter("ignore")
-        quantization = torch.ao.quantization
-        scheme = {torch.nn.Linear: quantization.per_channel_dynamic_qconfig}
-        quantization.quantize_dynamic(network, scheme, inplace=True)
