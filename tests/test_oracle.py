@@ -1,5 +1,6 @@
 """The oracle, `label` and `fit-oracle`."""
 
+import json
 import math
 import os
 from itertools import count, permutations, product
@@ -8,13 +9,16 @@ import pytest
 import torch
 from commands import ROOT, inline, para, run, write
 from toy_pairs import WORDS, tiny_nli, write_pairs
+from transformers import AutoTokenizer, DebertaV2Config, DebertaV2ForSequenceClassification
 
 from fairseq_para.entailment import fit_oracle, label
 from fairseq_para.entailment.oracle import Oracle
 from fairseq_para.entailment.oracle_training import Training, allowed_classes, label_loss
 from fairseq_para.entailment.pairs import Pair
+from fairseq_para.entailment.polarity import PolarOracle
 from fairseq_para.entailment.relations import CLASSES, PARAPHRASE_RELATIONS
-from fairseq_para.pretrained.choices import ModelChoice
+from fairseq_para.pretrained.choices import FAST_ORACLE, ORACLE, ModelChoice
+from fairseq_para.pretrained.precision import MixedLinear
 
 PAIRS = [Pair(f"{a} {b}", f"{b} is {a}") for a, b in permutations(WORDS, 2)]
 
@@ -46,6 +50,7 @@ def test_a_likelihood_is_the_product_of_both_directions():
     verdicts = Told().verdicts([Pair("neutral", "entailment", x) for x in PARAPHRASE_RELATIONS])
     assert [x.likelihood for x in verdicts] == pytest.approx([0.1 * 0.8, 0.1 * 0.1, 0.8 * 0.8])
     assert [x.confirmed for x in verdicts] == [False, False, True]
+    assert {x.classes for x in verdicts} == {("neutral", "entailment")}
 
 
 def test_skipping_hopeless_pairs_confirms_the_same_ones(nli):
@@ -101,7 +106,7 @@ def test_label_resumes_after_its_last_whole_chunk(nli, tmp_path, monkeypatch, ch
     monkeypatch.setattr(label, "PAIRS_AT_ONCE", 50)
     path, out = write_pairs(tmp_path / "pairs", [Pair(), *PAIRS]), tmp_path / "out"
     whole, command = inline("label", path, "--oracle", nli).ok(), ["label", path, "--out", out]
-    stopped(command := [*command, "--oracle", nli], monkeypatch, Oracle, "relations", chunks)
+    stopped(command := [*command, "--oracle", nli], monkeypatch, PolarOracle, "relations", chunks)
     with open(partial := tmp_path / "out.partial", "ab") as file:
         file.write(torn)
     resumed = f"resuming after {50 * chunks} lines\n" * bool(chunks)
@@ -125,6 +130,52 @@ def test_label_never_mixes_or_overwrites(nli, agreeable, tmp_path):
     for changed in (PAIRS[:2], PAIRS[:4], PAIRS[1:4]):
         write_pairs(path, changed)
         assert "other pairs" in inline(*command).refusal()
+
+
+@pytest.mark.parametrize(
+    ("is_older", "name", "relation"),
+    [(True, FAST_ORACLE, "forward"), (False, ORACLE, "reverse")],
+)
+def test_a_stopped_run_ends_as_it_began(tmp_path, monkeypatch, is_older, name, relation):
+    class Deleting(Oracle):
+        def __init__(self, choice, *_, **__):
+            loaded.append(choice.name)
+
+        def classes(self, pairs):
+            return ["entailment" if x.target in x.source else "neutral" for x in pairs]
+
+    loaded = []
+    monkeypatch.setattr("fairseq_para.entailment.oracle.Oracle", Deleting)
+    monkeypatch.setattr(label, "PAIRS_AT_ONCE", 1)
+    path, out = write(tmp_path / "pairs", ["No dog runs far\tNo dog runs"] * 2), tmp_path / "out"
+    stopped(command := ["label", path, "--out", out], monkeypatch, PolarOracle, "relations", 1)
+    if is_older:
+        record = json.loads((tmp_path / ".out.run").read_text())
+        record["run"] = {"oracle": FAST_ORACLE, "oracle_labels": None, "int8": False}
+        (tmp_path / ".out.run").write_text(json.dumps(record))
+    assert "resuming after 1 lines" in inline(*command).ok().err
+    assert (loaded[-1], out.read_text().split()[-1]) == (name, relation)
+
+
+def test_int8_keeps_small_features_beside_huge_ones():
+    torch.manual_seed(0)
+    layer, inputs = torch.nn.Linear(128, 32).requires_grad_(False), torch.randn(2, 20, 128)
+    inputs[..., 7] *= 300  # A feature that is huge in every token,
+    inputs[0, 0] *= 300  # and a token that is huge in every feature.
+    exact = layer(inputs)
+    assert (MixedLinear(layer)(inputs) - exact)[1].abs().max() < 0.05
+
+
+def test_int8_is_left_out_for_deberta(nli, tmp_path):
+    sizes = {"hidden_size": 32, "pooler_hidden_size": 32, "intermediate_size": 32, "vocab_size": 32}
+    config = DebertaV2Config(
+        **sizes, num_hidden_layers=1, num_attention_heads=1, id2label=dict(enumerate(CLASSES))
+    )
+    DebertaV2ForSequenceClassification(config).save_pretrained(tmp_path)
+    AutoTokenizer.from_pretrained(nli).save_pretrained(tmp_path)
+    command = ["label", write_pairs(tmp_path / "pairs", PAIRS[:1]), "--int8", "--device", "cpu"]
+    assert "runs without it" in inline(*command, "--oracle", tmp_path).ok().err
+    assert "runs without it" not in inline(*command, "--oracle", nli).ok().err
 
 
 def test_a_two_class_label_allows_both_other_classes():

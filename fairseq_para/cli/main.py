@@ -25,6 +25,7 @@ from fairseq_para.cli import (
     score_paraphrases,
     score_ratings,
     sweep,
+    verify,
 )
 from fairseq_para.errors import USER_ERROR_STATUS, CommandFailed, InputError
 
@@ -32,7 +33,7 @@ SUBCOMMANDS = {
     module.__name__.rpartition(".")[2].replace("_", "-"): module
     for module in (
         *(fit, predict, prepare, score, sweep, report),
-        *(fit_paraphraser, paraphrase, augment, label, pairs, score_paraphrases),
+        *(fit_paraphraser, paraphrase, verify, augment, label, pairs, score_paraphrases),
         *(fit_oracle, rating_sheet, score_ratings, flags),
     )
 }

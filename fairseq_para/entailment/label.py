@@ -10,13 +10,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fairseq_para.entailment.pairs import Pair
+from fairseq_para.entailment.polarity import PolarOracle
 from fairseq_para.entailment.relations import INVALID
 from fairseq_para.errors import InputError
 from fairseq_para.files.reading import name_of, read_json
 from fairseq_para.files.resuming import Entries, GrowingFile, Record
 from fairseq_para.files.streaming import chunks, count_lines
 from fairseq_para.files.versions import stamp
-from fairseq_para.pretrained.choices import ModelChoice
+from fairseq_para.pretrained.choices import FAST_ORACLE, ORACLE, ModelChoice
 from fairseq_para.progress import counted_chunks, note
 
 if TYPE_CHECKING:
@@ -34,6 +35,7 @@ class Labelling:
     device: str | None
     keeps_labels: bool = False
     counts: Counter[str] = field(default_factory=Counter, init=False)
+    _minds_polarity: bool = field(default=True, init=False)
 
     def lines(self) -> Iterator[str]:
         total = count_lines(self.path, self.read)
@@ -43,10 +45,13 @@ class Labelling:
     def write(self, out: Path) -> None:
         """`out` appears when it is whole. Until then, the work is in `out.partial`."""
         total, pairs = count_lines(self.path, self.read), self.read(self.path)
-        older = out.with_name(f".{out.name}.oracle")
-        output = GrowingFile(out, Record.beside(out, partial(_format_2_record, older, out)))
-        with output.claim("label", _made_from(self.oracle)):
-            older.unlink(missing_ok=True)
+        # A run of an earlier release ends as it began, so that one file has one kind of label.
+        begun = _begun_run(out)
+        self._minds_polarity = not begun or "polarity" in begun
+        made_from = _made_from(self.oracle) | ({"polarity": True} if self._minds_polarity else {})
+        output = GrowingFile(out, _record(out))
+        with output.claim("label", made_from):
+            _format_2_path(out).unlink(missing_ok=True)
             if out.exists():
                 self._skip_labelled(pairs, out, is_whole=True)
                 note(f"{out} is already labelled")
@@ -87,10 +92,29 @@ class Labelling:
         return labelled
 
     @cached_property
-    def _oracle(self) -> Oracle:
+    def _oracle(self) -> Oracle | PolarOracle:
         from fairseq_para.entailment.oracle import Oracle  # Imports torch, which takes seconds.
 
-        return Oracle(self.oracle, self.device, exact=False)
+        oracle = Oracle(self.oracle, self.device, exact=False)
+        return PolarOracle(oracle) if self._minds_polarity else oracle
+
+
+def default_oracle(out: Path | None) -> str:
+    """A run that was begun with the default of an earlier release keeps it."""
+    return FAST_ORACLE if out and _begun_run(out).get("oracle") == FAST_ORACLE else ORACLE
+
+
+def _begun_run(out: Path) -> Entries:
+    is_begun = out.exists() or GrowingFile.partial_of(out).exists()
+    return dict(_record(out).read().get("run", {})) if is_begun else {}
+
+
+def _record(out: Path) -> Record:
+    return Record.beside(out, partial(_format_2_record, _format_2_path(out), out))
+
+
+def _format_2_path(out: Path) -> Path:
+    return out.with_name(f".{out.name}.oracle")
 
 
 def _made_from(oracle: ModelChoice) -> dict[str, object]:

@@ -12,17 +12,19 @@ from fairseq_para.entailment.relations import (
     CONTRADICTION,
     DIRECTIONS,
     ENTAILMENT,
+    EQUIVALENT,
     NEUTRAL,
     REVERSE,
     relation_of,
 )
 from fairseq_para.errors import InputError
 from fairseq_para.pretrained.choices import ModelChoice
-from fairseq_para.pretrained.loading import FrozenModel, from_pretrained
+from fairseq_para.pretrained.loading import MAX_PIECES, FrozenModel, from_pretrained
 
 # Below this chance of the entailment that a relation needs, the other direction is not asked.
 HOPELESS = 0.05
 _CACHED_PAIRS = 50_000  # Some tens of megabytes.
+_ADDED_PIECES = 8  # More than the marks that any tokenizer puts around a pair.
 _STEM_LETTERS = 6  # "entails" and "contradictory" name the classes too.
 
 Chances = Mapping[str, float]  # For each of `CLASSES`.
@@ -31,6 +33,9 @@ Chances = Mapping[str, float]  # For each of `CLASSES`.
 class Verdict(NamedTuple):
     likelihood: float  # The product of the two directions' chances.
     confirmed: bool  # Each direction's likeliest class is the one that the relation needs.
+    # The likeliest classes of X → Y and of Y → X. One that was not asked is empty.
+    classes: tuple[str, str] = ("", "")
+    is_cut: bool = False  # The model saw only the start of the pair.
 
 
 def class_names(choice: ModelChoice) -> list[str]:
@@ -56,11 +61,14 @@ def class_order(names: Sequence[str], choice: ModelChoice) -> list[str]:
 
 
 class Oracle:
+    _max_pieces = MAX_PIECES
+
     def __init__(
         self, choice: ModelChoice, device: str | torch.device | None = None, exact: bool = True
     ) -> None:
         self._order = class_order(class_names(choice), choice)
         self._model = FrozenModel("AutoModelForSequenceClassification", choice, device, exact)
+        self._max_pieces = self._model.max_pieces
         self._cache: OrderedDict[tuple[str, str], Chances] = OrderedDict()
 
     def chances(self, pairs: Sequence[Pair]) -> list[Chances]:
@@ -88,16 +96,26 @@ class Oracle:
     def verdicts(self, pairs: Sequence[Pair]) -> list[Verdict]:
         """Whether each pair stands in its relation, which must be a paraphrase relation."""
         # Turned round, `reverse` is `forward`, so the first direction always has to entail.
-        pairs = [pair.turned() if pair.relation == REVERSE else pair for pair in pairs]
-        ahead = self.chances(pairs)
+        asked = [pair.turned() if pair.relation == REVERSE else pair for pair in pairs]
+        ahead = self.chances(asked)
         hopeful = [row for row, chances in enumerate(ahead) if chances[ENTAILMENT] >= HOPELESS]
-        turned_pairs = [pairs[row].turned() for row in hopeful]
-        verdicts = [Verdict(0.0, False)] * len(pairs)
-        for row, back in zip(hopeful, self.chances(turned_pairs), strict=True):
-            needed = DIRECTIONS[pairs[row].relation]
-            likelihood = ahead[row][needed[0]] * back[needed[1]]
-            verdicts[row] = Verdict(likelihood, (likeliest(ahead[row]), likeliest(back)) == needed)
-        return verdicts
+        back = dict(zip(hopeful, self.chances([asked[x].turned() for x in hopeful]), strict=True))
+        return [self._verdict(pair, ahead[row], back.get(row)) for row, pair in enumerate(pairs)]
+
+    def _verdict(self, pair: Pair, first: Chances, second: Chances | None) -> Verdict:
+        found = (likeliest(first), likeliest(second) if second else "")
+        classes = (found[1], found[0]) if pair.relation == REVERSE else found
+        needed = ENTAILMENT if pair.relation == EQUIVALENT else NEUTRAL
+        likelihood = first[ENTAILMENT] * second[needed] if second else 0.0
+        return Verdict(
+            likelihood, classes == DIRECTIONS[pair.relation], classes, self._is_cut(pair)
+        )
+
+    def _is_cut(self, pair: Pair) -> bool:
+        # A piece holds at least a byte, so most pairs need no counting.
+        if len(f"{pair.source}{pair.target}".encode()) + _ADDED_PIECES <= self._max_pieces:
+            return False
+        return len(self._model.tokenizer(pair.source, pair.target)["input_ids"]) > self._max_pieces
 
 
 def likeliest(chances: Chances) -> str:

@@ -48,6 +48,11 @@ _PAIRS = Schema(
 
 def read_pairs(path: PathLike, columns: Columns = NO_COLUMNS) -> Iterator[Pair]:
     """An empty line among `X<TAB>Y` lines gives an empty pair, so that answers stay aligned."""
+    return (pair for _, pair in placed_pairs(path, columns))
+
+
+def placed_pairs(path: PathLike, columns: Columns = NO_COLUMNS) -> Iterator[tuple[str, Pair]]:
+    """Each pair after its file and line, for messages."""
     for number, fields in Opened(path, columns, is_live=True).records(_PAIRS):
         place = f"{name_of(path)}, line {number}"
         pair = Pair(**{key: clean(text, place) for key, text in fields.items()})
@@ -55,9 +60,8 @@ def read_pairs(path: PathLike, columns: Columns = NO_COLUMNS) -> Iterator[Pair]:
             raise InputError(
                 f"{place}: a relation stands where Y should; write X<TAB>Y<TAB>relation"
             )
-        yield pair._replace(
-            relation=pair.relation and parse_relation(pair.relation, place, RELATIONS)
-        )
+        relation = pair.relation and parse_relation(pair.relation, place, RELATIONS)
+        yield place, pair._replace(relation=relation)
 
 
 def read_paraphrase_pairs(path: PathLike, columns: Columns = NO_COLUMNS) -> list[Pair]:
