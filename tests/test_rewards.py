@@ -8,7 +8,6 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fairseq_para.entailment.checks import failed_check
 from fairseq_para.entailment.oracle import Verdict
 from fairseq_para.entailment.pairs import Pair
 from fairseq_para.modules.policy import advantages, policy_loss, sum_steps, without_dropout
@@ -25,61 +24,6 @@ from fairseq_para.rewards.similarity import (
     rescaled,
 )
 from fairseq_para.rewards.weights import RewardWeights
-
-SOURCE = "Two dogs chase the cat of Tom"
-
-
-@pytest.mark.parametrize(
-    ("output", "relation", "check"),
-    [
-        (" . ", "forward", "empty"),
-        ("two DOGS, chase thecat of Tom!", "equivalent", "unchanged"),
-        ("Two dogs chase the cat the cat of Tom", "reverse", "degenerate"),
-        ("Two, dogs, chase, a cat of Tom", "equivalent", "degenerate"),
-        ("Dogs", "forward", "degenerate"),
-        ("-2 dogs chase the cat of Tom", "equivalent", "number"),
-        ("Two <unk> chase the cat of Tom", "forward", "degenerate"),
-        ("Two dogs don't chase the cat of Tom", "reverse", "negation"),
-        ("Three dogs chase the cat of Tom", "forward", "number"),
-        ("Dogs chase the cat of Tom", "equivalent", "number"),
-        ("Two dogs chase the cat of Tim", "reverse", "name"),
-        ("The cat of Tom chases two dogs", "equivalent", "roles"),
-        ("Two dogs are chased by the cat of Tom", "equivalent", "roles"),
-        ("2 dogs run after the cat of Tom", "equivalent", None),
-        ("The cat of Tom is being chased by two dogs", "equivalent", None),
-        ("Two dogs chase the cat of Tom by a lake", "reverse", None),
-        ("Dogs chase a cat", "forward", None),
-        ("Two dogs chase the 3 cats of Tom and Ann", "reverse", None),
-    ],
-)
-def test_checks(output, relation, check):
-    assert failed_check(Pair(SOURCE, output, relation)) == check
-
-
-@pytest.mark.parametrize(
-    ("output", "check"),
-    [("A dog running", "fragment"), ("A dog runs", None), ("The dog's running", None)],
-)
-def test_a_sentence_keeps_its_verb(output, check):
-    assert failed_check(Pair("A dog is running", output, "equivalent")) == check
-
-
-@pytest.mark.parametrize(
-    ("source", "output", "check"),
-    [
-        ("Is a dog here?", "A dog is here", "marks"),
-        ("A dog is here now!", "Now! a dog is here!", "marks"),
-        ('"A dog is here," she said', 'The dog is here," she said', "marks"),
-        ("Is a dog here?", "Is the dog here?", None),
-    ],
-)
-def test_questions_and_quotes_stay_whole(source, output, check):
-    assert failed_check(Pair(source, output, "equivalent")) == check
-
-
-def test_an_opening_name_may_not_be_respelled():
-    assert failed_check(Pair("Tilda sings", "Hilda sings", "equivalent")) == "name"
-    assert failed_check(Pair("Kids sing", "Children sing", "equivalent")) is None
 
 
 def test_moving_mass_is_exact():

@@ -17,11 +17,18 @@ _QUESTION = re.compile(
     r"|has|can|could|should|would|(?:do|have|will)(?= (?:i|you|we|they|the|any|there)\b))\b",
     re.I,
 )
+# A question puts a verb before its subject, and the clause in "When it rains ..." does not.
+_CLAUSE = re.compile(
+    r"(?:when|where) (?!(?:is|are|was|were|am|do|does|did|has|have|had|can|could|shall|should"
+    r"|will|would|may|might|must|to|in|on|at|else|exactly)(?:n?['’]?t)?\b)\w+ \w+ \w+ \w"
+    r"|(?:what|how|why) (?:i|you|he|she|it|we|they) (?:\w+ ){1,6}(?:is|was) \w",
+    re.I,
+)
 _FINAL_ABBREVIATION = re.compile(r"\b(?:[A-Za-z]\.){2,5}$")
 
 
 def opens_question(text: str) -> bool:
-    return bool(_QUESTION.match(text))
+    return bool(_QUESTION.match(text)) and not _CLAUSE.match(text)
 
 
 def plain(text: str) -> str:

@@ -1,0 +1,84 @@
+"""The cheapest hotel does not become a cheap one, or a cheaper one."""
+
+from collections.abc import Iterator
+
+from fairseq_para.entailment.checks.english import listed
+from fairseq_para.entailment.checks.flaw import Flaw, difference
+from fairseq_para.entailment.checks.sentence import Sentence
+from fairseq_para.entailment.relations import FORWARD, REVERSE
+
+# An ending alone would also find "forest", "request" and "Budapest".
+_ADJECTIVES = listed(
+    """big bold brave brief bright broad busy calm cheap clean clear close cold cool costly cute
+    dark deadly dear deep dense dirty dry dull early easy fair far fast fat few fierce fine firm fit
+    flat fresh friendly full funny gentle grand great happy hard harsh healthy heavy high hot huge
+    kind large late lazy light long loud low lucky mild narrow near neat new nice noisy odd old poor
+    pretty pricey pure quick quiet rare rich risky rough sad safe scary shallow sharp short sick
+    simple slim slow small smart smooth soft steep strange strict strong sunny sweet tall tasty
+    thick thin tight tiny tough ugly warm weak wealthy wet wide wild wise young"""
+)
+
+
+def _graded(adjective: str, ending: str) -> set[str]:
+    roots = (adjective, adjective + adjective[-1], adjective.removesuffix("e"))
+    return {root + ending for root in (*roots, adjective.rstrip("ey") + "i")}
+
+
+_SUPERLATIVES = {form: word for word in _ADJECTIVES for form in _graded(word, "est")}
+_SUPERLATIVES |= {"best": "good", "worst": "bad", "farthest": "far", "furthest": "far"}
+_SUPERLATIVES |= {"eldest": "old"}
+_COMPARATIVES = {form: word for word in _ADJECTIVES for form in _graded(word, "er")}
+_COMPARATIVES |= {"better": "good", "worse": "bad"}
+_EXTREMES = listed(
+    """most least top maximum minimum max min peak record leading first last final optimal ideal
+    favourite favorite majority mostly mainly main primary foremost utmost recent current"""
+)
+_ABOVE_ALL = listed("any all other ever no never nothing nobody anyone anything")
+
+Grades = dict[tuple[str, str], int]  # The place of each adjective and its grade.
+
+
+def degree_flaw(source: Sentence, output: Sentence, relation: str) -> Flaw | None:
+    ours, theirs = dict(_grades(source)), dict(_grades(output))
+    if not (ours or theirs):
+        return None
+    for (word, grade), place in ours.items():
+        other = "least" if grade == "most" else "most"
+        if grade != "more" and (word, other) in theirs and (word, grade) not in theirs:
+            old, new = _text(source, place), _text(output, theirs[word, other])
+            return difference("degree", "superlative", [old], [new])
+    lost = [] if relation == FORWARD else _unmatched(source, ours, output, theirs)
+    added = [] if relation == REVERSE else _unmatched(output, theirs, source, ours)
+    return difference("degree", "comparison", lost, added)
+
+
+def _grades(sentence: Sentence) -> Iterator[tuple[tuple[str, str], int]]:
+    for place, word in enumerate(sentence.words):
+        before = sentence.word(place - 1)
+        if word in _SUPERLATIVES and (sentence.word(place - 2), word) != ("at", "latest"):
+            yield (_SUPERLATIVES[word], "most"), place
+        elif word in ("most", "least") and before != "at":
+            yield (sentence.word(place + 1), word), place
+        elif word in _COMPARATIVES and before not in ("no", "not"):
+            yield (_COMPARATIVES[word], "more"), place
+
+
+def _unmatched(sentence: Sentence, ours: Grades, other: Sentence, theirs: Grades) -> list[str]:
+    grades = {grade for _, grade in theirs}
+    compares = "more" in grades or bool(
+        other.vocabulary & {"than", "more", "less", "as", "compared"}
+    )
+    is_extreme = bool(grades - {"more"}) or bool(other.vocabulary & _EXTREMES - sentence.vocabulary)
+    is_extreme |= compares and bool(other.vocabulary & _ABOVE_ALL)
+    if is_extreme:
+        return []
+    # A comparative has too many other wordings to be missed, unless its plain form took its place.
+    plain = frozenset() if compares else other.vocabulary - sentence.vocabulary
+    return [
+        _text(sentence, x) for (word, grade), x in ours.items() if grade != "more" or word in plain
+    ]
+
+
+def _text(sentence: Sentence, place: int) -> str:
+    has_adjective = sentence.words[place] in ("most", "least") and sentence.is_content(place + 1)
+    return sentence.written(place, place + has_adjective)

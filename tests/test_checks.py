@@ -1,0 +1,420 @@
+"""The rules that refuse a paraphrase, and the true rewordings that they must let through."""
+
+import re
+import time
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from fairseq_para.entailment.checks import (
+    Flaw,
+    change,
+    failed_check,
+    meaning_flaw,
+    protected_flaw,
+    wording_flaw,
+)
+from fairseq_para.entailment.pairs import Pair
+from fairseq_para.entailment.relations import PARAPHRASE_RELATIONS
+from fairseq_para.text.style import plain
+
+SOURCE = "Two dogs chase the cat of Tom"
+
+
+@pytest.mark.parametrize(
+    ("output", "relation", "check"),
+    [
+        (" . ", "forward", "empty"),
+        ("two DOGS, chase thecat of Tom!", "equivalent", "unchanged"),
+        ("Two dogs chase the cat the cat of Tom", "reverse", "degenerate"),
+        ("Two, dogs, chase, a cat of Tom", "equivalent", "degenerate"),
+        ("Dogs", "forward", "degenerate"),
+        ("-2 dogs chase the cat of Tom", "equivalent", "number"),
+        ("Two <unk> chase the cat of Tom", "forward", "degenerate"),
+        ("Two dogs don't chase the cat of Tom", "reverse", "negation"),
+        ("Three dogs chase the cat of Tom", "forward", "number"),
+        ("Dogs chase the cat of Tom", "equivalent", "number"),
+        ("Two dogs chase the cat of Tim", "reverse", "name"),
+        ("The cat of Tom chases two dogs", "equivalent", "roles"),
+        ("Two dogs are chased by the cat of Tom", "equivalent", "roles"),
+        ("2 dogs run after the cat of Tom", "equivalent", None),
+        ("The cat of Tom is being chased by two dogs", "equivalent", None),
+        ("Two dogs chase the cat of Tom by a lake", "reverse", None),
+        ("Dogs chase a cat", "forward", None),
+        ("Two dogs chase the 3 cats of Tom and Ann", "reverse", None),
+    ],
+)
+def test_checks(output, relation, check):
+    assert failed_check(Pair(SOURCE, output, relation)) == check
+
+
+@pytest.mark.parametrize(
+    ("output", "check"),
+    [("A dog running", "fragment"), ("A dog runs", None), ("The dog's running", None)],
+)
+def test_a_sentence_keeps_its_verb(output, check):
+    assert failed_check(Pair("A dog is running", output, "equivalent")) == check
+
+
+@pytest.mark.parametrize(
+    ("source", "output", "check"),
+    [
+        ("Is a dog here?", "A dog is here", "marks"),
+        ("A dog is here now!", "Now! a dog is here!", "marks"),
+        ('"A dog is here," she said', 'The dog is here," she said', "marks"),
+        ("Is a dog here?", "Is the dog here?", None),
+    ],
+)
+def test_questions_and_quotes_stay_whole(source, output, check):
+    assert failed_check(Pair(source, output, "equivalent")) == check
+
+
+def test_an_opening_name_may_not_be_respelled():
+    assert failed_check(Pair("Tilda sings", "Hilda sings", "equivalent")) == "name"
+    assert failed_check(Pair("Kids sing", "Children sing", "equivalent")) is None
+
+
+def rows(table):
+    return [tuple(line.split(" | ")) for line in table.strip().split("\n")]
+
+
+TRUE = """
+She is twenty-five | She is 25 years old
+One hundred and five guests came | There were 105 guests
+The town has 25,000 residents | Twenty-five thousand people live in the town
+It cost $1.5 million | The price was 1,500,000 dollars
+Take .5 mg | Take 0.5 milligrams
+Take 10 mcg twice daily | Take 10 micrograms two times a day
+Take one tablet every 8 hours | Every eight hours, take a tablet
+Take 5-10 mg once a day | Take between 5 and 10 mg daily
+The report comes out annually | The report is published every year
+Wait half an hour | Wait for 30 minutes
+Wait a quarter of an hour | Wait 15 minutes
+It took two and a half hours | It lasted 2.5 hours
+It was a two-hour drive | The drive took two hours
+Two thirds of voters agreed | 2/3 of the voters were in agreement
+Prices rose 10% | There was a 10 percent rise in prices
+Half of the class passed | 50% of the class passed
+About 200 people came | Roughly two hundred people attended
+You need at least 3 votes | You need 3 or more votes
+Over 40 firms applied | More than forty companies applied
+No more than 5 may enter | At most five may go in
+The limit is 60 mph | The limit is 60 miles per hour
+Water boils at 100°C | At 100 degrees Celsius, water boils
+One of the dogs barked | A dog barked
+Both sides agreed | The two sides reached an agreement
+He won for the first time | It was his first win
+She lives on the 3rd floor | Her home is on the third floor
+Sales doubled last year | Last year, sales were twice as high
+The rate fell from 7% to 4% | The rate dropped to 4 percent from 7 percent
+A sheep stands close to three dogs | A sheep stands near three dogs
+No one has seen it | Nobody has seen it
+Send it by Friday | Send it no later than Friday
+The report is due by Friday | The deadline for the report is Friday
+We met on Jan 5 | We met on 5 January
+It opened on March 3, 2020 | On the 3rd of March 2020, it opened
+Reply by 5 pm on Friday | Reply by Friday at 5 p.m.
+We open from Monday to Friday | We are open Monday through Friday
+He ruled from 1990 to 1995 | Between 1990 and 1995, he was the ruler
+The 1987 treaty ended the war | The war was ended by a treaty in 1987
+Set an alarm for 7 am tomorrow | Wake me up tomorrow at 7:00 in the morning
+Your order ships on {date}. | On {date}, your order will be sent.
+Run rm -rf ./build first. | First, execute `rm -rf ./build`.
+See https://example.org/a?b=1. | Have a look at https://example.org/a?b=1 for this.
+Write to help@example.org today | Today, send an email to help@example.org.
+Use the --force flag to overwrite it | To overwrite it, pass --force
+The function load_data() reads config.yaml | config.yaml is read by the load_data() function
+Hello %s, you have %d messages | Hi %s, there are %d messages for you
+It is a well-known and/or costly item | The item is famous and/or expensive
+The letter was written by Marlen | Marlen wrote the letter
+John's car broke down | The car of John stopped working
+Their house is big | There is a lot of room in their house
+Cats sleep all day | Cat naps last all day
+Recently, prices rose | Recent prices went up
+Researchers found a cure | Research has led to a cure
+Dr. Chen moved to the United States | Doctor Chen relocated to the U.S.
+A Japanese firm bought it | It was bought by a firm from Japan
+Paris is the capital of France | France's capital is Paris
+Paris is the capital of France | The capital of France is Paris
+How To Bake A Cake | How to make a cake
+He was not able to come | He was unable to come
+It is not possible to park here | Parking here is impossible
+She didn't pass the test | She failed the test
+The shop is never open on holidays | The shop is always closed on holidays
+There is no milk and no bread | There isn't any milk or bread
+He likes neither tea nor coffee | He does not like tea or coffee
+She not only sings but also dances | She both sings and dances
+Stay in unless it is sunny | Stay in if it is not sunny
+Don't forget to lock the door | Remember to lock the door
+You like tea, don't you? | You like tea, right?
+Tom is not so sure | Tom isn't so certain
+You must wear a helmet | You have to put on a helmet
+Visitors must sign in | Visitors are required to sign in
+The tenant shall pay the rent | The tenant must pay the rent
+It may rain | Perhaps it will rain
+The drug can cause nausea | The drug may lead to nausea
+You should rest | It is advisable to rest
+She can swim | She knows how to swim
+Guests may not smoke | Guests are not allowed to smoke
+He will probably win | He is likely to win
+It seems broken | It appears to be broken
+I can see the sea | The sea is visible to me
+Can you book a table? | Could you reserve a table?
+Can you book a table for me? | Please book me a table.
+Book a table for two | I'd like to reserve a table for two
+Can you find me a hotel? | I need a hotel.
+Can you tell me where the bank is? | Where is the bank?
+Turn off the lights | Switch the lights off
+If it rains, close the window | Shut the window in case of rain
+Preheat the oven. | The oven should be preheated.
+who wrote Dune | by whom was Dune written
+Who wrote Dune? | Tell me who the author of Dune is.
+is it raining today | does it rain today
+When does the train leave? | What time does the train depart?
+How much does it cost? | What is the price?
+Why did he leave? | For what reason did he go?
+How do I reset my password? | What are the steps to reset my password?
+What's the weather like in Oslo? | How is the weather in Oslo?
+Is the man who called here? | Has the caller arrived?
+call Dr. Chen | phone Dr. Chen
+What a day it was! | It was quite a day.
+When it rains the road floods | The road floods whenever it rains
+Change is hard | It is hard to change
+show the cheapest inns | show the least costly inns
+Get the latest version | Get the most recent version
+It is the tallest tower in town | No other tower in town is taller
+Most people agree | The majority of people agree
+They walked in the forest | They walked in the woods
+We got your request | We received what you asked for
+She flew to Budapest | Budapest is where she flew
+Maria thanked Omar | Omar was thanked by Maria
+Maria gave Omar a book | Omar was given a book by Maria
+Maria sold a car to Omar | Omar bought a car from Maria
+Maria married Omar | Omar married Maria
+Ann, Bob and Eve sang | Eve, Bob and Ann sang
+We saw Oslo and Bergen | We saw Bergen and Oslo
+He has red cars and green cars | He has green cars and red cars
+Tom ate rice and Mary ate bread | Mary ate bread and Tom ate rice
+The train runs from Oslo to Bergen | The train goes to Bergen from Oslo
+The red car is faster than the blue car | The blue car is slower than the red car
+Because the road was icy, the bus was late | The bus was late because the road was icy
+She left before he arrived | He arrived after she left
+Four people are performing music outdoors | Music is being performed by four people outdoors
+A man is carelessly holding a frog | A frog is being held carelessly by a man
+I know Tom knows that I know | I know that Tom knows I know
+A father is pushing his daughter | A daughter is being pushed by her father
+A dog is running and barking | A running dog barks
+Give thirty (30) days of notice | Give 30 days' notice
+He was born in Ulm in 1879 | He was born in 1879 in Ulm
+I need to cancel my order | I want to cancel my order
+How long does it take? | How much time does it take?
+Eve is the mother of Ann | Ann's mother is Eve
+We eat at six o'clock | We eat at 6
+He rarely goes out | He does not go out often
+"""
+# No relation allows these.
+FALSE = """
+Take .5 mg | Take 5 mg | number
+It weighs 1,5 kg | It weighs 15 kg | number
+Take 10 mcg | Take 10 mg | number
+Take it twice daily | Take it twice a week | number
+Take it twice daily | Take it once daily | number
+Take it every day | Take it every other day | number
+Give 5 mg/kg | Give 5 mg/day | number
+Wait a quarter hour | Wait a half hour | number
+Wait an hour | Wait a day | number
+Take one tablet | Take two tablets | number
+Exactly 12 came | About 12 came | number
+At least 12 came | At most 12 came | number
+More than 12 came | A total of 12 came | number
+It costs $5 | It costs 5 euros | number
+It was -8°C | It was 8°C | number
+It needs Python 3.10 | It needs Python 3.1 | number
+Meet at 5 pm | Meet at 5 am | number
+About 1.5 million came | About 1.5 billion came | number
+He finished first | He finished second | number
+play Rock the 2000's | play Rock the 2000s | number
+It is 5 square miles | It is 5 miles | number
+Reply within 30 days | Reply after 30 days | number
+Prices rose by 5% | Prices rose to 5% | number
+Come tomorrow morning | Come tomorrow evening | date
+Send it by Friday | Send it on Friday | date
+It was built before 1990 | It was built in 1990 | date
+We are shut until 5 May | We are shut from 5 May | date
+see you next monday | see you last monday | date
+It starts in June | It starts in July | date
+Do it today | Do it tomorrow | date
+Your order ships on {date}. | Your order ships on {day. | code
+Your order ships on {date}. | Your order ships soon. | code
+Your order ships soon. | Your order ships on {date}. | code
+Hello {name} | Hi {{name}} | code
+Run rm -rf ./build first. | Run rm -rf. | code
+Run rm -rf ./build first. | Run del -rf ./build first. | code
+Run rm -rf ./build first. | First run rm -rf ./build/cache. | code
+Run git pull now | Run git push now | code
+Call `load()` first | Call `Load()` first | code
+Open https://example.org/a | Open https://example.org/b | code
+Mail ann@example.org | Mail ann@example.com | code
+Edit /etc/hosts now | Edit the hosts file now | code
+Set max_size to zero | Set the max size to zero | code
+We met Anna there | Hanna met us there | name
+She was born in Austria | She was born in Australia | name
+Take vitamin A | Take a vitamin D | name
+It binds p53 | It binds p63 | name
+He was able to stop | He was unable to stop | negation
+The tenant may not keep pets | The tenant may keep pets | negation
+He is not tired and she is hungry | He is tired and she is not hungry | negation
+I don't think he is not here | I don't think he is here | negation
+You may leave | You must leave | modality
+You should rest | You must rest | modality
+The drug may cause nausea | The drug causes nausea | modality
+The drug causes nausea | The drug probably causes nausea | modality
+It is safe | It is hardly safe | modality
+He allegedly stole it | He stole it | modality
+Can you find me a hotel | Can I find me a hotel | request
+who wrote Dune | what wrote Dune | request
+When did he leave? | Why did he leave? | request
+How far is it? | How old is it? | request
+Did he leave? | When did he leave? | request
+is it raining today | it is raining today | request
+call Dr. Chen | Dr. Chen will call | request
+Close the door. | The door is closed. | request
+The door is closed. | Is the door closed? | request
+I paid the bill | You paid the bill | person
+We paid the bill | I paid the bill | person
+I gave you my key | I gave you your key | person
+It is the most useful tool | It is the least useful tool | degree
+Leeds won 2-1 | Leeds won 1-2 | roles
+Norvex acquired Altel | Altel bought Norvex | roles
+Ann is the mother of Eve | Eve is Ann's mother | roles
+I called you | You called me | roles
+Smith, who was born here, succeeded Jones | Jones, who was born here, succeeded Smith | roles
+He flew from New York to New Delhi | He took a flight to New York from New Delhi | roles
+Tea costs 5 and cake costs 10 | Tea costs 10 and cake costs 5 | roles
+Mix 10 g of salt and 5 g of sugar | Mix 5 g of salt with 10 g of sugar | roles
+Born in Rome, she died in Milan | Born in Milan, she died in Rome | roles
+Maria thanked Omar | Maria was thanked by Omar | roles
+Maria wrote to Omar | Omar has written to Maria | roles
+A man in a hat is pulling a horse | A horse is pulling a man in a hat | roles
+"""
+# The second sentence says less.
+DETAILS = """
+Ann bought 3 books in Rome on Monday | Ann bought books
+Take 10 mg twice daily | Take 10 mg
+A man with no hat is reading | A man is reading
+The shop, which may close soon, sells old maps | The shop sells old maps
+She chose the cheapest inn | She chose an inn
+"""
+
+
+@pytest.mark.parametrize(("source", "output"), rows(TRUE))
+def test_a_true_rewording_passes_both_ways(source, output):
+    pair = Pair(source, output, "equivalent")
+    assert (meaning_flaw(pair), meaning_flaw(pair.turned())) == (None, None)
+
+
+@pytest.mark.parametrize(("source", "output", "check"), rows(FALSE))
+def test_a_change_of_meaning_fails_in_every_relation(source, output, check):
+    flaws = [meaning_flaw(Pair(source, output, x)) for x in PARAPHRASE_RELATIONS]
+    assert [flaw and flaw.name for flaw in flaws] == [check] * 3
+
+
+@pytest.mark.parametrize(("longer", "shorter"), rows(DETAILS))
+def test_only_forward_may_drop_a_detail_and_only_reverse_may_add_one(longer, shorter):
+    for pair, allowed in ((Pair(longer, shorter), "forward"), (Pair(shorter, longer), "reverse")):
+        passed = [x for x in PARAPHRASE_RELATIONS if not meaning_flaw(pair._replace(relation=x))]
+        assert passed == [allowed]
+
+
+@pytest.mark.parametrize(
+    ("source", "output", "reason"),
+    [
+        ("Take 10 mcg", "Take 10\tmg", 'the quantity "10 mcg" became "10 mg"'),
+        ("Go twice daily", "Go twice a week", 'the frequency "daily" became "a week"'),
+        ("Pay by Friday", "Pay on Friday", 'the date "by Friday" became "on Friday"'),
+        ("Run rm -rf ./build first.", "Run it.", 'the command "rm -rf ./build" was lost'),
+        ("show the cheapest inns", "show the cheap inns", 'the comparison "cheapest" was lost'),
+        ("Fly to New York", "Fly to New Delhi", 'the name "New York" became "New Delhi"'),
+        ("Ann paid Bob", "Bob paid Ann", '"Ann" and "Bob" changed places or roles'),
+    ],
+)
+def test_a_reason_names_the_words(source, output, reason):
+    assert meaning_flaw(Pair(source, output, "equivalent")).reason == reason
+
+
+def test_keep_protects_more_in_every_relation():
+    keep = [re.compile(r"gold \w+")]
+    for relation in PARAPHRASE_RELATIONS:
+        pair = Pair("join the gold plan", "sign up for the gold plans", relation)
+        assert meaning_flaw(pair) is None
+        assert meaning_flaw(pair, keep).name == protected_flaw(pair, keep).name == "keep"
+        assert meaning_flaw(pair._replace(target="sign up for the gold plan"), keep) is None
+
+
+def test_protected_text_is_only_part_of_meaning():
+    assert protected_flaw(Pair("Ann may pay Bob", "Bob must not pay Ann", "equivalent")) is None
+    assert protected_flaw(Pair("Pay Bob 5", "Pay Bob 6", "equivalent")).name == "number"
+
+
+@pytest.mark.parametrize(
+    ("source", "output", "share"),
+    [
+        ("a b c d", "a b x d", 1 / 4),
+        ("a b", "a b c d e", 3 / 5),
+        ("I can't go, it's late.", "i cannot go; It is late", 0),
+        ("we do n't know", "We do not know", 0),
+        ("", "", 0),
+    ],
+)
+def test_change_is_word_edit_distance(source, output, share):
+    assert change(source, output) == pytest.approx(share)
+
+
+def test_only_an_equivalent_must_change_enough():
+    pair = Pair("the dog is very big", "the dog is very large", "equivalent")
+    assert wording_flaw(pair, 0.3) == Flaw("change", "only 20% of the words changed, under 30%")
+    assert wording_flaw(pair, 0.2) is None
+    assert wording_flaw(pair._replace(relation="forward"), 0.3) is None
+
+
+def test_a_copy_is_true_and_nothing_is_not():
+    assert meaning_flaw(Pair(SOURCE, SOURCE, "equivalent")) is None
+    assert meaning_flaw(Pair(SOURCE, "", "forward")).name == "empty"
+
+
+@pytest.mark.parametrize(
+    ("text", "is_question"),
+    [
+        ("When it rains the road floods", False),
+        ("Where the river bends there is a mill", False),
+        ("What he said was true", False),
+        ("When does the road flood", True),
+        ("when's the next train", True),
+        ("what time is it", True),
+        ("who wrote Dune", True),
+    ],
+)
+def test_only_a_question_gains_a_question_mark(text, is_question):
+    assert plain(text).endswith("?") == is_question
+
+
+PIECES = sorted({piece for line in rows(TRUE + FALSE.lstrip()) for piece in " ".join(line).split()})
+TEXTS = st.text() | st.lists(st.sampled_from([*PIECES, *"½²٣/-.\t\n"]), max_size=8).map(" ".join)
+
+
+@given(TEXTS, TEXTS, st.sampled_from(PARAPHRASE_RELATIONS))
+def test_any_text_gets_a_verdict_of_one_line(source, output, relation):
+    pair = Pair(source, output, relation)
+    for flaw in filter(None, (meaning_flaw(pair), protected_flaw(pair), wording_flaw(pair, 0.3))):
+        assert flaw.reason == " ".join(flaw.reason.split())
+
+
+@pytest.mark.parametrize(
+    "piece", ["a", "1", "a.", "a-", "a/", "{", "one ", "Ann not ", "-x ", "a_"]
+)
+def test_a_long_line_is_checked_quickly(piece):
+    line = piece * (20_000 // len(piece))
+    start = time.process_time()
+    meaning_flaw(Pair(f"so {line} ends", f"thus {line} stops", "equivalent"))
+    assert time.process_time() - start < 5  # Quadratic work would take minutes.
