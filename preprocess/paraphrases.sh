@@ -29,7 +29,8 @@ into "$out/parabank.tsv" fairseq-para pairs "$sets/parabank2-slice.tsv" --format
   --sample $((3 * percent))
 
 for name in captions tatoeba paranmt parabank; do
-  [[ -f $out/$name.labelled ]] || fairseq-para label "$out/$name.tsv" --int8 --out "$out/$name.labelled"
+  [[ -f $out/$name.labelled ]] || fairseq-para label "$out/$name.tsv" --int8 \
+    --oracle cross-encoder/nli-MiniLM2-L6-H768 --out "$out/$name.labelled"
 done
 
 # Every 50th pair is held out before it is turned round, so that no mirror image leaks. Past

@@ -43,7 +43,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add(
         "--similarity-model", default=SIMILARITY_MODEL, metavar="MODEL", help="default: %(default)s"
     )
-    add("--int8", action="store_true", help="run both on a CPU twice as fast, and less exactly")
+    add("--int8", action="store_true", help="run both on a CPU a little faster, and less exactly")
     add_seed(parser)
     add("extra", nargs="*", metavar="-- FLAGS", help="flags for fairseq-train")
 

@@ -60,7 +60,7 @@ class ErapConfig(FairseqDataclass):
     erap_oracle: str = flag(choices.FAST_ORACLE, "a three-way NLI model, by name or folder")
     erap_oracle_labels: Optional[str] = flag(None, "its classes in order, with commas")
     erap_similarity_model: str = flag(choices.SIMILARITY_MODEL, "the encoder of MoverScore")
-    erap_int8: bool = flag(False, "run both on a CPU in int8: twice as fast, and less exact")
+    erap_int8: bool = flag(False, "run both on a CPU in int8: a little faster, and less exact")
 
 
 @register_criterion("erap", dataclass=ErapConfig)
