@@ -8,6 +8,10 @@ fail() {
 
 command -v fairseq-para >/dev/null || fail "fairseq-para is not on the PATH; activate its environment"
 
+# The figures on SICK and ParaNMT were scored by this model.
+# shellcheck disable=SC2034
+small_judge=cross-encoder/nli-deberta-v3-xsmall
+
 # into FILE COMMAND...: FILE holds the command's whole output, or does not exist. Never repeated.
 into() {
   local file=$1

@@ -20,7 +20,7 @@ read -ra seeds <<<"${SEEDS:-1 2 3}"
 
 # augment NAME MODEL ROWS [FLAGS...]. Through the cache, a model paraphrases each sentence once.
 augment() {
-  into "$at/$1.log" fairseq-para augment "$2" "$at/$3.tsv" --out "$at/$1.tsv" \
+  into "$at/$1.log" fairseq-para augment "$2" "$at/$3.tsv" --out "$at/$1.tsv" --min-change 0 \
     --cache "$at/${2##*/}.cache" "${@:4}"
 }
 rows() {

@@ -16,7 +16,7 @@ shift 2
 
 fairseq-para fit-paraphraser --train "$text/train.tsv" --valid "$text/valid.tsv" \
   --out "$out/model" --int8 "$@"
-into "$out/paraphrase.txt" fairseq-para paraphrase "$out/model" "$text/sample.tsv"
+into "$out/paraphrase.txt" fairseq-para paraphrase "$out/model" "$text/sample.tsv" --min-change 0
 into "$out/scores.md" fairseq-para score-paraphrases "$out/paraphrase.txt" \
-  --test "$text/sample.tsv" --train "$text/train.tsv"
+  --test "$text/sample.tsv" --train "$text/train.tsv" --judge "$small_judge"
 cat "$out/scores.md"

@@ -81,7 +81,7 @@ model() {
 rerank() {
   once model "$2"
   into "$out/sample/$1.txt" fairseq-para paraphrase "$out/$2/checkpoint_best.pt" \
-    "$out/sick/sample.tsv" --unconfirmed --int8
+    "$out/sick/sample.tsv" --unconfirmed --int8 --min-change 0
 }
 
 decode() {
@@ -141,6 +141,6 @@ baseline=()
 [[ -f $out/sample/Pre-trained-A.txt ]] && baseline=(--baseline "$out/sample/Pre-trained-A.txt")
 {
   score test --no-judge
-  score sample "${baseline[@]}"
+  score sample --judge "$small_judge" "${baseline[@]}"
   python "$here/hypothesis_only.py" "$out" "${systems[@]}"
 } | tee "$out/tables.md"

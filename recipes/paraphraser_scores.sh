@@ -26,8 +26,9 @@ if [[ $parts == *unseen* ]]; then
   at=$out/unseen
   made_from "$at" "SENTENCES=${SENTENCES:-300}" "$data/paraphrase/paranmt/reference.txt"
   into "$at/requests.tsv" requests
-  into "$at/General.txt" fairseq-para paraphrase "$out/model" "$at/requests.tsv"
-  into "$at/scores.md" fairseq-para score-paraphrases "$at/General.txt" --test "$at/requests.tsv"
+  into "$at/General.txt" fairseq-para paraphrase "$out/model" "$at/requests.tsv" --min-change 0
+  into "$at/scores.md" fairseq-para score-paraphrases "$at/General.txt" --test "$at/requests.tsv" \
+    --judge "$small_judge"
   cat "$at/scores.md"
 fi
 
@@ -40,7 +41,9 @@ if [[ $parts == *sick* ]]; then
     -- --max-epoch 3 "$@"
   tuned=$at/aware/supervised
   into "$at/test/Fine-tuned.txt" fairseq-para paraphrase "$tuned" "$at/test.tsv" --fast
-  sample() { into "$at/sample/$1.txt" fairseq-para paraphrase "$2" "$at/sample.tsv" "$3"; }
+  sample() {
+    into "$at/sample/$1.txt" fairseq-para paraphrase "$2" "$at/sample.tsv" --min-change 0 "$3"
+  }
   sample "Fine-tuned" "$tuned" --fast
   sample "Fine-tuned, re-ranked" "$tuned" --unconfirmed
   sample "Rewarded" "$at/aware" --fast
@@ -48,7 +51,7 @@ if [[ $parts == *sick* ]]; then
   into "$at/test.md" fairseq-para score-paraphrases "$at/test/Fine-tuned.txt" \
     --test "$at/test.tsv" --train "$at/train.tsv" --no-judge
   into "$at/sample.json" fairseq-para score-paraphrases "$at"/sample/*.txt \
-    --test "$at/sample.tsv" --train "$at/train.tsv" --json
+    --test "$at/sample.tsv" --train "$at/train.tsv" --judge "$small_judge" --json
   cat "$at/test.md"
   python "$here/trade_off.py" "$at/sample.json" "$at/trade-off.svg"
 fi

@@ -15,13 +15,13 @@ from fairseq_para.augmenting import augment as workflow
 from fairseq_para.augmenting.copied_names import CopiedNames
 from fairseq_para.augmenting.state import SeenRows
 from fairseq_para.datasets.corpus import read_corpus
+from fairseq_para.entailment.checks import failed_check
 from fairseq_para.entailment.nli import NLI, read_nli
 from fairseq_para.entailment.oracle import Oracle
 from fairseq_para.entailment.pairs import Pair
-from fairseq_para.entailment.strict_checks import changes_request, loses_degree
 from fairseq_para.files.documents import Opened
 from fairseq_para.files.resuming import GrowingFile, Record
-from fairseq_para.paraphrasing.generator import ParaphraseGenerator
+from fairseq_para.paraphrasing.writers.trained import TrainedWriter
 
 P, SAME_P, LESS_P, MORE_P = (
     (answers := toy_answers("The small goat of Žyxwü is near a lake."))[0].source,
@@ -36,7 +36,8 @@ HEADER = "premise\thypothesis\tlabel"
 def augment(paraphraser, agreeable, tmp_path):
     def command(lines, *flags, name="in.tsv", out=None):
         path, out = write(tmp_path / name, lines), tmp_path / (out or f"new-{name}")
-        result = inline("augment", paraphraser, path, "--out", out, "--oracle", agreeable, *flags)
+        flags = ("--oracle", agreeable, "--min-change", 0, *flags)  # The toy changes one word.
+        result = inline("augment", paraphraser, path, "--out", out, *flags)
         result.path = out
         if out.exists() and out.suffix != ".gz":
             result.rows = [line.split("\t") for line in out.read_text().splitlines()]
@@ -112,8 +113,8 @@ def test_a_negated_sentence_gains_and_loses_no_detail(augment):
     ],
 )
 def test_a_request_must_stay_the_same_request(source, good, bad):
-    pairs = [Pair(source, output) for output in (good, bad)]
-    assert [changes_request(pair) or loses_degree(pair) for pair in pairs] == [False, True]
+    pairs = [Pair(source, output, "equivalent") for output in (good, bad)]
+    assert [bool(failed_check(pair)) for pair in pairs] == [False, True]
 
 
 def test_an_unconfirmed_relation_gives_no_row(augment):
@@ -295,7 +296,7 @@ def test_columns_of_other_names_are_read_and_written_back(augment, lines, fields
 
 def test_a_cache_spares_the_model(augment, tmp_path, monkeypatch):
     first = augment(many_rows(2), "--cache", tmp_path / "cache").ok()
-    monkeypatch.delattr(ParaphraseGenerator, "write")
+    monkeypatch.delattr(TrainedWriter, "write")
     assert augment(many_rows(2), "--cache", tmp_path / "cache", out="b").ok().rows == first.rows
 
 

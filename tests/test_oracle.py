@@ -18,7 +18,7 @@ from fairseq_para.entailment.pairs import Pair
 from fairseq_para.entailment.polarity import PolarOracle
 from fairseq_para.entailment.relations import CLASSES, PARAPHRASE_RELATIONS
 from fairseq_para.pretrained.choices import FAST_ORACLE, ORACLE, ModelChoice
-from fairseq_para.pretrained.precision import MixedLinear
+from fairseq_para.pretrained.int8 import MixedLinear
 
 PAIRS = [Pair(f"{a} {b}", f"{b} is {a}") for a, b in permutations(WORDS, 2)]
 

@@ -11,17 +11,20 @@ import fairseq_para
 from fairseq_para.entailment.oracle import Oracle
 from fairseq_para.entailment.pairs import Pair
 from fairseq_para.paraphrasing.pair_data import PairData
+from fairseq_para.paraphrasing.writers.interface import Written
+from fairseq_para.paraphrasing.writers.trained import TrainedWriter
 from fairseq_para.pretrained.choices import FAST_ORACLE, SIMILARITY_MODEL, ModelChoice
 from fairseq_para.rewards.similarity import MoverScore
 from fairseq_para.training.stored_model import StoredModel
 
+TIMID = ["--min-change", 0]  # The toy model changes one word.
 SAME, LESS, MORE = toy_answers("The small goat of Žyxwü is near a lake.")
 
 
 @pytest.fixture
 def paraphrase(paraphraser, agreeable, tmp_path):
     def answer(lines, *flags):
-        models = ["--oracle", agreeable, "--similarity-model", agreeable]
+        models = ["--oracle", agreeable, "--similarity-model", agreeable, *TIMID]
         return inline("paraphrase", paraphraser, write(tmp_path / "in", lines), *models, *flags)
 
     return answer
@@ -87,7 +90,8 @@ def test_fit_labels_trains_rewards_and_leaves_a_folder_that_can_be_moved(agreeab
 
     moved = out.rename(tmp_path / "moved")
     source = pairs[0].source
-    done = para("paraphrase", moved, "--relation", "equivalent", "--samples", 1, stdin=source)
+    flags = ["--relation", "equivalent", "--samples", 1, *TIMID]
+    done = para("paraphrase", moved, *flags, stdin=source)
     assert done.ok().out == f"{pairs[0].target}\n"
     first_stage = StoredModel(moved / "supervised")
     assert first_stage.oracle(None, None, int8=False).name == str(agreeable)
@@ -105,13 +109,19 @@ def test_a_folder_remembers_its_oracle_without_rewards_too(agreeable, tmp_path):
 
 def test_a_beam_is_tried_where_no_sample_qualifies(paraphraser, agreeable, monkeypatch):
     model = fairseq_para.load(paraphraser, oracle=str(agreeable), similarity_model=str(agreeable))
-    decode = model._generator.write
+    decode = TrainedWriter._decoded
     monkeypatch.setattr(
-        model._generator,
-        "write",
-        lambda x, how, seed: [[]] if "sampling" in how else decode(x, how, seed),
+        TrainedWriter,
+        "_decoded",
+        lambda writer, x, how: Written([[]]) if "sampling" in how else decode(writer, x, how),
     )
-    assert model.paraphrase([SAME.source], "equivalent") == [SAME.target]
+    assert model.paraphrase([SAME.source], "equivalent", min_change=0) == [SAME.target]
+
+
+def test_an_equivalent_that_changes_one_word_is_not_returned(paraphrase):
+    done = paraphrase([SAME.line()], "--samples", 1, "--min-change", 0.3).ok()
+    assert done.out == "\n"
+    assert "a lower --min-change" in done.err
 
 
 def test_fit_refuses_a_file_without_paraphrases(tmp_path):

@@ -14,7 +14,7 @@ from fairseq_para.modules.policy import advantages, policy_loss, sum_steps, with
 from fairseq_para.pretrained.choices import ModelChoice
 from fairseq_para.rewards.adversary import Adversary, penalty
 from fairseq_para.rewards.diversity import diversity
-from fairseq_para.rewards.ranking import Draft, rank
+from fairseq_para.rewards.ranking import Draft, Ranking, rank
 from fairseq_para.rewards.reward import Scorers, Scores
 from fairseq_para.rewards.similarity import (
     Cloud,
@@ -70,15 +70,26 @@ def test_tricks_earn_nothing_whichever_scorers_are_on(weights):
     assert asked == [good]
 
 
+def ranked(drafts, score, best):
+    rankings = [Ranking(best) for _ in drafts]
+    rank(drafts, score, rankings)
+    return [ranking.best() for ranking in rankings]
+
+
 @given(
     st.lists(st.lists(st.tuples(st.floats(-9, 0), st.floats(0, 1)), max_size=12)), st.integers(1, 3)
 )
 def test_ranking_finds_the_best_that_scoring_everything_would(inputs, best):
     def score(pairs):
-        return [Scores(confirmed=x > 0.3, consistency=x, similarity=1) for _, x, _ in pairs]
+        chances = [float(pair.source) for pair in pairs]
+        return [Scores(confirmed=x > 0.3, consistency=x, similarity=1) for x in chances]
 
-    drafts = [[Draft(Pair("", chance), log_prob) for log_prob, chance in x] for x in inputs]
-    for ranking, everything in zip(rank(drafts, score, best), rank(drafts, score, 99), strict=True):
+    drafts = [
+        [Draft(Pair(str(chance), str(n)), log_prob) for n, (log_prob, chance) in enumerate(x)]
+        for x in inputs
+    ]
+    few, many = ranked(drafts, score, best), ranked(drafts, score, 99)
+    for ranking, everything in zip(few, many, strict=True):
         assert [x.merit() for x in ranking] == [x.merit() for x in everything[:best]]
 
 
@@ -89,7 +100,7 @@ def test_ranking_weighs_reward_against_probability_and_skips_hopeless_drafts():
 
     asked, chances = [], {"wrong": 1 / 2, "poor": 1 / 4, "good": 1 / 16, "unlikely": 1 / 20}
     drafts = [Draft(Pair("", text), math.log(chance)) for text, chance in chances.items()]
-    ((winner,),) = rank([drafts], score, best=1)
+    ((winner,),) = ranked([drafts], score, best=1)
     assert (winner.draft.pair.target, winner.merit()) == ("good", pytest.approx(1 / 2))
     assert asked == ["wrong", "poor", "good"]
 

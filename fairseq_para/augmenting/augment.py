@@ -19,14 +19,22 @@ from fairseq_para.errors import InputError
 from fairseq_para.files.documents import Opened
 from fairseq_para.files.resuming import GrowingFile, Record
 from fairseq_para.files.schema import Entry
-from fairseq_para.paraphrasing.sampling import SearchSettings
+from fairseq_para.paraphrasing.sampling import ModelSettings, SearchSettings
 from fairseq_para.progress import counted_chunks, note
 
 ROWS_AT_ONCE = 64  # Enough to fill the models' batches, and little to lose when a run is stopped.
 
 
 class Augment:
-    def __init__(self, file: Opened, out: Path, rows: RowSettings, search: SearchSettings) -> None:
+    def __init__(
+        self,
+        file: Opened,
+        out: Path,
+        rows: RowSettings,
+        models: ModelSettings,
+        search: SearchSettings,
+    ) -> None:
+        self._models = models
         self._name, self._out, self._rows, self._search = file.name, out, rows, search
         self._kind = kind_of(file, rows, search)
         self._document = file.document(self._kind.schema, self._kind.added)
@@ -41,7 +49,7 @@ class Augment:
         with state.errors_naming(self._database, cache), ExitStack() as stack:
             given = self._read(stack.enter_context(closing(sqlite3.connect(""))))
             shared = stack.enter_context(state.shared_cache(cache)) if cache else None
-            models = Models(self._search)
+            models = Models(self._models, self._search)
             made_from = {"input": [given.digest, self._document.header()], **models.made_from}
             claim = self._output.claim("augment", made_from | asdict(self._rows))
             written = stack.enter_context(claim)

@@ -1,51 +1,23 @@
-"""The paraphraser and the oracle of one run of `augment`, each built when it is first needed."""
+"""The writer and the oracle of one run of `augment`, and all that its paraphrases depend on."""
 
-from __future__ import annotations
-
-import hashlib
-from functools import cached_property
-from pathlib import Path
-from typing import TYPE_CHECKING
-
-from fairseq_para.paraphrasing.sampling import SearchSettings
-
-if TYPE_CHECKING:
-    from fairseq_para.entailment.oracle import Oracle
-    from fairseq_para.paraphrasing.generator import ParaphraseGenerator
-
-_BLOCK_BYTES = 2**20  # A checkpoint may be too large to hold twice.
+from fairseq_para.paraphrasing.sampling import MIN_CHANGE, ModelSettings, SearchSettings
 
 
 class Models:
-    def __init__(self, search: SearchSettings) -> None:
-        self.search, self._stored = search, search.stored_paraphraser()
-        self._oracle = oracle = self._stored.oracle(
-            search.oracle, search.oracle_labels, search.int8
-        )
-        # All that a paraphrase depends on, beside its request. Caches hold digests of it.
+    def __init__(self, models: ModelSettings, search: SearchSettings) -> None:
+        from fairseq_para.paraphrasing.pipeline import Pipeline  # Imports torch: seconds.
+
+        writer = models.writer()
+        self.search, self.pipeline = search, Pipeline(writer, models, similarity_model=None)
+        oracle = self.pipeline.oracle_choice
         self.made_from: dict[str, object] = {
-            "model": _digest(self._stored.checkpoint),
+            "model": writer.identity(),
             "oracle": None if search.fast else [oracle.name, oracle.labels, oracle.int8],
-            "samples": search.samples,
+            "samples": search.samples or writer.samples,
             "seed": search.seed,
         }
-
-    @cached_property
-    def generator(self) -> ParaphraseGenerator:
-        from fairseq_para.paraphrasing.generator import ParaphraseGenerator  # Imports fairseq.
-
-        return ParaphraseGenerator(self._stored, self.search.device)
-
-    @cached_property
-    def oracle(self) -> Oracle:
-        from fairseq_para.entailment.oracle import Oracle  # Imports torch, which takes seconds.
-
-        return Oracle(self._oracle, self.search.device, exact=False)
-
-
-def _digest(path: Path) -> str:
-    digest = hashlib.sha256()
-    with open(path, "rb") as file:
-        while block := file.read(_BLOCK_BYTES):
-            digest.update(block)
-    return digest.hexdigest()
+        # Defaults are left out, so that runs which began before these flags existed can resume.
+        if search.keep:
+            self.made_from["keep"] = list(search.keep)
+        if search.min_change != MIN_CHANGE:
+            self.made_from["min_change"] = search.min_change

@@ -12,9 +12,9 @@ from fairseq_para.augmenting.rewording import Found, Request, Rewording
 from fairseq_para.augmenting.state import SeenRows, key_of
 from fairseq_para.entailment.nli import NLI, Example, parse_example
 from fairseq_para.entailment.pairs import Pair
+from fairseq_para.entailment.polarity import reverses_detail
 from fairseq_para.entailment.projection import RULES, UNCHANGED, Allowed, Change, agrees
 from fairseq_para.entailment.relations import EQUIVALENT
-from fairseq_para.entailment.strict_checks import reverses_detail
 from fairseq_para.files.schema import Changes, Entry
 from fairseq_para.text.tokens import letters
 
@@ -131,7 +131,9 @@ def _undoubted(
         return written
 
     def holds(examples: Sequence[Example]) -> dict[Example, bool]:
-        verdicts = rewording.models.oracle.classes([Pair(*example[:2]) for example in examples])
+        verdicts = rewording.models.pipeline.oracle.classes(
+            [Pair(*example[:2]) for example in examples]
+        )
         return {x: agrees(x.label, verdict) for x, verdict in zip(examples, verdicts, strict=True)}
 
     now = holds([new for _, new in written])

@@ -91,6 +91,9 @@ class Cache:
         found = json.dumps([texts, failure])
         self._database.execute("REPLACE INTO paraphrases VALUES (?, ?)", [key, found])
 
+    def commit(self) -> None:
+        self._database.commit()
+
 
 @contextmanager
 def shared_cache(path: Path) -> Iterator[Cache]:

@@ -6,10 +6,11 @@ from pathlib import Path
 from fairseq_para.datasets.splits import SEED
 from fairseq_para.errors import InputError
 from fairseq_para.files.reading import STANDARD_INPUT
-from fairseq_para.paraphrasing.sampling import RERANKING_SAMPLES
+from fairseq_para.paraphrasing.sampling import MIN_CHANGE
 from fairseq_para.paraphrasing.start import Start
+from fairseq_para.paraphrasing.writers.choice import DEFAULT_NAME, DEFAULT_WRITER, PARALLEL_REQUESTS
 from fairseq_para.parsing.settings import AUX_WEIGHTS, DEFAULT_AUX
-from fairseq_para.pretrained.choices import ENCODER, GENERATOR, findable
+from fairseq_para.pretrained.choices import ENCODER, GENERATOR, ORACLE, findable
 from fairseq_para.registered import PRETRAINED
 from fairseq_para.text.subwords import KINDS, SUBWORD_COUNT
 from fairseq_para.training.flags import TrainFlags
@@ -117,21 +118,39 @@ def start_of(args: Namespace) -> Start:
 
 
 def add_paraphraser(parser: ArgumentParser) -> None:
-    text = "a folder of fit-paraphraser, or one checkpoint file"
-    parser.add_argument("model", type=Path, metavar="DIR", help=text)
+    text = (
+        f"{DEFAULT_NAME} ({DEFAULT_WRITER}), another instruction model by name or folder, a "
+        "folder or checkpoint of fit-paraphraser, or with --url the server's name for its model"
+    )
+    parser.add_argument("model", metavar="WRITER", help=text)
 
 
 def add_search(parser: ArgumentParser) -> None:
     add = parser.add_argument
+    add_checks(parser)
+    add(
+        "--min-change",
+        type=fraction,
+        default=MIN_CHANGE,
+        metavar="SHARE",
+        help="the least word edit distance of an equivalent (default: %(default)s)",
+    )
     add(
         "--samples",
         type=positive_integer,
-        default=RERANKING_SAMPLES,
         metavar="N",
-        help="nucleus samples to choose among for each sentence (default: %(default)s)",
+        help="most drafts to choose among for each sentence (default: the writer's own)",
     )
-    add("--fast", action="store_true", help="plain beam search, which no oracle checks")
-    add_nli_model(parser, "--oracle", "the one that the model was fitted with")
+    add("--fast", action="store_true", help="the likeliest output, which nothing checks")
+    add("--url", help="an OpenAI-compatible server; its key is read from OPENAI_API_KEY")
+    add(
+        "--parallel",
+        type=positive_integer,
+        default=PARALLEL_REQUESTS,
+        metavar="N",
+        help="requests to the server at once (default: %(default)s)",
+    )
+    add_nli_model(parser, "--oracle", f"a folder's own, or {ORACLE}")
     add_speed_choices(parser)
     add_seed(parser)
 
@@ -155,7 +174,7 @@ def add_paraphrase_files(parser: ArgumentParser) -> None:
 
 def add_speed_choices(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("--int8", action="store_true", help="on a CPU: twice as fast, and less exact")
+    add("--int8", action="store_true", help="on a CPU: score a little faster, less exactly")
     add_device(parser)
 
 

@@ -19,7 +19,7 @@ from fairseq_para.entailment.projection import RULES, Change
 from fairseq_para.entailment.relations import PARAPHRASE_RELATIONS
 from fairseq_para.files.documents import Opened
 from fairseq_para.memory import bound_kernel_caches
-from fairseq_para.paraphrasing.sampling import SearchSettings
+from fairseq_para.paraphrasing.sampling import ModelSettings, SearchSettings
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -67,4 +67,5 @@ def _relations(text: str) -> list[str]:
 def run(args: Namespace) -> None:
     bound_kernel_caches()
     rows, search = settings_of(RowSettings, args), settings_of(SearchSettings, args)
-    print(Augment(Opened(args.file, args.columns), args.out, rows, search).run(args.cache))
+    models = settings_of(ModelSettings, args)
+    print(Augment(Opened(args.file, args.columns), args.out, rows, models, search).run(args.cache))

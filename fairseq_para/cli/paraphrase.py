@@ -7,7 +7,7 @@ from fairseq_para.cli.settings import settings_of
 from fairseq_para.entailment.relations import PARAPHRASE_RELATIONS
 from fairseq_para.memory import bound_kernel_caches
 from fairseq_para.paraphrasing.paraphrase import ParaphraseSettings, paraphrase_file
-from fairseq_para.paraphrasing.sampling import SearchSettings
+from fairseq_para.paraphrasing.sampling import ModelSettings, SearchSettings
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -21,13 +21,18 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="say the same, less or more (default: each line's own, after its last tab)",
     )
     add("--nbest", type=positive_integer, metavar="N", help="print N with scores, as JSON Lines")
-    add("--unconfirmed", action="store_true", help="also give samples that do not qualify")
+    add("--pairs", action="store_true", help="print X<TAB>Y<TAB>relation, as fit-paraphraser reads")
+    add("--unconfirmed", action="store_true", help="also give drafts that do not qualify")
     add_search(parser)
-    add("--similarity-model", metavar="MODEL", help="the encoder of MoverScore (default: likewise)")
+    add(
+        "--similarity-model",
+        metavar="MODEL",
+        help="the encoder of MoverScore (default: a folder's own, or none)",
+    )
 
 
 def run(args: Namespace) -> None:
     bound_kernel_caches()
     settings, search = settings_of(ParaphraseSettings, args), settings_of(SearchSettings, args)
-    for line in paraphrase_file(args.file, settings, search):
+    for line in paraphrase_file(args.file, settings, settings_of(ModelSettings, args), search):
         print(line, flush=True)

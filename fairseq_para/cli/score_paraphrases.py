@@ -9,10 +9,9 @@ from fairseq_para.entailment.relations import PARAPHRASE_RELATIONS
 from fairseq_para.errors import InputError
 from fairseq_para.evaluation.paraphrase_summary import as_tables
 from fairseq_para.evaluation.score_paraphrases import score_systems
-from fairseq_para.evaluation.usefulness import STRONG_JUDGE
 from fairseq_para.files.reading import name_of
 from fairseq_para.paraphrasing.requests import read_requests
-from fairseq_para.pretrained.choices import ModelChoice
+from fairseq_para.pretrained.choices import STRONG_JUDGE, ModelChoice
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -93,6 +93,11 @@ def _with_and(reading: Reading) -> Reading:
     return Reading(-reading.polarity, asked, reading.trigger or "or")
 
 
+def reverses_detail(text: str) -> bool:
+    """True if more words may say less, as "nobody sings well" says less than "nobody sings"."""
+    return bool(_Sentence.of(text).operators)
+
+
 def is_identical(pair: Pair) -> bool:
     return pair.source.split() == pair.target.split()
 

@@ -6,7 +6,6 @@ from fairseq_para.entailment.checks import change, is_unchanged, protected_flaw,
 from fairseq_para.entailment.pairs import Pair
 from fairseq_para.entailment.relations import EQUIVALENT, FORWARD, REVERSE
 
-STRONG_JUDGE = "facebook/bart-large-mnli"  # No command that writes paraphrases asks it.
 # Part of the score's definition, and so apart from any default that writers are tuned with.
 USEFUL_CHANGE = 0.3
 

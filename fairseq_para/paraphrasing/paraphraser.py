@@ -1,57 +1,56 @@
-"""What `fairseq_para.load` returns for a paraphraser: sampling, re-ranking and fast decoding."""
+"""What `fairseq_para.load` returns for a writer of paraphrases."""
 
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 
 from fairseq_para.datasets.splits import SEED
+from fairseq_para.entailment.pairs import Pair
+from fairseq_para.entailment.relations import parse_relation
 from fairseq_para.errors import InputError
-from fairseq_para.paraphrasing.generator import ParaphraseGenerator
-from fairseq_para.paraphrasing.sampling import RERANKING_SAMPLES
-from fairseq_para.pretrained import choices
-from fairseq_para.pretrained.choices import ModelChoice
-from fairseq_para.rewards.adversary import Adversary
-from fairseq_para.rewards.ranking import Candidate, merged, rank
-from fairseq_para.rewards.reward import Scorers
-from fairseq_para.rewards.weights import RewardWeights
-from fairseq_para.training.stored_model import StoredModel
+from fairseq_para.files.reading import clean
+from fairseq_para.paraphrasing.pipeline import Job, Pipeline
+from fairseq_para.paraphrasing.sampling import MIN_CHANGE, SearchSettings
+from fairseq_para.rewards.ranking import Candidate
 
 
 class Paraphraser:
-    def __init__(
-        self,
-        stored: StoredModel,
-        device: str | None,
-        oracle: str | None,
-        oracle_labels: str | None,
-        similarity_model: str | None,
-        int8: bool,
-    ) -> None:
-        """Unless others are named, it ranks with the models that it was fitted with."""
-        self._state, self._generator = stored.task_state, ParaphraseGenerator(stored, device)
-        encoder = similarity_model or stored.fitted_with("similarity_model")
-        self._choices = (
-            stored.oracle(oracle, oracle_labels, int8),
-            ModelChoice(encoder or choices.SIMILARITY_MODEL, "--similarity-model", int8=int8),
-        )
+    def __init__(self, pipeline: Pipeline) -> None:
+        self._pipeline = pipeline
 
     def paraphrase(
         self,
         lines: Iterable[str],
         relation: str | Sequence[str],
         *,
-        samples: int = RERANKING_SAMPLES,
+        samples: int | None = None,
         seed: int = SEED,
         fast: bool = False,
+        keep: Sequence[str] = (),
+        min_change: float = MIN_CHANGE,
     ) -> list[str]:
-        """One paraphrase for each line, or "" where no sample qualifies.
+        """One paraphrase for each line, or "" where no draft qualifies.
 
-        `relation` is one for all lines, or one for each. `fast` decodes by beam search, and
-        checks nothing.
+        `relation` is one for all lines, or one for each. The options mean what the flags of
+        `fairseq-para paraphrase` do.
         """
-        if fast:
-            return self._generator.likeliest(self._generator.sources(lines, relation))
-        rankings = self.ranked(lines, relation, samples, seed, best=1)
-        return [x[0].draft.pair.target if _confirmed(x) else "" for x in rankings]
+        search = SearchSettings(samples, fast, seed, keep, min_change)
+        rankings = self._ranked(lines, relation, search, best=1)
+        return [x[0].draft.pair.target if x and x[0].scores.confirmed else "" for x in rankings]
+
+    def alternatives(
+        self,
+        lines: Iterable[str],
+        relation: str | Sequence[str],
+        nbest: int,
+        *,
+        samples: int | None = None,
+        seed: int = SEED,
+        keep: Sequence[str] = (),
+        min_change: float = MIN_CHANGE,
+    ) -> list[list[str]]:
+        """For each line, up to `nbest` paraphrases that differ from each other, the best first."""
+        search = SearchSettings(samples, False, seed, keep, min_change)
+        rankings = self._ranked(lines, relation, search, nbest)
+        return [[x.draft.pair.target for x in its if x.scores.confirmed] for its in rankings]
 
     def ranked(
         self,
@@ -62,35 +61,31 @@ class Paraphraser:
         best: int,
     ) -> list[list[Candidate]]:
         """Each line's `best` candidates, with the confirmed ones first."""
-        generator = self._generator
-        first, second = generator.searches(samples)
-        sources = [*map(generator.unless_foreign, generator.sources(lines, relation))]
-        rankings = rank(generator.write(sources, first, seed), self._scorers, best)
-        short = [row for row, ranking in enumerate(rankings) if _confirmed(ranking) < best]
-        fresh = []
-        for row, drafts in zip(
-            short, generator.write([sources[row] for row in short], second, seed), strict=True
-        ):
-            ranked = {candidate.draft.pair for candidate in rankings[row]}
-            fresh.append([draft for draft in drafts if draft.pair not in ranked])
-        for row, ranking in zip(short, rank(fresh, self._scorers, best), strict=True):
-            rankings[row] = merged(rankings[row], ranking, best)
-        return rankings
+        return self._ranked(lines, relation, SearchSettings(samples, seed=seed), best)
 
     def predict(self, *args: object, **options: object) -> list[str]:
         raise InputError("this model is a paraphraser; use paraphrase, with a relation")
 
-    @cached_property
-    def _scorers(self) -> Scorers:
-        adversary = None
-        if self._state["tuning"]:
-            adversary = Adversary()
-            adversary.load_state_dict(self._state["tuning"]["adversary"])
-        counts = self._state["document_counts"]
-        return Scorers.load(
-            RewardWeights(), *self._choices, counts, adversary, self._generator.device
-        )
+    def _ranked(
+        self, lines: Iterable[str], relation: str | Sequence[str], search: SearchSettings, best: int
+    ) -> list[list[Candidate]]:
+        if best < 1:
+            raise InputError(f"the number of paraphrases must be at least 1, not {best}")
+        jobs = [Job(request, best) for request in _requests(lines, relation)]
+        return [answer.candidates for answer in self._pipeline.in_order(jobs, search)]
 
 
-def _confirmed(ranking: Sequence[Candidate]) -> int:
-    return sum(candidate.scores.confirmed for candidate in ranking)
+def _requests(lines: Iterable[str], relation: str | Sequence[str]) -> list[Pair]:
+    if isinstance(lines, str):
+        raise TypeError("paraphrase takes a list of lines; write paraphrase([line], ...)")
+    lines = list(lines)
+    relations = [relation] * len(lines) if isinstance(relation, str) else relation
+    if len(relations) != len(lines):
+        raise InputError(f"{len(lines):,} lines need as many relations, not {len(relations):,}")
+    requests = []
+    for number, (line, name) in enumerate(zip(lines, relations, strict=True), 1):
+        if not isinstance(line, str):
+            raise InputError(f"line {number} is {line!r}, not a string")
+        text = clean(line, place := f"line {number}")
+        requests.append(Pair(text, relation=text and parse_relation(name, place)))
+    return requests

@@ -11,6 +11,7 @@ MAX_PRETRAINED_BYTES = 1000  # So that any text fits the 1,024 positions of BART
 ORACLE = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
 FAST_ORACLE = "cross-encoder/nli-MiniLM2-L6-H768"  # Also that of stored work which names none.
 JUDGE = "cross-encoder/nli-deberta-v3-xsmall"
+STRONG_JUDGE = "facebook/bart-large-mnli"  # No command that writes paraphrases asks it.
 SIMILARITY_MODEL = "distilbert/distilbert-base-uncased"
 
 

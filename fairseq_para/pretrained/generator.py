@@ -5,7 +5,6 @@ Both are rows of the model's output layer, so they are the pretrained scores, wi
 that are in neither left out.
 """
 
-import inspect
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Final, NamedTuple
 
@@ -14,7 +13,7 @@ from torch import Tensor, nn
 
 from fairseq_para.pretrained.choices import ModelChoice
 from fairseq_para.pretrained.files import config_file, rebuild
-from fairseq_para.pretrained.loading import from_pretrained
+from fairseq_para.pretrained.loading import cache_argument, from_pretrained
 from fairseq_para.pretrained.precision import has_fast_bfloat16
 
 if TYPE_CHECKING:
@@ -61,9 +60,7 @@ class PretrainedGenerator(nn.Module):
         self.register_buffer("written", torch.tensor(written), persistent=False)
         opening = [network.config.decoder_start_token_id, *opening]
         self.register_buffer("opening", torch.tensor(opening), persistent=False)
-        # Later versions of transformers have renamed it.
-        is_renamed = "cache" in inspect.signature(network.forward).parameters
-        self._cache_name = "cache" if is_renamed else "past_key_values"
+        self._cache_name = cache_argument(network)
         _make_it_give_states(network)
         for part in network.modules():
             if isinstance(part, nn.Embedding) and part.num_embeddings == len(rows):

@@ -11,7 +11,8 @@ import torch
 from fairseq_para.errors import InputError
 from fairseq_para.modules.layers import speed_up_linear_layers
 from fairseq_para.pretrained.choices import ModelChoice
-from fairseq_para.pretrained.precision import has_fast_bfloat16, quantise, suits_int8
+from fairseq_para.pretrained.int8 import MixedLinear, suits_int8, use_int8
+from fairseq_para.pretrained.precision import has_fast_bfloat16
 from fairseq_para.progress import note
 
 if TYPE_CHECKING:
@@ -135,7 +136,7 @@ class FrozenModel:
             note(f"--int8 would spoil the answers of {choice.name}, so that model runs without it")
             in_int8 = False
         if in_int8:
-            quantise(self.network)
+            use_int8(self.network, MixedLinear)
         elif not exact and has_fast_bfloat16(self.device):
             self.network.bfloat16()
         else:

@@ -1,20 +1,23 @@
-"""Ranks a generator's outputs by reward · probability^λ, asking the scorers as little as it can.
+"""Ranks a writer's drafts by reward · probability^λ, asking the scorers as little as it can.
 
 The probability keeps out ungrammatical outputs, which no scorer notices. It also bounds an
 output's rank before the output is scored, since a reward is at most 1.
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
 from typing import NamedTuple
 
+from fairseq_para.entailment.checks import change
 from fairseq_para.entailment.pairs import Pair
 from fairseq_para.rewards.reward import Scores
 from fairseq_para.rewards.weights import RewardWeights
 
 PROBABILITY_POWER = 0.25  # λ: low, or the likeliest output, a near copy, would always win.
+UNCONFIRMED = "unconfirmed"
 _SCORED_AT_ONCE = 3  # For each input in each pass: few, so that the bound can spare the rest.
+_LEAST_DIFFERENCE = 0.1  # In word edit distance, between two of one input's outputs.
 
 
 class Draft(NamedTuple):
@@ -30,34 +33,64 @@ class Candidate(NamedTuple):
     scores: Scores
 
     def reward(self) -> float:
-        return self.scores.reward(RewardWeights())
+        weights = RewardWeights()
+        is_measured = self.scores.similarity is not None
+        return self.scores.reward(weights if is_measured else weights._replace(similarity=0))
 
     def merit(self) -> float:
         return self.reward() * self.draft.bound()
 
 
+class Ranking:
+    """All that has been scored for one input."""
+
+    def __init__(self, wanted: int) -> None:
+        self._wanted, self._candidates = wanted, list[Candidate]()
+
+    def add(self, candidate: Candidate) -> None:
+        self._candidates = sorted([*self._candidates, candidate], key=_order)
+
+    def trust(self, drafts: Iterable[Draft]) -> None:
+        """Takes drafts unchecked, in their own order."""
+        self._candidates[:0] = [Candidate(draft, Scores(confirmed=True)) for draft in drafts]
+
+    def best(self) -> list[Candidate]:
+        """As many as are wanted, with the confirmed ones first, and no two nearly the same."""
+        chosen: list[Candidate] = []
+        for candidate in self._candidates:
+            text = candidate.draft.pair.target
+            if len(chosen) < self._wanted and all(
+                change(text, other.draft.pair.target) >= _LEAST_DIFFERENCE for other in chosen
+            ):
+                chosen.append(candidate)
+        return chosen
+
+    def confirmed(self) -> list[Candidate]:
+        return [candidate for candidate in self.best() if candidate.scores.confirmed]
+
+    def is_full(self) -> bool:
+        return len(self.confirmed()) == self._wanted
+
+    def flaws(self) -> set[str]:
+        refused = (x.scores for x in self._candidates if not x.scores.confirmed)
+        return {scores.failed_check or UNCONFIRMED for scores in refused}
+
+
 def rank(
-    drafts: Sequence[Sequence[Draft]], score: Callable[[list[Pair]], list[Scores]], best: int
-) -> list[list[Candidate]]:
-    """Each input's `best` drafts, with the confirmed ones first."""
+    drafts: Sequence[Sequence[Draft]],
+    score: Callable[[list[Pair]], list[Scores]],
+    rankings: Sequence[Ranking],
+) -> None:
+    """Adds to each input's ranking those of its drafts that could be among its best."""
     waiting = [sorted(its_drafts, key=lambda draft: -draft.log_prob) for its_drafts in drafts]
-    rankings: list[list[Candidate]] = [[] for _ in drafts]
     while any(waiting):
         scores = iter(score([x.pair for queue in waiting for x in queue[:_SCORED_AT_ONCE]]))
         for queue, ranking in zip(waiting, rankings, strict=True):
             scored = queue[:_SCORED_AT_ONCE]
-            ranking += map(Candidate, scored, islice(scores, len(scored)))
-            ranking[:] = sorted(ranking, key=_order)[:best]
-            is_full = len(ranking) == best and ranking[-1].scores.confirmed
-            floor = ranking[-1].merit() if is_full else -1
+            for candidate in map(Candidate, scored, islice(scores, len(scored))):
+                ranking.add(candidate)
+            floor = ranking.best()[-1].merit() if ranking.is_full() else -1
             queue[:] = [draft for draft in queue[len(scored) :] if draft.bound() > floor]
-    return rankings
-
-
-def merged(first: list[Candidate], second: list[Candidate], best: int) -> list[Candidate]:
-    """The `first` ranking, with the confirmed candidates of the `second` put in."""
-    confirmed = [candidate for candidate in second if candidate.scores.confirmed]
-    return sorted([*first, *confirmed], key=_order)[:best]
 
 
 def _order(candidate: Candidate) -> tuple[bool, bool, float]:

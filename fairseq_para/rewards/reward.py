@@ -12,9 +12,10 @@ from dataclasses import dataclass
 
 import torch
 
-from fairseq_para.entailment.checks import failed_check
+from fairseq_para.entailment.checks import wording_flaw
 from fairseq_para.entailment.oracle import HOPELESS, Oracle
 from fairseq_para.entailment.pairs import Pair
+from fairseq_para.entailment.verifier import Verifier
 from fairseq_para.pretrained.choices import ModelChoice
 from fairseq_para.rewards.adversary import Adversary, penalty
 from fairseq_para.rewards.diversity import diversity
@@ -50,6 +51,11 @@ class Scorers:
     oracle: Oracle | None
     similarity: MoverScore | None
     adversary: Adversary | None
+    keep: Sequence[str] = ()
+    min_change: float = 0
+
+    def __post_init__(self) -> None:
+        self._verify = Verifier(self.oracle, self.keep)
 
     @classmethod
     def load(
@@ -72,16 +78,20 @@ class Scorers:
 
     def __call__(self, pairs: Sequence[Pair]) -> list[Scores]:
         """Each distinct pair is scored once, and a costly scorer sees only what can still earn."""
-        scores = {pair: Scores(failed_check(pair)) for pair in dict.fromkeys(pairs)}
-        alive = [pair for pair in scores if not scores[pair].failed_check]
+        flaws = {pair: wording_flaw(pair, self.min_change) for pair in dict.fromkeys(pairs)}
+        scores = {pair: Scores(flaw.name) for pair, flaw in flaws.items() if flaw}
+        worded = [pair for pair, flaw in flaws.items() if not flaw]
+        for pair, (flaw, likelihood) in zip(worded, self._verify(worded), strict=True):
+            # The oracle's doubt lowers the reward, where a rule takes it all.
+            failed = flaw.name if flaw and likelihood is None else None
+            scores[pair] = Scores(failed, bool(self.oracle and not flaw), likelihood)
+        alive = [pair for pair in worded if not scores[pair].failed_check]
         for pair in alive:
             scores[pair].diversity = diversity(pair)
         if self.adversary:
             for pair, chance in zip(alive, self.adversary.chances(alive), strict=True):
                 scores[pair].adversary = penalty(chance)
         if self.oracle:
-            for pair, verdict in zip(alive, self.oracle.verdicts(alive), strict=True):
-                scores[pair].consistency, scores[pair].confirmed = verdict
             alive = [pair for pair in alive if (scores[pair].consistency or 0) >= HOPELESS]
         if self.similarity:
             for pair, score in zip(alive, self.similarity(alive), strict=True):

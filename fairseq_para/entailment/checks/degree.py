@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from fairseq_para.entailment.checks.english import listed
 from fairseq_para.entailment.checks.flaw import Flaw, difference
 from fairseq_para.entailment.checks.sentence import Sentence
-from fairseq_para.entailment.relations import FORWARD, REVERSE
+from fairseq_para.entailment.relations import EQUIVALENT, FORWARD, REVERSE
 
 # An ending alone would also find "forest", "request" and "Budapest".
 _ADJECTIVES = listed(
@@ -34,11 +34,18 @@ _EXTREMES = listed(
     favourite favorite majority mostly mainly main primary foremost utmost recent current"""
 )
 _ABOVE_ALL = listed("any all other ever no never nothing nobody anyone anything")
+_COMPARING = listed(
+    """than more less as compared over under above below beyond before after past within plus
+    upwards least most short behind ahead superior inferior senior junior nearly almost too"""
+)
+_BEATING = ("out", "exceed", "surpass", "beat", "top", "prefer", "dwarf", "trail", "lag", "+")
 
 Grades = dict[tuple[str, str], int]  # The place of each adjective and its grade.
 
 
 def degree_flaw(source: Sentence, output: Sentence, relation: str) -> Flaw | None:
+    if relation == EQUIVALENT and _compares(output) and not _may_compare(source):
+        return Flaw("degree", 'a comparison with "than" was added')
     ours, theirs = dict(_grades(source)), dict(_grades(output))
     if not (ours or theirs):
         return None
@@ -50,6 +57,21 @@ def degree_flaw(source: Sentence, output: Sentence, relation: str) -> Flaw | Non
     lost = [] if relation == FORWARD else _unmatched(source, ours, output, theirs)
     added = [] if relation == REVERSE else _unmatched(output, theirs, source, ours)
     return difference("degree", "comparison", lost, added)
+
+
+def _compares(sentence: Sentence) -> bool:
+    """As "smaller than a stamp" does. "No later than" and "rather than" do not."""
+    return any(
+        word == "than"
+        and (sentence.word(x - 1) in _COMPARATIVES or sentence.word(x - 1) in ("more", "less"))
+        and sentence.word(x - 2) not in ("no", "not")
+        for x, word in enumerate(sentence.words)
+    )
+
+
+def _may_compare(sentence: Sentence) -> bool:
+    beats = any(word.startswith(_BEATING) for word in sentence.words)
+    return beats or any(_grades(sentence)) or not _COMPARING.isdisjoint(sentence.vocabulary)
 
 
 def _grades(sentence: Sentence) -> Iterator[tuple[tuple[str, str], int]]:

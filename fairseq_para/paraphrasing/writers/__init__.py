@@ -1,0 +1,1 @@
+"""What proposes paraphrases: a trained folder, a local instruction model, or a server."""

@@ -1,0 +1,63 @@
+"""What the pipeline asks of a writer."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from fairseq_para.entailment.pairs import Pair
+from fairseq_para.errors import CommandFailed
+from fairseq_para.pretrained.choices import ORACLE, ModelChoice
+
+if TYPE_CHECKING:
+    from fairseq_para.rewards.adversary import Adversary
+    from fairseq_para.rewards.ranking import Draft
+
+
+class Round(NamedTuple):
+    """One call on a writer. Later rounds are for the sentences that earlier ones failed."""
+
+    number: int
+    drafts: int  # For each sentence.
+    seed: int = 0
+
+
+class Written(NamedTuple):
+    drafts: list[list[Draft]]
+    failure: CommandFailed | None = None  # Why some sentences did not get theirs.
+
+
+class Writer(ABC):
+    """Building one is quick. Its weights are loaded when it first writes."""
+
+    samples: int  # The default for the most drafts of one sentence.
+    lines_at_once: int  # Enough to fill its batches, and few enough that answers come soon.
+
+    @abstractmethod
+    def identity(self) -> object:
+        """What its outputs depend on, as JSON."""
+
+    @abstractmethod
+    def rounds(self, samples: int) -> list[int]:
+        """The number of drafts in each."""
+
+    @abstractmethod
+    def write(self, requests: Sequence[Pair], turn: Round) -> Written: ...
+
+    @abstractmethod
+    def likeliest(self, requests: Sequence[Pair]) -> Written:
+        """Without sampling, and with the likeliest draft first."""
+
+    def oracle(self, name: str | None, labels: str | None, int8: bool) -> ModelChoice:
+        return ModelChoice(name or ORACLE, "--oracle", labels, int8)
+
+    def similarity_model(self) -> str | None:
+        """An instruction model stays on the subject without one."""
+        return None
+
+    def document_counts(self) -> dict[str, int]:
+        return {}
+
+    def adversary(self) -> Adversary | None:
+        return None

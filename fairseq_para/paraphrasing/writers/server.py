@@ -1,0 +1,118 @@
+"""A model behind an OpenAI-compatible server as a writer."""
+
+import os
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from threading import Event
+from urllib.parse import urlsplit
+
+import openai
+
+from fairseq_para.entailment.pairs import Pair
+from fairseq_para.errors import CommandFailed, InputError
+from fairseq_para.paraphrasing.writers.interface import Round, Writer, Written
+from fairseq_para.paraphrasing.writers.prompts import (
+    MAX_SENTENCE_CHARACTERS,
+    conversation,
+    reframed,
+    rewrite_in,
+)
+from fairseq_para.progress import counting
+from fairseq_para.rewards.ranking import Draft
+
+KEY_VARIABLE = "OPENAI_API_KEY"
+_RETRIES = 6  # The client waits longer each time, or as long as a rate limit asks.
+_TIMEOUT_SECONDS = 180
+_DRAFTS_A_ROUND = 2  # Each may cost money, and a large model seldom needs more.
+_TEMPERATURE = 0.9
+_ADDED_TOKENS = 32  # Beside one for each character of the sentence.
+_QUOTED_ERROR = 200  # Characters.
+
+
+class ServerWriter(Writer):
+    samples = 3 * _DRAFTS_A_ROUND
+
+    def __init__(self, name: str, url: str, parallel: int) -> None:
+        if not url.startswith(("http://", "https://")):
+            raise InputError("--url must be such as http://localhost:8000/v1")
+        parts = urlsplit(url)
+        if "@" in parts.netloc or parts.query:  # Messages and records hold the address.
+            raise InputError(f"--url takes no password or query; put the key in {KEY_VARIABLE}")
+        self._name, self._url, self._parallel = name, url, parallel
+        self.lines_at_once = 2 * parallel
+        self._key = os.environ.get(KEY_VARIABLE, "").strip()
+        self._client = openai.OpenAI(
+            base_url=url,
+            api_key=self._key or "none",  # Local servers need none, but the client does.
+            max_retries=_RETRIES,
+            timeout=_TIMEOUT_SECONDS,
+        )
+
+    def identity(self) -> list[str]:
+        return [self._url, self._name]
+
+    def rounds(self, samples: int) -> list[int]:
+        return [min(_DRAFTS_A_ROUND, left) for left in range(samples, 0, -_DRAFTS_A_ROUND)]
+
+    def write(self, requests: Sequence[Pair], turn: Round) -> Written:
+        return self._written(requests, turn, _TEMPERATURE)
+
+    def likeliest(self, requests: Sequence[Pair]) -> Written:
+        return self._written(requests, Round(0, 1), temperature=0)
+
+    def _written(self, requests: Sequence[Pair], turn: Round, temperature: float) -> Written:
+        """Each draft is a request of its own, since many servers ignore `n`."""
+        rows = [row for row, x in enumerate(requests) if len(x.source) <= MAX_SENTENCE_CHARACTERS]
+        places = [(row, draft) for row in rows for draft in range(turn.drafts)]
+        stopped, failure = Event(), None
+
+        def ask(row: int, draft: int) -> str:
+            seed = turn.seed + turn.number * _DRAFTS_A_ROUND + draft
+            if stopped.is_set():
+                return ""
+            return self._rewrite(reframed(requests[row], turn.number), temperature, seed)
+
+        pool = ThreadPoolExecutor(self._parallel)
+        futures = [pool.submit(ask, *place) for place in places]
+        try:
+            with counting(len(futures), "draft") as advance:
+                for future in as_completed(futures):
+                    if (error := future.exception()) and not failure:
+                        stopped.set()
+                        failure = self._failure(error)
+                    advance(1)
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+        drafts: list[list[Draft]] = [[] for _ in requests]
+        for (row, _), future in zip(places, futures, strict=True):
+            if not future.exception() and future.result():
+                drafts[row].append(Draft(requests[row]._replace(target=future.result()), 0.0))
+        return Written(drafts, failure)
+
+    def _rewrite(self, request: Pair, temperature: float, seed: int) -> str:
+        """A refusal or a reply that was cut off gives nothing."""
+        try:
+            completion = self._client.chat.completions.create(
+                model=self._name,
+                messages=conversation(request),
+                temperature=temperature,
+                max_tokens=len(request.source) + _ADDED_TOKENS,
+                seed=seed,
+            )
+        except openai.BadRequestError as error:
+            if error.code == "content_filter":
+                return ""
+            raise
+        choice = completion.choices[0]
+        is_whole = choice.finish_reason not in ("length", "content_filter")
+        return rewrite_in(choice.message.content or "", request.source) if is_whole else ""
+
+    def _failure(self, error: BaseException) -> CommandFailed:
+        cause = str(error) if isinstance(error, openai.OpenAIError) else "no chat completion came"
+        if self._key:  # Some servers repeat it.
+            cause = cause.replace(self._key, "...")
+        cause = " ".join(cause.split())[:_QUOTED_ERROR]
+        return CommandFailed(
+            f"{self._url} failed ({cause}); check --url, the model's name and {KEY_VARIABLE}, "
+            "or lower --parallel"
+        )

@@ -1,0 +1,47 @@
+"""Pushes a small model's drafts towards copying their source, or away from it.
+
+Asked for the same meaning, such a model copies. Asked for more detail, it rewords and loses some.
+"""
+
+from collections.abc import Sequence
+from random import Random
+
+from fairseq_para.entailment.relations import EQUIVALENT, FORWARD, REVERSE
+
+RUN = 2  # Tokens of the source that a draft has just written. Short runs are set phrases.
+# In nats, for going on with the source. A sentence's drafts take them in turn, so that the
+# ranking can choose the most faithful draft that changes enough.
+_COPY_BIASES: dict[str, Sequence[float]] = {
+    EQUIVALENT: (-1, -1.5, -2, -3),
+    FORWARD: (0, -0.5, -1, -1.5),
+    REVERSE: (3,),
+}
+_NEVER = -100
+_DRAFTS_FOR_ONE_ENDING = 4
+_BEFORE_A_NOUN = frozenset({"a", "an", "the", "my", "your", "his", "her", "its", "our", "their"})
+
+Biases = dict[tuple[int, ...], dict[int, float]]  # For each run, of the tokens that may follow.
+
+
+def copy_biases(
+    relation: str, source: Sequence[int], pieces: Sequence[str], draft: int, chance: Random
+) -> Biases:
+    """`pieces` is the text of each token. Names and numbers are never held back."""
+    words = [x for x in range(RUN, len(source)) if _opens_a_plain_word(pieces[x])]
+    bias = _COPY_BIASES[relation][draft % len(_COPY_BIASES[relation])]
+    by_place = dict.fromkeys(range(len(source)) if bias > 0 else words, bias)
+    if relation == REVERSE and by_place:
+        # Left alone it only appends. With a noun barred once, it puts a detail in that place.
+        nouns = [x for x in words if pieces[x - 1].strip().lower() in _BEFORE_A_NOUN]
+        if nouns and draft % _DRAFTS_FOR_ONE_ENDING:
+            by_place[chance.choice(nouns)] = _NEVER
+        else:
+            del by_place[len(source) - 1]
+    biases: Biases = {}
+    for place, bias in by_place.items():
+        biases.setdefault(tuple(source[max(0, place - RUN) : place]), {})[source[place]] = bias
+    return biases
+
+
+def _opens_a_plain_word(piece: str) -> bool:
+    return piece.startswith(" ") and piece[1:].isalpha() and piece.islower()

@@ -1,0 +1,48 @@
+"""An OpenAI-compatible server on this machine, whose replies a test writes."""
+
+import json
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from threading import Thread
+from types import SimpleNamespace
+
+
+def completion(text, finish_reason="stop"):
+    message = {"role": "assistant", "content": text}
+    return 200, {"choices": [{"index": 0, "message": message, "finish_reason": finish_reason}]}
+
+
+def rewrite(text):
+    return completion(f'Rewrite: "{text}"')
+
+
+@contextmanager
+def chat_server(reply):
+    """`reply(sentence, seed)` gives a status and a body."""
+    calls = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            asked = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            sentence = asked["messages"][-1]["content"].removeprefix('Sentence: "')[:-1]
+            calls.append(SimpleNamespace(sentence=sentence, key=self.headers["Authorization"]))
+            status, body = reply(sentence, asked["seed"])
+            contents = json.dumps(body).encode()
+            self.send_response(status)
+            self.send_header("Content-Type", "application/json")
+            self.send_header("Content-Length", str(len(contents)))
+            self.send_header("Retry-After-Ms", "1")
+            self.end_headers()
+            self.wfile.write(contents)
+
+        def log_message(self, *args):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        thread = Thread(target=server.serve_forever, args=[0.01])
+        thread.start()
+        try:
+            yield SimpleNamespace(url=f"http://127.0.0.1:{server.server_port}/v1", calls=calls)
+        finally:
+            server.shutdown()
+            thread.join()

@@ -1,0 +1,100 @@
+"""An instruction model on this machine: its arithmetic, and a real one's outputs."""
+
+import socket
+import subprocess
+import time
+from contextlib import suppress
+
+import pytest
+import torch
+from commands import BIN, inline, write
+from transformers import Lfm2Config, LlamaConfig, LlamaForCausalLM
+
+from fairseq_para.entailment.checks import change
+from fairseq_para.paraphrasing.writers.choice import DEFAULT_WRITER, instruction_model
+from fairseq_para.pretrained.choices import ModelChoice
+from fairseq_para.pretrained.int8 import Int8Linear, has_int8_kernels
+from fairseq_para.pretrained.loading import from_pretrained
+from fairseq_para.pretrained.token_tree import ROOT, TokenTree, fits_a_tree
+
+SMALL_WRITER = "HuggingFaceTB/SmolLM2-135M-Instruct"
+SENTENCE = "The old bridge was closed because of the storm."
+
+
+def test_a_tree_gives_each_text_the_logits_that_it_has_alone():
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 16, "intermediate_size": 16, "num_attention_heads": 2}
+    config = LlamaConfig(vocab_size=9, num_hidden_layers=2, initializer_range=0.5, **sizes)
+    network = LlamaForCausalLM(config).eval()
+    tree, texts = TokenTree(network), [[1, 2, 3, 4], [1, 2, 5], [1, 2, 5], [6]]
+    nodes = [tree.add(ROOT, text) for text in texts]
+    for tokens in ([7, 7, 8, 1], [2, 3, 3, 4], [0] * 4):
+        alone = torch.stack([network(torch.tensor([text])).logits[0, -1] for text in texts])
+        torch.testing.assert_close(tree.logits(nodes), alone, atol=1e-4, rtol=0)
+        nodes = [tree.add(node, [token]) for node, token in zip(nodes, tokens, strict=True)]
+        texts = [[*text, token] for text, token in zip(texts, tokens, strict=True)]
+
+
+def test_a_model_with_convolutions_fits_no_tree():
+    assert fits_a_tree(LlamaConfig())
+    assert not fits_a_tree(Lfm2Config(num_hidden_layers=2, full_attn_idxs=[1]))
+
+
+@pytest.mark.skipif(not has_int8_kernels(torch.device("cpu")), reason="needs an x86 CPU")
+def test_int8_keeps_small_inputs_beside_a_huge_one():
+    layer = torch.nn.Linear(3, 2)
+    layer.load_state_dict(
+        {"weight": torch.tensor([[0.0, 1, 1], [0, 2, -2]]), "bias": torch.tensor([0.0, 10])}
+    )
+    # With one pass of seven bits, the first row's 3 and 1 would both round to 0.
+    inputs = torch.tensor([[[500.0, 3, 1], [0, 0.003, 0.001], [0, 0, 0]]])
+    expected = torch.tensor([[[4, 14], [0.004, 10.004], [0, 10]]])
+    torch.testing.assert_close(Int8Linear(layer)(inputs), expected, rtol=0.02, atol=0)
+
+
+def test_a_folder_of_ours_wins_over_a_name(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert [*map(instruction_model, ["default", "runs/a"])] == [DEFAULT_WRITER, "runs/a"]
+    (tmp_path / "runs").mkdir()
+    (tmp_path / "default").mkdir()
+    (tmp_path / "default/checkpoint_best.pt").touch()
+    assert [*map(instruction_model, ["default", "runs/a", "typo"])] == [None] * 3
+
+
+def test_a_model_without_a_chat_template_is_refused(agreeable, tmp_path):
+    lines = write(tmp_path / "in", [f"{SENTENCE}\tforward"])
+    assert "no chat template" in inline("paraphrase", agreeable, lines, "--fast").refusal()
+
+
+def test_a_real_model_rewords_and_a_seed_repeats_it(real_data, agreeable, tmp_path):
+    lines = write(tmp_path / "in", [SENTENCE, "word " * 300])
+    command = ["paraphrase", SMALL_WRITER, lines, "--relation", "equivalent", "--oracle", agreeable]
+    first, too_long = inline(*command).ok().out.splitlines()
+    assert (change(SENTENCE, first) >= 0.3, first[-1], too_long) == (True, ".", "")
+    assert inline(*command).ok().out == f"{first}\n\n"
+
+
+def test_a_real_server(real_data, tmp_path, monkeypatch):
+    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+    for kind in ("AutoTokenizer", "AutoModelForCausalLM"):
+        from_pretrained(kind, ModelChoice(SMALL_WRITER, "")).save_pretrained(tmp_path / "model")
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    serve = [BIN / "transformers", "serve", tmp_path / "model", "--dtype", "float32"]
+    with subprocess.Popen([*serve, "--host", "127.0.0.1", "--port", str(port)]) as server:
+        try:
+            wait_for(server, port)
+            flags = ["--url", f"http://127.0.0.1:{port}/v1", "--relation", "forward", "--fast"]
+            lines = write(tmp_path / "in", [SENTENCE])
+            assert "bridge" in inline("paraphrase", tmp_path / "model", lines, *flags).ok().out
+        finally:
+            server.kill()
+
+
+def wait_for(server, port):
+    for _ in range(600):
+        assert server.poll() is None
+        with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+            return
+        time.sleep(0.5)
+    pytest.fail("the server did not start")

@@ -1,0 +1,188 @@
+"""Propose, then verify: with a server whose replies are set, and an oracle that agrees."""
+
+import json
+import time
+from threading import Barrier
+
+import pytest
+from chat_server import chat_server, completion, rewrite
+from commands import inline, write
+from hypothesis import given
+from hypothesis import strategies as st
+
+import fairseq_para
+from fairseq_para.paraphrasing.writers import server as server_writer
+from fairseq_para.paraphrasing.writers.prompts import rewrite_in
+from fairseq_para.text.paragraphs import sentences_of
+
+SHUT, CLOSED = "The shop shuts early.", "The store closes before its usual hour."
+RAIN, WET = "It rained all day.", "The whole day was wet."
+DOSE = "Take 10 mcg with a meal."
+KNOWN = {SHUT: CLOSED, RAIN: WET}
+
+
+def known(sentence, seed):
+    return rewrite(KNOWN.get(sentence, sentence))
+
+
+def by_seed(*texts):
+    return lambda sentence, seed: rewrite(texts[(seed - 1) % len(texts)])
+
+
+@pytest.fixture(autouse=True)
+def no_real_key(monkeypatch):
+    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+
+
+@pytest.fixture
+def paraphrase(agreeable, tmp_path):
+    def command(reply, lines, *flags):
+        with chat_server(reply) as server:
+            flags = ["--url", server.url, "--oracle", agreeable, "--relation", "equivalent", *flags]
+            result = inline("paraphrase", "a/model", write(tmp_path / "in", lines), *flags)
+        result.asked = [call.sentence for call in server.calls]
+        return result
+
+    return command
+
+
+def test_more_is_drawn_only_for_the_lines_that_need_it(paraphrase):
+    done = paraphrase(known, [DOSE, "", SHUT]).ok()
+    assert done.out == f"\n\n{CLOSED}\n"
+    assert [done.asked.count(x) for x in (DOSE, SHUT)] == [6, 2]
+    assert "1 of 2 lines have no confirmed" in done.err
+
+
+def test_a_changed_unit_and_a_timid_edit_lose_to_a_later_draft(paraphrase):
+    good = "While you eat, swallow 10 mcg."
+    reply = by_seed("While you eat, swallow 10 mg.", "Take 10 mcg with your meal.", good)
+    assert paraphrase(reply, [DOSE]).ok().out == f"{good}\n"
+    assert paraphrase(reply, [DOSE], "--min-change", 0).ok().out == "Take 10 mcg with your meal.\n"
+    unchecked = paraphrase(by_seed("Swallow 10 mg."), [DOSE], "--fast").ok()
+    assert unchecked.out == "Swallow 10 mg.\n"
+
+
+def test_keep_protects_more(paraphrase):
+    reply = by_seed(CLOSED, CLOSED, "The shop closes before its usual hour.")
+    assert paraphrase(reply, [SHUT], "--keep", r"sho\w").ok().out.startswith("The shop closes")
+    assert "not a regular expression" in paraphrase(reply, [SHUT], "--keep", "(").refusal()
+    assert "choose one" in paraphrase(reply, [SHUT], "--keep", "a", "--fast").refusal()
+
+
+def test_nbest_outputs_differ_from_each_other(paraphrase):
+    other = "Closing time at the store comes soon."
+    reply = by_seed(CLOSED, CLOSED.replace("closes", "closes,"), other)
+    found = json.loads(paraphrase(reply, [SHUT], "--nbest", 3).ok().out)["paraphrases"]
+    assert sorted(x["text"].replace(",", "") for x in found) == [other, CLOSED]
+    pairs = paraphrase(by_seed(CLOSED, other), [SHUT, ""], "--nbest", 2, "--pairs").ok().out
+    assert sorted(pairs.splitlines()) == [f"{SHUT}\t{x}\tequivalent" for x in (other, CLOSED)]
+
+
+def test_a_paragraph_comes_back_whole(paraphrase):
+    done = paraphrase(known, [f"{SHUT} Dr. Lee paid $3.50 for it. {RAIN} {DOSE}"]).ok()
+    assert done.out == f"{CLOSED} Dr. Lee paid $3.50 for it. {WET} {DOSE}\n"
+    assert "left as they were in paragraphs: 2" in done.err
+
+
+@given(st.lists(st.text('aB1.?!"()…∯', min_size=1, max_size=5), min_size=1, max_size=12))
+def test_splitting_a_paragraph_loses_nothing(words):
+    assert " ".join(sentences_of(" ".join(words))) == " ".join(words)
+
+
+def test_text_that_is_not_english_gets_one_note(paraphrase):
+    spanish = ["El perro corre por el parque.", "La tienda cierra temprano los domingos."]
+    assert paraphrase(known, spanish).ok().err.count("checks are for English") == 1
+    assert "English" not in paraphrase(known, ["play Despacito by Luis Fonsi", DOSE]).ok().err
+
+
+@pytest.mark.parametrize(
+    ("reply", "source", "expected"),
+    [
+        ('Rewrite: "She said "no" twice."', "Twice she said no.", 'She said "no" twice.'),
+        ("“Put on some jazz.”", "play jazz", "put on some jazz"),
+        ("I cannot help with that.", SHUT, ""),
+        ('Rewrite: "The store', SHUT, ""),
+        ('Rewrite: "A."\nNote: "B"', SHUT, ""),
+        ('Rewrite: "\x1b[2J"', SHUT, ""),
+    ],
+)
+def test_a_reply_must_be_one_quoted_line(reply, source, expected):
+    assert rewrite_in(reply, source) == expected
+
+
+def test_limits_refusals_and_cut_replies_cost_only_their_own_draft(paraphrase):
+    replies = iter(
+        [
+            (429, {"error": {"message": "slow down"}}),
+            completion(f'Rewrite: "{WET}"', "length"),
+            completion(None),
+            (400, {"error": {"message": "no", "code": "content_filter"}}),
+            (503, {}),
+            rewrite(CLOSED),
+        ]
+    )
+    assert paraphrase(lambda *_: next(replies), [SHUT], "--parallel", 1).ok().out == f"{CLOSED}\n"
+
+
+def test_a_request_that_times_out_is_sent_again(paraphrase, monkeypatch):
+    monkeypatch.setattr(server_writer, "_TIMEOUT_SECONDS", 0.5)
+    waits = iter([1])
+
+    def reply(sentence, seed):
+        time.sleep(next(waits, 0))
+        return rewrite(CLOSED)
+
+    done = paraphrase(reply, [SHUT], "--samples", 1).ok()
+    assert (done.out, len(done.asked) > 1) == (f"{CLOSED}\n", True)
+
+
+def test_requests_are_sent_in_parallel(paraphrase):
+    together = Barrier(4, timeout=30)
+
+    def reply(sentence, seed):
+        together.wait()
+        return known(sentence, seed)
+
+    assert paraphrase(reply, [SHUT, RAIN], "--parallel", 4).ok().out == f"{CLOSED}\n{WET}\n"
+
+
+def test_a_server_that_fails_loses_no_finished_line(paraphrase):
+    def reply(sentence, seed):
+        return known(sentence, seed) if sentence == SHUT else (429, {"error": {"message": "quota"}})
+
+    done = paraphrase(reply, [SHUT, RAIN], "--parallel", 1)
+    assert (done.status, done.out) == (1, f"{CLOSED}\n")
+    assert "quota" in done.err
+    assert "Traceback" not in done.err
+
+
+def test_augment_resumes_without_asking_again_and_stores_no_key(agreeable, tmp_path, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "made-up-key")
+    rows, broken = write(tmp_path / "rows", [f"{SHUT}\tf", f"{RAIN}\tg"]), {RAIN}
+
+    def reply(sentence, seed):
+        refusal = 401, {"error": {"message": "made-up-key is wrong"}}
+        return refusal if sentence in broken else known(sentence, seed)
+
+    with chat_server(reply) as server:
+        command = ["augment", "model", rows, "--out", tmp_path / "out", "--url", server.url]
+        command += ["--oracle", agreeable, "--per-row", 1, "--parallel", 1]
+        stopped = inline(*command)
+        assert (stopped.status, "made-up-key" in stopped.err) == (1, False)
+        assert not any(b"made-up-key" in path.read_bytes() for path in tmp_path.iterdir())
+        broken.clear()
+        server.calls.clear()
+        inline(*command).ok()
+    assert {(x.sentence, x.key) for x in server.calls} == {(RAIN, "Bearer made-up-key")}
+    assert (tmp_path / "out").read_text() == f"{SHUT}\tf\n{CLOSED}\tf\n{RAIN}\tg\n{WET}\tg\n"
+
+
+def test_python_has_the_same_options(agreeable):
+    other = "Closing time at the shop comes soon."
+    with chat_server(by_seed(CLOSED, other)) as server:
+        model = fairseq_para.load("model", url=server.url, oracle=str(agreeable))
+        assert model.paraphrase([SHUT, ""], "equivalent", keep=["shop"]) == [other, ""]
+        (both,) = model.alternatives([SHUT], "equivalent", 2)
+    assert sorted(both) == [other, CLOSED]
+    with pytest.raises(fairseq_para.InputError, match="no password"):
+        fairseq_para.load("model", url=server.url.replace("//", "//me:secret@"))
