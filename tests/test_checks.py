@@ -49,6 +49,21 @@ def test_checks(output, relation, check):
 
 
 @pytest.mark.parametrize(
+    ("source", "output", "check"),
+    [
+        ("i dont want a dog", "i want a dog", "negation"),
+        ("i wont keep a dog", "i will keep a dog", "negation"),
+        ("i cant keep a dog", "i cannot have a dog", None),
+        ("Send it no later than Friday.", "Send it by Friday.", None),
+        ("He lives at No 10 in a house.", "He lives at number 10 in a house.", None),
+        ("She bought the heaviest bag.", "She bought the heavy bag.", "degree"),
+    ],
+)
+def test_contractions_idioms_and_superlatives(source, output, check):
+    assert failed_check(Pair(source, output, "equivalent")) == check
+
+
+@pytest.mark.parametrize(
     ("output", "check"),
     [("A dog running", "fragment"), ("A dog runs", None), ("The dog's running", None)],
 )

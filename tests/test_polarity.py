@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from toy_oracle import Deleter
 
+from fairseq_para.augmenting.nli import may_reverse_detail
 from fairseq_para.entailment.pairs import Pair
 from fairseq_para.entailment.polarity import PolarOracle, read_polarity
 from fairseq_para.entailment.scopes import DOWNWARD, UNCLEAR, UPWARD
@@ -33,6 +34,13 @@ EDITS = {
         "I have neither a [black ]cat nor a dog.",
         "I do not keep cats, [small ]dogs or birds.",
         "He sang[ or danced].",
+        "i dont want a [small ]dog",
+        "i cant keep a [small ]dog",
+        "No other [small ]dog barks.",
+        "No later train stops[ at Leeds].",
+        "No 5-year-old owns a [fast ]car.",
+        "No-one owns a [fast ]car.",
+        "We do not ship to U.S. ports[ in winter].",
     ],
     UPWARD: [
         "A [small ]dog barks.",
@@ -55,11 +63,21 @@ EDITS = {
         "No one left without a [big ]gift.",
         "If you don't have a [fast ]car, take the bus.",
         "I did not see Tom[ or Bill].",
+        "Send it no later than Friday to the [Leeds ]office.",
+        "He lives at No 10 in a [big ]house.",
+        "No fewer than ten [small ]dogs bark.",
+        "No, he has a [small ]dog.",
+        "The no-fly zone covers a [small ]town.",
+        "Unless it rains, we walk[ to town].",
     ],
     UNCLEAR: [
         "Exactly two boys own a [small ]dog.",
         "Most [small ]dogs bark.",
         "It is the largest city[ in Ohio].",
+        "She bought the heaviest [red ]bag.",
+        "We go unless a [small ]dog barks.",
+        "We do not go unless a [small ]dog barks.",
+        "We go[ unless a dog barks].",
         "Only adults may enter[ the hall].",
         "I wonder if he has a [fast ]car.",
         "Every [small ]dog barks[ loudly].",
@@ -83,6 +101,9 @@ def test_the_polarity_of_an_edit(polarity, edit):
     ("edit", "upward"),
     [
         ("We won't ship any [large ]parcels.", "We will ship some large parcels."),
+        ("i dont want a [small ]dog", "i do want a small dog"),
+        ("We ca n't come[ today].", "We can come today."),
+        ("Nothing's left in Tom's [old ]bag.", "Something's left in Tom's old bag."),
         ("We cannot come[ today].", "We can come today."),
         ("Nobody has ever seen an owl[ here].", "Somebody has seen an owl here."),
         ("At most 3 guests left[ early].", "At least 3 guests left early."),
@@ -123,6 +144,27 @@ def test_identical_sentences_are_equivalent_unasked():
     oracle = Deleter()
     assert PolarOracle(oracle).relations([Pair("Who is it?", "Who is  it?")]) == ["equivalent"]
     assert not oracle.asked
+
+
+@pytest.mark.parametrize(
+    ("text", "is_suspect"),
+    [
+        ("We go unless a dog barks.", True),
+        ("She bought the heaviest bag.", True),
+        ("Bob is our tallest player.", True),
+        ("She wore her fanciest hat.", True),
+        ("He may take any dog.", True),
+        ("Dogs bark only at night.", True),
+        ("He eats most fruit.", True),
+        ("i dont want a dog", True),
+        ("He refused to sign.", True),
+        ("A dog runs in the forest.", False),
+        ("She sent a request.", False),
+        ("Budapest is on a river.", False),
+    ],
+)
+def test_augment_is_wary_of_any_word_that_may_reverse_detail(text, is_suspect):
+    assert may_reverse_detail(text) == is_suspect
 
 
 WORDS = "no not n't won't if every all or nor the first any , . dog dogs barks who is İ 3 at most"

@@ -1,6 +1,7 @@
 """New NLI rows: either side or both paraphrased, in relations under which the label follows."""
 
 import random
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -10,11 +11,13 @@ from typing import NamedTuple
 from fairseq_para.augmenting.counts import DUPLICATE, NEW, ORIGIN, dropped, skipped
 from fairseq_para.augmenting.rewording import Found, Request, Rewording
 from fairseq_para.augmenting.state import SeenRows, key_of
+from fairseq_para.entailment.english import NEGATORS, SUPERLATIVES, listed
 from fairseq_para.entailment.nli import NLI, Example, parse_example
 from fairseq_para.entailment.pairs import Pair
 from fairseq_para.entailment.polarity import reverses_detail
 from fairseq_para.entailment.projection import RULES, UNCHANGED, Allowed, Change, agrees
 from fairseq_para.entailment.relations import EQUIVALENT
+from fairseq_para.entailment.tokens import tokenise
 from fairseq_para.files.schema import Changes, Entry
 from fairseq_para.text.tokens import letters
 
@@ -24,6 +27,25 @@ DEFAULT_RULES = "sound"
 _NO_LABEL = "no gold label, or an empty sentence"
 _NO_RULE = "none of the chosen relations is safe for its label and its sentences"
 _DOUBTED = "the oracle finds the label in the old pair but not in the new"
+
+_REVERSING = (
+    NEGATORS
+    | {*SUPERLATIVES}
+    | listed("all each few only if unless whether hardly rarely seldom most least")
+)
+_REVERSING_FORM = re.compile(r"(?:any|every)\w*|\w{3,}est")
+_NOT_SUPERLATIVES = listed(
+    """arrest attest bequest bucharest budapest conquest contest detest digest dishonest divest
+    earnest everest forest harvest honest infest ingest inquest interest invest manifest midwest
+    modest northwest priest protest rainforest request southwest suggest tempest unrest"""
+)
+
+
+def may_reverse_detail(text: str) -> bool:
+    """Wider than `reverses_detail`: a false alarm only costs rows, and a miss spoils a label."""
+    words = {token.word for token in tokenise(text)} - _NOT_SUPERLATIVES
+    is_suspect = any(word in _REVERSING or _REVERSING_FORM.fullmatch(word) for word in words)
+    return is_suspect or reverses_detail(text)
 
 
 class _Attempt(NamedTuple):
@@ -98,7 +120,7 @@ class NliRows:
         allowed = RULES[self.rules][example.label].within(self.relations, self.sides)
         if self.checks_polarity:
             allowed = Allowed._make(
-                tuple(x for x in free if x == EQUIVALENT or not reverses_detail(text))
+                tuple(x for x in free if x == EQUIVALENT or not may_reverse_detail(text))
                 for free, text in zip(allowed, example, strict=False)
             )
         if not any(allowed):

@@ -1,67 +1,40 @@
 """Where an English clause ends and which word is its verb, guessed from word lists and endings."""
 
-import re
 from collections.abc import Sequence
-from typing import NamedTuple
 
-_TOKEN = re.compile(
-    r"\d+(?:[.,:]\d+)+|\w+?(?=n['’]t\b)|n['’]t\b|\bcan(?=not\b)|(?<=\w)['’]\w+|\w+(?:-\w+)*|\S",
-    re.IGNORECASE,
+from fairseq_para.entailment.english import (
+    CLAUSE_MARKS,
+    FINITE_AUXILIARIES,
+    NOUN_OPENERS,
+    PERSONAL_SUBJECTS,
+    PLURAL_QUANTIFIERS,
+    RELATIVES,
+    SURE_PREPOSITIONS,
+    listed,
 )
-STEMS_OF_CONTRACTIONS = {"ca": "can", "wo": "will", "sha": "shall", "ai": "is"}
 
-
-def word_set(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-PRIMARY_VERBS = word_set("am is are was were has have had do does did 'm 're 've")
-MODALS = word_set("can could may might must shall should will would 'll 'd")
-AUXILIARIES = PRIMARY_VERBS | MODALS
-SUBJECTS = word_set("i you he she we they")
-RELATIVES = word_set("who whom whose which that where")
-PREPOSITIONS = word_set(
-    "of in on at to for from with without by about into onto over under near among between "
-    "through during around across against behind inside outside than as"
-)
-DETERMINERS = word_set(
-    "a an the my your his her its our their 's some any no every each all few many most several"
-)
-_STOPS = word_set(", ; : . ! ? ( ) — – but because although though whereas while unless then")
-_JOINERS = word_set("and or so yet")
-_PASTS = word_set(
+# A condition stays inside its clause, where its own word gives it a scope.
+_STOPS = CLAUSE_MARKS | listed("– but because although though whereas while then")
+_JOINERS = listed("and or so yet")
+_PASTS = listed(
     "ate became began bought broke brought built came caught chose drank drew drove fell felt "
     "flew forgot found gave got grew heard held kept knew led left lost made met paid put ran "
     "read rode said sang sat saw sent slept sold spent spoke stood swam taught thought threw told "
     "took understood went woke won wore wrote"
 )
 # Those that are seldom nouns, since "work" or "play" may as well be part of the subject.
-_PLAIN_VERBS = word_set(
+_PLAIN_VERBS = listed(
     "get live eat go come know see take make want need receive sing speak own bring buy sell die "
     "become seem believe think feel give keep lose win pay tend enjoy learn write grow"
 )
-_PLURALS = word_set("people men women children mice feet teeth police")
-_NOT_BEFORE_A_VERB = DETERMINERS | PREPOSITIONS | AUXILIARIES | word_set("and or not be been very")
-_NEVER_A_VERB = _NOT_BEFORE_A_VERB | RELATIVES | SUBJECTS | word_set("never ever here there it")
+_PLURALS = listed("people men women children mice feet teeth police")
+_NOT_BEFORE_A_VERB = (
+    NOUN_OPENERS | SURE_PREPOSITIONS | FINITE_AUXILIARIES | listed("and or not be been very")
+)
+_NEVER_A_VERB = (
+    _NOT_BEFORE_A_VERB | RELATIVES | PERSONAL_SUBJECTS | listed("never ever here there it")
+)
 _LIST_ITEM_WORDS = 3  # "no cats, small dogs or birds" goes on past its comma.
-
-
-class Token(NamedTuple):
-    word: str  # In lower case, with a contraction spelled out.
-    start: int
-    end: int
-
-
-def tokenise(text: str) -> list[Token]:
-    tokens: list[Token] = []
-    for match in _TOKEN.finditer(text):
-        word = match[0].casefold().replace("’", "'")
-        if word == "n't":
-            word = "not"
-            if tokens and tokens[-1].word in STEMS_OF_CONTRACTIONS:
-                tokens[-1] = tokens[-1]._replace(word=STEMS_OF_CONTRACTIONS[tokens[-1].word])
-        tokens.append(Token(word, *match.span()))
-    return tokens
 
 
 def clauses(words: Sequence[str]) -> list[range]:
@@ -73,12 +46,14 @@ def clauses(words: Sequence[str]) -> list[range]:
 def _is_stop(words: Sequence[str], place: int) -> bool:
     word, rest = words[place], words[place + 1 : place + 2 + _LIST_ITEM_WORDS]
     if word == "," and not {"or", "nor"}.isdisjoint(rest):
-        return not (SUBJECTS | AUXILIARIES | RELATIVES).isdisjoint(rest)
+        return not (PERSONAL_SUBJECTS | FINITE_AUXILIARIES | RELATIVES).isdisjoint(rest)
     if word in _JOINERS and rest:
-        has_subject = rest[0] in SUBJECTS or (
-            rest[0] in ("the", "a", "an", "it", "there") and not AUXILIARIES.isdisjoint(rest)
+        has_subject = rest[0] in PERSONAL_SUBJECTS or (
+            rest[0] in ("the", "a", "an", "it", "there") and not FINITE_AUXILIARIES.isdisjoint(rest)
         )
-        return has_subject or (word == "and" and (rest[0] in AUXILIARIES or _is_past(rest[0])))
+        return has_subject or (
+            word == "and" and (rest[0] in FINITE_AUXILIARIES or _is_past(rest[0]))
+        )
     return word in _STOPS
 
 
@@ -89,7 +64,12 @@ def main_verb(words: Sequence[str], clause: range) -> int | None:
         word, last = words[place], words[place - 1] if place > clause.start else ""
         if word in RELATIVES and last:
             owed += 1
-        elif word in SUBJECTS and last and last not in RELATIVES and _ends_noun(words, place - 1):
+        elif (
+            word in PERSONAL_SUBJECTS
+            and last
+            and last not in RELATIVES
+            and _ends_noun(words, place - 1)
+        ):
             owed += 1  # "Every book I read"
         elif _is_finite(words, place, clause):
             if not owed:
@@ -99,27 +79,25 @@ def main_verb(words: Sequence[str], clause: range) -> int | None:
 
 
 def _ends_noun(words: Sequence[str], place: int) -> bool:
-    is_determined = not DETERMINERS.isdisjoint(words[max(0, place - 2) : place])
+    is_determined = not NOUN_OPENERS.isdisjoint(words[max(0, place - 2) : place])
     return is_determined or words[place].endswith(("thing", "one", "body"))
 
 
 def _is_finite(words: Sequence[str], place: int, clause: range) -> bool:
     word, last = words[place], words[place - 1] if place > clause.start else ""
     following = words[place + 1] if place + 1 < clause.stop else ""
-    if word in AUXILIARIES:
-        return last not in AUXILIARIES and last not in ("to", "not")
-    if word == "'s":
-        return last in ("he", "she", "it", "there", "that", "who", "what")
+    if word in FINITE_AUXILIARIES:
+        return last not in FINITE_AUXILIARIES and last not in ("to", "not")
     if not last or last in _NOT_BEFORE_A_VERB or word in _NEVER_A_VERB or not word.isalpha():
         return False
     if word.endswith(("ing", "ly")) and word not in ("sing", "bring", "ring", "fly", "apply"):
         return False
-    if last in SUBJECTS or last in ("who", "which", "that", "never"):
+    if last in PERSONAL_SUBJECTS or last in ("who", "which", "that", "never"):
         return True
     if _is_past(word):
         return following != "by"
     if _ends_in_s(word):  # A verb, unless it is the plural of a noun.
-        is_subject = following in AUXILIARIES | RELATIVES or _is_past(following)
+        is_subject = following in FINITE_AUXILIARIES | RELATIVES or _is_past(following)
         return not (is_subject or _ends_in_s(last) or _wants_plural(words, place, clause))
     return _ends_in_s(last) or last in _PLURALS or word in _PLAIN_VERBS
 
@@ -129,8 +107,8 @@ def _wants_plural(words: Sequence[str], place: int, clause: range) -> bool:
     for word in reversed(words[clause.start : place]):
         if word in _PLURALS or _ends_in_s(word):
             return False
-        if word in DETERMINERS | PREPOSITIONS:
-            return word in ("all", "few", "many", "most", "several")
+        if word in NOUN_OPENERS | SURE_PREPOSITIONS:
+            return word in PLURAL_QUANTIFIERS
     return False
 
 

@@ -10,16 +10,10 @@ import math
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import groupby, islice
 from typing import TYPE_CHECKING, NamedTuple
 
-from fairseq_para.entailment.clauses import (
-    MODALS,
-    PRIMARY_VERBS,
-    STEMS_OF_CONTRACTIONS,
-    Token,
-    tokenise,
-    word_set,
-)
+from fairseq_para.entailment.english import MODALS, PRIMARY_VERBS, listed, stem
 from fairseq_para.entailment.pairs import Pair
 from fairseq_para.entailment.relations import (
     CONTRADICTION,
@@ -29,6 +23,7 @@ from fairseq_para.entailment.relations import (
     turned,
 )
 from fairseq_para.entailment.scopes import DOWNWARD, UNCLEAR, UPWARD, Operator, operators
+from fairseq_para.entailment.tokens import Token, tokenise, with_compounds
 
 if TYPE_CHECKING:
     from fairseq_para.entailment.oracle import Oracle
@@ -40,11 +35,9 @@ _DEPENDENT = {"any": "some", "ever": "", "nor": "or", "anymore": "", "yet": "alr
 _EMPTY_WORDS = (
     PRIMARY_VERBS
     | {*_DEPENDENT, *_DEPENDENT.values()}
-    | word_set("a an the be been being 's of to there who which that then")
+    | listed("a an the 's of to there who which that then")
 )
 _OR = re.compile(r"\bor\b", re.IGNORECASE)
-_ENDINGS = ("ing", "ed", "es", "s", "e")
-_SHORTEST_STEM = 3
 _MAX_TOKENS = 1000  # No oracle reads that many, and the work grows with their square.
 
 
@@ -59,7 +52,7 @@ def read_polarity(pair: Pair) -> Reading:
     source, target = _Sentence.of(pair.source), _Sentence.of(pair.target)
     source, target = source.beside(target), target.beside(source)
     ours, theirs = source.content(), target.content()
-    edited = {stem for stem, _ in ours - theirs} ^ {stem for stem, _ in theirs - ours}
+    edited = {root for root, _ in ours - theirs} ^ {root for root, _ in theirs - ours}
     changes = (ours - theirs) + (theirs - ours)
     ruling = [*source.ruling(edited, changes), *target.ruling(edited, changes)]
     is_choice = _differ_by_a_choice(source, target, bool(ruling))
@@ -135,12 +128,12 @@ class _Sentence(NamedTuple):
 
     @classmethod
     def of(cls, text: str) -> _Sentence:
-        tokens = tokenise(text)[:_MAX_TOKENS]
+        tokens = with_compounds(islice(tokenise(text), _MAX_TOKENS))
         words = [token.word for token in tokens]
         found = operators(words)
         own = {place for operator in found for place in operator.own}
         stems = {
-            place: _stem(word)
+            place: stem(word)
             for place, word in enumerate(words)
             if word[-1].isalnum() and word not in _EMPTY_WORDS and place not in own
         }
@@ -151,7 +144,7 @@ class _Sentence(NamedTuple):
         kinds, stems = {x.kind for x in other.operators}, set(other.stems.values())
 
         def matters(operator: Operator) -> bool:
-            if operator.kind in kinds or operator.kind == "if":
+            if operator.kind in kinds or operator.kind in ("if", "unless"):
                 return True
             is_shared = any(self.stems.get(place) in stems for place in operator.scope)
             return is_shared and operator.polarity == DOWNWARD
@@ -159,7 +152,7 @@ class _Sentence(NamedTuple):
         return self._replace(operators=[*filter(matters, self.operators)])
 
     def content(self) -> Counter[tuple[str, int]]:
-        return Counter((stem, self._polarity(place)) for place, stem in self.stems.items())
+        return Counter((root, self._polarity(place)) for place, root in self.stems.items())
 
     def _polarity(self, place: int) -> int:
         return math.prod(operator.polarity_at(place) for operator in self.operators)
@@ -168,8 +161,8 @@ class _Sentence(NamedTuple):
         """The words of each operator that rules an edited word."""
         places = [
             place
-            for place, stem in self.stems.items()
-            if stem in edited and (stem, self._polarity(place)) in changes
+            for place, root in self.stems.items()
+            if root in edited and (root, self._polarity(place)) in changes
         ]
         return [
             " ".join(self.tokens[place].word for place in operator.own)
@@ -190,20 +183,12 @@ class _Sentence(NamedTuple):
         for operator in downward:
             replaced |= dict.fromkeys(operator.own, "") | {operator.own.start: operator.upward}
         parts, end = [], 0
-        for place, token in enumerate(self.tokens):
-            written = self.text[token.start : token.end]
-            if place in replaced:
-                written = f" {replaced[place]}"
-            elif written.casefold() in STEMS_OF_CONTRACTIONS and place + 1 in replaced:
-                written = token.word  # The "wo" of "won't" cannot stand alone.
-            parts += [self.text[end : token.start], written]
-            end = token.end
+        for _, group in groupby(range(len(self.tokens)), lambda x: self.tokens[x].start):
+            places = list(group)  # The words of a contraction, which is rewritten as a whole.
+            if not replaced.keys().isdisjoint(places):
+                words = " ".join(replaced.get(x, self.tokens[x].word) for x in places)
+                token = self.tokens[places[0]]
+                parts += [self.text[end : token.start], words.replace(" 's", "'s").strip()]
+                end = token.end
         text = " ".join("".join([*parts, self.text[end:]]).split())
         return text[:1].upper() + text[1:] if self.text[:1].isupper() else text
-
-
-def _stem(word: str) -> str:
-    for ending in _ENDINGS:
-        if word.endswith(ending) and len(word) - len(ending) >= _SHORTEST_STEM:
-            return word.removesuffix(ending)
-    return word

@@ -6,14 +6,15 @@ These are the monotonicity properties of natural logic (MacCartney and Manning, 
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from fairseq_para.entailment.clauses import (
-    DETERMINERS,
-    PREPOSITIONS,
+from fairseq_para.entailment.clauses import clauses, main_verb
+from fairseq_para.entailment.english import (
+    NOUN_OPENERS,
+    PERSONAL_SUBJECTS,
     RELATIVES,
-    SUBJECTS,
-    clauses,
-    main_verb,
-    word_set,
+    SUPERLATIVES,
+    SURE_PREPOSITIONS,
+    idiom_length,
+    listed,
 )
 
 UPWARD, DOWNWARD, UNCLEAR = 1, -1, 0  # So that nested polarities multiply.
@@ -68,14 +69,14 @@ class _Place(NamedTuple):
 
 
 _Scope = Callable[[_Place], range | None]  # None where the word is not an operator after all.
-_TIMES = word_set(
+_TIMES = listed(
     "day days night morning afternoon evening week weekend month year hour minute time summer "
     "winter monday tuesday wednesday thursday friday saturday sunday"
 )
 
 
 def _negated(place: _Place) -> range:
-    is_in_subject = not (RELATIVES | PREPOSITIONS).isdisjoint(place.before)
+    is_in_subject = not (RELATIVES | SURE_PREPOSITIONS).isdisjoint(place.before)
     return place.phrase() if is_in_subject else place.rest()
 
 
@@ -90,18 +91,20 @@ def _quantified(place: _Place) -> range:
 
 
 def _few(place: _Place) -> range | None:
-    is_some = place.last in DETERMINERS | word_set("last past next first these those")
+    is_some = place.last in NOUN_OPENERS | listed("last past next first these those")
     return None if is_some else _quantified(place)
 
 
 def _at_most(place: _Place) -> range | None:
     """In "less than the price", two things are compared and nothing is counted."""
-    return None if place.following in DETERMINERS - {"a"} | SUBJECTS else _quantified(place)
+    return (
+        None if place.following in NOUN_OPENERS - {"a"} | PERSONAL_SUBJECTS else _quantified(place)
+    )
 
 
 def _restrictor(place: _Place) -> range | None:
-    is_floating = place.last in SUBJECTS | word_set("it us them at after above are were 're")
-    is_idiom = place.following in word_set("other over right around along")
+    is_floating = place.last in PERSONAL_SUBJECTS | listed("it us them at after above are were")
+    is_idiom = place.following in listed("other over right around along")
     if is_idiom or (is_floating and place.words[place.own.start] in ("all", "each")):
         return None
     if not _TIMES.isdisjoint(place.words[place.own.stop : place.own.stop + 1]):
@@ -128,7 +131,9 @@ def _condition(place: _Place) -> range:
     if place.before or place.words[rest.stop : rest.stop + 1] in ([","], ["then"]):
         return rest
     # With no comma, the main clause begins at the next subject.
-    return range(rest.start, next((x for x in rest[1:] if place.words[x] in SUBJECTS), rest.stop))
+    return range(
+        rest.start, next((x for x in rest[1:] if place.words[x] in PERSONAL_SUBJECTS), rest.stop)
+    )
 
 
 def _whole_clause(place: _Place) -> range:
@@ -152,10 +157,7 @@ def _unclear(kind: str, scope: _Scope, table: str) -> dict[str, _Rule]:
     return {words.strip(): _Rule(kind, scope, UNCLEAR) for words in table.split(",")}
 
 
-_SUPERLATIVES = (
-    "most least best worst first only largest biggest smallest highest lowest longest shortest "
-    "tallest oldest youngest fastest cheapest nearest closest earliest latest greatest deepest"
-)
+_UNIQUE = (*SUPERLATIVES, "most", "least", "first", "only")
 _BEFORE_A_QUESTION = "ask asks asked wonder wonders wondered know knows see check sure even as only"
 _RULES = {
     **_downward("not", _negated, "not, never, no longer=still, nor=or"),
@@ -192,17 +194,16 @@ _RULES = {
         "deny=admit, denies=admits, denied=admitted, doubt that=know that, doubts that=knows that, "
         "forbidden to=allowed to, prohibited from=allowed, lacks=has, lacked=had",
     ),
+    # "We go unless it rains" says both that we go if it is dry, and that rain would stop us.
+    **_unclear("unless", _condition, "unless"),
     **_unclear("exactly", _whole_clause, "exactly"),
     **_unclear("most", _subject, "most"),
-    **_unclear("the most", _Place.phrase, ", ".join(f"the {x}" for x in _SUPERLATIVES.split())),
+    **_unclear("the most", _Place.phrase, ", ".join(f"the {x}" for x in _UNIQUE)),
     **_unclear("whether", _Place.rest, "whether"),
     **_unclear("whether", _Place.rest, ", ".join(f"{x} if" for x in _BEFORE_A_QUESTION.split())),
     **_unclear("only", _opening, "only"),
     **_unclear("too", _excess, "too"),
 }
-_IDIOMS = frozenset(
-    {"not only", "not just", "no matter", "no doubt", "or not", "no less than", "no fewer than"}
-)
 _LONGEST_ENTRY = 3
 
 
@@ -213,6 +214,9 @@ def operators(words: list[str]) -> list[Operator]:
 def _in_clause(words: list[str], clause: range) -> Iterator[Operator]:
     verb, start, is_negated = main_verb(words, clause), clause.start, False
     while start < clause.stop:
+        if length := idiom_length(words, start):
+            start += length
+            continue
         own, entry = _entry_at(words, start, clause.stop)
         start = own.stop
         # "Neither ... nor" negates once, and so does "not ... nor".
@@ -225,8 +229,8 @@ def _in_clause(words: list[str], clause: range) -> Iterator[Operator]:
 
 
 def _entry_at(words: Sequence[str], start: int, end: int) -> tuple[range, str]:
-    """The longest entry or idiom that begins there, or else the one word."""
+    """The longest entry that begins there, or else the one word."""
     for stop in range(min(start + _LONGEST_ENTRY, end), start + 1, -1):
-        if (entry := " ".join(words[start:stop])) in _RULES or entry in _IDIOMS:
+        if (entry := " ".join(words[start:stop])) in _RULES:
             return range(start, stop), entry
     return range(start, start + 1), words[start]

@@ -4,13 +4,11 @@ The word lists are English. In other languages, digits, capitals, code and word 
 """
 
 from fairseq_para.entailment.checks.flaw import Flaw
-from fairseq_para.entailment.checks.negation import NEGATION
 from fairseq_para.entailment.checks.rules import failed_check, meaning_flaw, protected_flaw
-from fairseq_para.entailment.checks.tokens import words
 from fairseq_para.entailment.checks.wording import change, is_unchanged, overlap, wording_flaw
+from fairseq_para.entailment.tokens import words
 
 __all__ = [
-    "NEGATION",
     "Flaw",
     "change",
     "failed_check",

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from fairseq_para.entailment.checks.english import listed, spellings
 from fairseq_para.entailment.checks.flaw import Flaw, difference
 from fairseq_para.entailment.checks.sentence import Sentence, phrases
 from fairseq_para.entailment.checks.units import UNITS
+from fairseq_para.entailment.english import listed, spellings
 
 _DAYS = spellings(
     """monday mondays mon, tuesday tuesdays tue tues, wednesday wednesdays wed,

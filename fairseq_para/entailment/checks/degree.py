@@ -2,33 +2,11 @@
 
 from collections.abc import Iterator
 
-from fairseq_para.entailment.checks.english import listed
 from fairseq_para.entailment.checks.flaw import Flaw, difference
 from fairseq_para.entailment.checks.sentence import Sentence
+from fairseq_para.entailment.english import COMPARATIVES, SUPERLATIVES, listed
 from fairseq_para.entailment.relations import EQUIVALENT, FORWARD, REVERSE
 
-# An ending alone would also find "forest", "request" and "Budapest".
-_ADJECTIVES = listed(
-    """big bold brave brief bright broad busy calm cheap clean clear close cold cool costly cute
-    dark deadly dear deep dense dirty dry dull early easy fair far fast fat few fierce fine firm fit
-    flat fresh friendly full funny gentle grand great happy hard harsh healthy heavy high hot huge
-    kind large late lazy light long loud low lucky mild narrow near neat new nice noisy odd old poor
-    pretty pricey pure quick quiet rare rich risky rough sad safe scary shallow sharp short sick
-    simple slim slow small smart smooth soft steep strange strict strong sunny sweet tall tasty
-    thick thin tight tiny tough ugly warm weak wealthy wet wide wild wise young"""
-)
-
-
-def _graded(adjective: str, ending: str) -> set[str]:
-    roots = (adjective, adjective + adjective[-1], adjective.removesuffix("e"))
-    return {root + ending for root in (*roots, adjective.rstrip("ey") + "i")}
-
-
-_SUPERLATIVES = {form: word for word in _ADJECTIVES for form in _graded(word, "est")}
-_SUPERLATIVES |= {"best": "good", "worst": "bad", "farthest": "far", "furthest": "far"}
-_SUPERLATIVES |= {"eldest": "old"}
-_COMPARATIVES = {form: word for word in _ADJECTIVES for form in _graded(word, "er")}
-_COMPARATIVES |= {"better": "good", "worse": "bad"}
 _EXTREMES = listed(
     """most least top maximum minimum max min peak record leading first last final optimal ideal
     favourite favorite majority mostly mainly main primary foremost utmost recent current"""
@@ -63,7 +41,7 @@ def _compares(sentence: Sentence) -> bool:
     """As "smaller than a stamp" does. "No later than" and "rather than" do not."""
     return any(
         word == "than"
-        and (sentence.word(x - 1) in _COMPARATIVES or sentence.word(x - 1) in ("more", "less"))
+        and (sentence.word(x - 1) in COMPARATIVES or sentence.word(x - 1) in ("more", "less"))
         and sentence.word(x - 2) not in ("no", "not")
         for x, word in enumerate(sentence.words)
     )
@@ -77,12 +55,12 @@ def _may_compare(sentence: Sentence) -> bool:
 def _grades(sentence: Sentence) -> Iterator[tuple[tuple[str, str], int]]:
     for place, word in enumerate(sentence.words):
         before = sentence.word(place - 1)
-        if word in _SUPERLATIVES and (sentence.word(place - 2), word) != ("at", "latest"):
-            yield (_SUPERLATIVES[word], "most"), place
+        if word in SUPERLATIVES and (sentence.word(place - 2), word) != ("at", "latest"):
+            yield (SUPERLATIVES[word], "most"), place
         elif word in ("most", "least") and before != "at":
             yield (sentence.word(place + 1), word), place
-        elif word in _COMPARATIVES and before not in ("no", "not"):
-            yield (_COMPARATIVES[word], "more"), place
+        elif word in COMPARATIVES and before not in ("no", "not"):
+            yield (COMPARATIVES[word], "more"), place
 
 
 def _unmatched(sentence: Sentence, ours: Grades, other: Sentence, theirs: Grades) -> list[str]:

@@ -2,10 +2,10 @@
 
 from itertools import pairwise
 
-from fairseq_para.entailment.checks.english import AUXILIARIES, listed
 from fairseq_para.entailment.checks.flaw import Flaw, shown
 from fairseq_para.entailment.checks.requests import Act, act_of
 from fairseq_para.entailment.checks.sentence import Sentence
+from fairseq_para.entailment.english import AUXILIARIES, listed
 
 _IS = listed("is are was were")
 _GOING_ON = listed(

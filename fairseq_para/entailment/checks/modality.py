@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from fairseq_para.entailment.checks.dates import is_day
-from fairseq_para.entailment.checks.english import listed
 from fairseq_para.entailment.checks.flaw import Flaw, difference
 from fairseq_para.entailment.checks.requests import Act, act_of
 from fairseq_para.entailment.checks.sentence import Sentence, details, phrases
+from fairseq_para.entailment.english import listed
 
 # Each of these needs a word in the other sentence that shares one of its senses.
 _MARKED = phrases(

@@ -6,11 +6,11 @@ from itertools import groupby, islice, product
 from rapidfuzz.distance import Indel
 
 from fairseq_para.entailment.checks.dates import is_day
-from fairseq_para.entailment.checks.english import FUNCTION_WORDS, listed, spellings, stem
 from fairseq_para.entailment.checks.flaw import Flaw, difference
 from fairseq_para.entailment.checks.sentence import Sentence
 from fairseq_para.entailment.checks.units import UNITS
 from fairseq_para.entailment.checks.verbatim import MASK
+from fairseq_para.entailment.english import FUNCTION_WORDS, listed, spellings, stem
 
 _SHORTENED = spellings(
     """dr doctor, prof professor, mr mister, st saint street, mt mount, ave avenue, rd road,

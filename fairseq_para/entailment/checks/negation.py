@@ -3,19 +3,13 @@
 import re
 from collections.abc import Iterator
 
-from fairseq_para.entailment.checks.english import listed, stem, stems
 from fairseq_para.entailment.checks.flaw import Flaw, difference, shown
 from fairseq_para.entailment.checks.sentence import Sentence, details
+from fairseq_para.entailment.english import NEGATORS, idiom_length, listed, stem, stems
 from fairseq_para.entailment.relations import FORWARD, REVERSE
 
-NEGATION = re.compile(
-    r"\b(?:no|not|never|none|nobody|nothing|nowhere|neither|cannot|without)\b|n['’]t\b", re.I
-)
-_NEGATORS = listed("no not never none nobody nothing nowhere neither without")
-# After these a negator may deny nothing: "not only", "no later than", "no doubt".
-_IDIOMS = listed(
-    "only just until more less fewer later earlier matter doubt other exceed exceeding"
-)
+# After these "no" or "not" does deny, but a rewording needs neither: "no more than" is "at most".
+_LIMITS = listed("until more later earlier other exceed exceeding")
 # Each of these can do the work of a negator, but need not.
 _NEGATIVE = stems(
     """absence absent avoid ban bar barely cease closed decline deny devoid doubt empty except
@@ -64,7 +58,7 @@ def _needed(
 
 def _negations(sentence: Sentence, other: Sentence) -> Iterator[int]:
     for place, word in enumerate(sentence.words):
-        if word in _NEGATORS:
+        if word in NEGATORS:
             if not _is_idiom(sentence, place):
                 yield place
         elif word not in other.vocabulary and (found := _AFFIXED.fullmatch(word)):
@@ -75,14 +69,8 @@ def _negations(sentence: Sentence, other: Sentence) -> Iterator[int]:
 
 
 def _is_idiom(sentence: Sentence, place: int) -> bool:
-    word, after = sentence.words[place], sentence.word(place + 1)
-    if word == "not" and sentence.word(place - 1) == "or":
-        return True
-    if word == "not" and sentence.word(place - 2) == "," and sentence.word(place + 2) == "?":
-        return True  # A tag, as in "..., isn't it?"
-    if after in (",", ".") or after[:1].isdigit():  # "No, thanks" and "Regulation No 12".
-        return word == "no"
-    return word in ("no", "not") and after in _IDIOMS
+    is_limit = sentence.words[place] in ("no", "not") and sentence.word(place + 1) in _LIMITS
+    return is_limit or bool(idiom_length(sentence.words, place))
 
 
 def _count(sentence: Sentence, places: list[int]) -> int:
@@ -95,7 +83,7 @@ def _stand_ins(sentence: Sentence, other: Sentence) -> int:
     """How many words that `other` lacks may say what a negator says there."""
     theirs = set(other.stems)
     return sum(
-        (word in _NEGATORS and _is_idiom(sentence, place))
+        (word in NEGATORS and _is_idiom(sentence, place))
         or (root not in theirs and (root in _NEGATIVE or bool(_AFFIXED.fullmatch(word))))
         for place, (word, root) in enumerate(zip(sentence.words, sentence.stems, strict=True))
     )
@@ -108,7 +96,7 @@ def _denied(sentence: Sentence, place: int) -> int:
 
 
 def _text(sentence: Sentence, place: int) -> str:
-    is_negator = sentence.words[place] in _NEGATORS
+    is_negator = sentence.words[place] in NEGATORS
     return sentence.written(place, _denied(sentence, place) if is_negator else place)
 
 

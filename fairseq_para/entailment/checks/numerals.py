@@ -7,8 +7,8 @@ from fractions import Fraction
 
 from text_to_num import alpha2digit
 
-from fairseq_para.entailment.checks.english import listed
-from fairseq_para.entailment.checks.tokens import Token
+from fairseq_para.entailment.english import listed
+from fairseq_para.entailment.tokens import Token
 
 _CARDINALS = listed(
     """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen

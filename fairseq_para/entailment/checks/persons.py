@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 
-from fairseq_para.entailment.checks.english import POSSESSIVES, listed, spellings
 from fairseq_para.entailment.checks.flaw import Flaw, difference
 from fairseq_para.entailment.checks.sentence import Sentence
+from fairseq_para.entailment.english import POSSESSIVES, listed, spellings
 
 PERSONS = spellings(
     """i me my mine myself, we us our ours ourselves, you your yours yourself yourselves,

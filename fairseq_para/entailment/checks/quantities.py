@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
-from fairseq_para.entailment.checks.english import PREPOSITIONS, listed, spellings
 from fairseq_para.entailment.checks.flaw import Flaw, difference
 from fairseq_para.entailment.checks.sentence import Sentence, phrases
 from fairseq_para.entailment.checks.units import CURRENCY_SIGNS, PERIODS, UNITS, in_base_unit
+from fairseq_para.entailment.english import PREPOSITIONS, listed, spellings
 
 _BOUNDS = phrases(
     {

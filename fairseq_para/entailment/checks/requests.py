@@ -6,7 +6,9 @@ NLI models have read only statements, so to them a question or a command is one 
 import re
 from enum import Enum
 
-from fairseq_para.entailment.checks.english import (
+from fairseq_para.entailment.checks.flaw import Flaw, shown
+from fairseq_para.entailment.checks.sentence import Sentence
+from fairseq_para.entailment.english import (
     ASKING,
     AUXILIARIES,
     BE,
@@ -16,8 +18,6 @@ from fairseq_para.entailment.checks.english import (
     SUBJECTS,
     listed,
 )
-from fairseq_para.entailment.checks.flaw import Flaw, shown
-from fairseq_para.entailment.checks.sentence import Sentence
 from fairseq_para.text.style import opens_question
 
 

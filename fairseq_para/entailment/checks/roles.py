@@ -5,7 +5,12 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise, product
 from typing import NamedTuple
 
-from fairseq_para.entailment.checks.english import (
+from fairseq_para.entailment.checks.flaw import Flaw, shown
+from fairseq_para.entailment.checks.names import is_name
+from fairseq_para.entailment.checks.persons import PERSONS
+from fairseq_para.entailment.checks.sentence import Sentence
+from fairseq_para.entailment.checks.units import CURRENCY_SIGNS, UNITS
+from fairseq_para.entailment.english import (
     ARTICLES,
     AUXILIARIES,
     BE,
@@ -15,11 +20,6 @@ from fairseq_para.entailment.checks.english import (
     listed,
     stems,
 )
-from fairseq_para.entailment.checks.flaw import Flaw, shown
-from fairseq_para.entailment.checks.names import is_name
-from fairseq_para.entailment.checks.persons import PERSONS
-from fairseq_para.entailment.checks.sentence import Sentence
-from fairseq_para.entailment.checks.units import CURRENCY_SIGNS, UNITS
 
 _SILENT = DETERMINERS | AUXILIARIES | CURRENCY_SIGNS | listed("\" “ ” ' ` that not also")
 _JOINERS = COORDINATORS | listed(", ; & / ( ) plus while whereas")

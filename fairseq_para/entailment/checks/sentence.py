@@ -6,20 +6,21 @@ from functools import cached_property
 from itertools import accumulate
 from typing import TypeVar
 
-from fairseq_para.entailment.checks.english import (
+from fairseq_para.entailment.checks.numerals import with_values
+from fairseq_para.entailment.english import (
+    CLAUSE_MARKS,
     COORDINATORS,
     FUNCTION_WORDS,
     SUBORDINATORS,
     listed,
     stem,
 )
-from fairseq_para.entailment.checks.numerals import with_values
-from fairseq_para.entailment.checks.tokens import tokenise
 from fairseq_para.entailment.relations import FORWARD, REVERSE
+from fairseq_para.entailment.tokens import tokenise
 
 T = TypeVar("T")
 
-BREAKS = COORDINATORS | SUBORDINATORS | listed(", ; : . ! ? ( ) — who which where when without")
+BREAKS = COORDINATORS | SUBORDINATORS | CLAUSE_MARKS | listed("who which where when without")
 _STOPS = listed(". ! ? : \" “ ‘ ' ( [ — • * - >")
 _MAX_PHRASE = 4
 _MAX_TRACE = 1 / 3  # The share of a dropped clause's words that other clauses may hold too.

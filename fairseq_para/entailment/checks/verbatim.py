@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from fairseq_para.entailment.checks.english import FUNCTION_WORDS, listed
 from fairseq_para.entailment.checks.flaw import Flaw, difference, shown
+from fairseq_para.entailment.english import FUNCTION_WORDS, listed
 from fairseq_para.entailment.pairs import Pair
 
 MASK = "verbatimtext"

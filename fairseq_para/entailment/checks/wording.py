@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from rapidfuzz.distance import Levenshtein
 
 from fairseq_para.entailment.checks.flaw import Flaw, shown
-from fairseq_para.entailment.checks.tokens import tokenise, words
 from fairseq_para.entailment.pairs import Pair
 from fairseq_para.entailment.relations import EQUIVALENT
+from fairseq_para.entailment.tokens import tokenise, words
 from fairseq_para.text.tokens import letters
 
 _MARK = re.compile(r"[^\w\s'’-](?!$)")

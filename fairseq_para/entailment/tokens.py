@@ -1,11 +1,11 @@
 """Splits text into words, numbers and marks, and spells contractions out."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from typing import NamedTuple
 
-from fairseq_para.entailment.checks.english import ASKING, SUBJECTS, listed
+from fairseq_para.entailment.english import ASKING, SUBJECTS, listed
 
 _WORD = re.compile(r"(?:(?<!\w)-)?\d+(?:[.,:]\d+)*|[^\W\d_]+(?:['’]t\b)?")
 _TOKEN = re.compile(
@@ -20,7 +20,10 @@ _CONTRACTION = re.compile(r"(.+?) ?(n't|'s|'m|'d|'re|'ve|'ll)")
 _ENDINGS = {"n't": "not", "'m": "am", "'d": "would", "'re": "are", "'ve": "have", "'ll": "will"}
 _CLIPPED = {"ca": "can", "wo": "will", "sha": "shall", "ai": "is"}
 _NEVER_OWNERS = SUBJECTS | ASKING | listed("that here")
-_UNMARKED = listed("dont doesnt didnt isnt arent wasnt werent cant couldnt shouldnt wouldnt havent")
+_UNMARKED = listed(
+    """aint arent cant couldnt didnt doesnt dont hadnt hasnt havent isnt mustnt shouldnt wasnt
+    werent wont wouldnt"""
+)
 
 
 class Token(NamedTuple):
@@ -35,10 +38,25 @@ def words(text: str) -> list[str]:
 
 
 def tokenise(text: str) -> Iterator[Token]:
+    """The words of a contraction all have its span."""
     for found in _TOKEN.finditer(text):
         word = found[0].casefold().replace("’", "'")
         for part in _spelled_out(word) if word[0].isalpha() else [word]:
             yield Token(part, *found.span())
+
+
+def with_compounds(tokens: Iterable[Token]) -> list[Token]:
+    """Joins words at their hyphens, so that "no-fly" and "all-star" hold no "no" or "all"."""
+    joined: list[Token] = []
+    for token in tokens:
+        if len(joined) > 1 and joined[-1].word == "-":
+            head, hyphen = joined[-2:]
+            is_tight = (head.end, hyphen.end) == (hyphen.start, token.start)
+            if is_tight and head.word[0].isalnum() and token.word[0].isalnum():
+                joined[-2:] = [Token(f"{head.word}-{token.word}", head.start, token.end)]
+                continue
+        joined.append(token)
+    return joined
 
 
 def _spelled_out(word: str) -> list[str]:
