@@ -43,4 +43,4 @@ def load(
         writer = TrainedWriter(stored, device)
     else:
         return Predictor(stored, device)
-    return Paraphraser(Pipeline(writer, models, similarity_model or writer.similarity_model()))
+    return Paraphraser(Pipeline.for_readers(writer, models, similarity_model))

@@ -259,6 +259,18 @@ def test_a_stopped_run_ends_as_an_unbroken_one(augment, monkeypatch, owner, name
     assert len(augment(many_rows(1)).ok().rows) == 5
 
 
+def test_a_run_from_before_min_change_ends_without_it(augment, monkeypatch):
+    monkeypatch.setattr(workflow, "ROWS_AT_ONCE", 2)
+    whole = augment(many_rows(3), out="whole.tsv").ok()
+    calls = iter([GrowingFile.append, full_disk])
+    with monkeypatch.context() as patch:
+        patch.setattr(GrowingFile, "append", lambda *args, **more: next(calls)(*args, **more))
+        record = Record.beside(augment(many_rows(3)).path)
+    assert "its min_change" in augment(many_rows(3), "--min-change", 0.3).refusal()
+    record.update(run={key: x for key, x in record.read()["run"].items() if key != "min_change"})
+    assert augment(many_rows(3), "--min-change", 0.3).ok().rows == whole.rows
+
+
 def test_a_mistaken_oracle_does_not_block_the_right_one(augment, tmp_path):
     assert "cannot load" in augment(many_rows(1), "--oracle", tmp_path).refusal()
     assert len(augment(many_rows(1)).ok().rows) == 5

@@ -26,7 +26,9 @@ def known(sentence, seed):
 
 
 def by_seed(*texts):
-    return lambda sentence, seed: rewrite(texts[(seed - 1) % len(texts)])
+    """The texts in turn, one for each seed that the server has not seen."""
+    places = {}
+    return lambda sentence, seed: rewrite(texts[places.setdefault(seed, len(places)) % len(texts)])
 
 
 @pytest.fixture(autouse=True)
@@ -82,6 +84,8 @@ def test_a_paragraph_comes_back_whole(paraphrase):
     done = paraphrase(known, [f"{SHUT} Dr. Lee paid $3.50 for it. {RAIN} {DOSE}"]).ok()
     assert done.out == f"{CLOSED} Dr. Lee paid $3.50 for it. {WET} {DOSE}\n"
     assert "left as they were in paragraphs: 2" in done.err
+    assert paraphrase(known, [f"{SHUT} {RAIN}"], "--keep", r"early\. It").ok().out == "\n"
+    assert sentences_of("Run `echo Done. Next` now. Go.") == ["Run `echo Done. Next` now.", "Go."]
 
 
 @given(st.lists(st.text('aB1.?!"()…∯', min_size=1, max_size=5), min_size=1, max_size=12))
@@ -98,8 +102,10 @@ def test_text_that_is_not_english_gets_one_note(paraphrase):
 @pytest.mark.parametrize(
     ("reply", "source", "expected"),
     [
-        ('Rewrite: "She said "no" twice."', "Twice she said no.", 'She said "no" twice.'),
+        ('Rewrite: "She said "no" twice."', 'Twice she said "no".', 'She said "no" twice.'),
         ("“Put on some jazz.”", "play jazz", "put on some jazz"),
+        ('Rewrite: "Let us go."', "Shall we go?", "Let us go."),
+        ('Rewrite: "It shuts." or "It closes."', SHUT, ""),
         ("I cannot help with that.", SHUT, ""),
         ('Rewrite: "The store', SHUT, ""),
         ('Rewrite: "A."\nNote: "B"', SHUT, ""),
@@ -116,12 +122,16 @@ def test_limits_refusals_and_cut_replies_cost_only_their_own_draft(paraphrase):
             (429, {"error": {"message": "slow down"}}),
             completion(f'Rewrite: "{WET}"', "length"),
             completion(None),
-            (400, {"error": {"message": "no", "code": "content_filter"}}),
+            (400, {"error": {"message": "no", "code": "invalid_prompt"}}),
+            rewrite("A plain sentence is answered, so the server itself is well."),
             (503, {}),
             rewrite(CLOSED),
         ]
     )
-    assert paraphrase(lambda *_: next(replies), [SHUT], "--parallel", 1).ok().out == f"{CLOSED}\n"
+    done = paraphrase(lambda *_: next(replies), [SHUT], "--parallel", 1).ok()
+    assert done.out == f"{CLOSED}\n"
+    assert all(cause in done.err for cause in ("cut off", "not one quoted", "refused"))
+    assert paraphrase(lambda *_: (400, {}), [SHUT]).status == 1
 
 
 def test_a_request_that_times_out_is_sent_again(paraphrase, monkeypatch):
@@ -154,6 +164,29 @@ def test_a_server_that_fails_loses_no_finished_line(paraphrase):
     assert (done.status, done.out) == (1, f"{CLOSED}\n")
     assert "quota" in done.err
     assert "Traceback" not in done.err
+
+
+def test_lines_after_an_unfinished_one_are_printed_too(paraphrase):
+    def reply(sentence, seed):
+        asked.append(sentence)
+        return (401, {}) if asked.count(DOSE) > 2 else known(sentence, seed)
+
+    asked = []
+    done = paraphrase(reply, [DOSE, SHUT, RAIN], "--parallel", 1)
+    assert (done.status, done.out) == (1, f"\n{CLOSED}\n")
+    assert "not finished: line 1, the lines from 3 on" in done.err
+
+
+def test_python_repeats_only_what_a_failed_call_left(agreeable):
+    broken = {RAIN}
+    with chat_server(lambda x, seed: (401, {}) if x in broken else known(x, seed)) as server:
+        model = fairseq_para.load("model", url=server.url, oracle=str(agreeable), parallel=1)
+        with pytest.raises(RuntimeError, match="401"):
+            model.paraphrase([SHUT, RAIN], "equivalent")
+        broken.clear()
+        server.calls.clear()
+        assert model.paraphrase([SHUT, RAIN], "equivalent") == [CLOSED, WET]
+    assert {call.sentence for call in server.calls} == {RAIN}
 
 
 def test_augment_resumes_without_asking_again_and_stores_no_key(agreeable, tmp_path, monkeypatch):

@@ -49,7 +49,7 @@ class Augment:
         with state.errors_naming(self._database, cache), ExitStack() as stack:
             given = self._read(stack.enter_context(closing(sqlite3.connect(""))))
             shared = stack.enter_context(state.shared_cache(cache)) if cache else None
-            models = Models(self._models, self._search)
+            models = Models(self._models, self._search, self._output.begun_run())
             made_from = {"input": [given.digest, self._document.header()], **models.made_from}
             claim = self._output.claim("augment", made_from | asdict(self._rows))
             written = stack.enter_context(claim)

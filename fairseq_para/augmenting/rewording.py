@@ -12,7 +12,9 @@ from fairseq_para.augmenting.state import Cache, key_of
 from fairseq_para.entailment.checks import is_unchanged
 from fairseq_para.entailment.pairs import Pair
 
-_UNREADABLE = "the sentence is too long for the model, or mostly unknown to it"
+_UNREADABLE = (
+    "the sentence is too long for the writer or mostly unknown to it, or got no usable reply"
+)
 _REFUSED = "the checks refused the paraphrases"
 # For each flaw of a draft, from the nearest to success to the farthest. Others count as `formula`.
 _FAILURES = {
@@ -23,7 +25,6 @@ _FAILURES = {
     "unchanged": "the model left the sentence unchanged",
 }
 _FORMULA_OPENINGS = tuple("=+-@")
-_CHECKS_VERSION = 2  # What weaker checks once let into a cache is not used again.
 
 
 class Request(NamedTuple):
@@ -53,7 +54,7 @@ class Rewording:
     def __call__(self, requests: Iterable[Request]) -> dict[Request, Found]:
         from fairseq_para.paraphrasing.pipeline import Job  # Imports torch: seconds.
 
-        keys = {x: key_of(_CHECKS_VERSION, self.models.made_from, x) for x in requests}
+        keys = {x: key_of(self.models.made_from, x) for x in requests}
         found = {x: Found(*kept) for x, key in keys.items() if (kept := self.cache.get(key))}
         if not (new := [request for request in keys if request not in found]):
             return found

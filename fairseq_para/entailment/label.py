@@ -105,8 +105,7 @@ def default_oracle(out: Path | None) -> str:
 
 
 def _begun_run(out: Path) -> Entries:
-    is_begun = out.exists() or GrowingFile.partial_of(out).exists()
-    return dict(_record(out).read().get("run", {})) if is_begun else {}
+    return GrowingFile(out, _record(out)).begun_run()
 
 
 def _record(out: Path) -> Record:

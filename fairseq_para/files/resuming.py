@@ -111,6 +111,10 @@ class GrowingFile:
                 os.truncate(self.partial, written.get("bytes", 0))
             yield written
 
+    def begun_run(self) -> Entries:
+        """What the work that lies here was made from, if there is any."""
+        return dict(self.record.read().get("run", {})) if self._has_work() else {}
+
     def append(self, contents: bytes, **progress: object) -> None:
         with appending(self.partial) as write:
             write(contents)

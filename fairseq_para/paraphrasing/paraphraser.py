@@ -15,6 +15,8 @@ from fairseq_para.rewards.ranking import Candidate
 class Paraphraser:
     def __init__(self, pipeline: Pipeline) -> None:
         self._pipeline = pipeline
+        # What a call had finished when its server failed, so that repeating it costs only the rest.
+        self._finished: dict[tuple[Pair, int, str], list[Candidate]] = {}
 
     def paraphrase(
         self,
@@ -71,8 +73,14 @@ class Paraphraser:
     ) -> list[list[Candidate]]:
         if best < 1:
             raise InputError(f"the number of paraphrases must be at least 1, not {best}")
-        jobs = [Job(request, best) for request in _requests(lines, relation)]
-        return [answer.candidates for answer in self._pipeline.in_order(jobs, search)]
+        keys = [(request, best, repr(search)) for request in _requests(lines, relation)]
+        found = {key: self._finished[key] for key in keys if key in self._finished}
+        new = [key for key in keys if key not in found]
+        self._finished = found
+        for answer in self._pipeline.answers([Job(key[0], best) for key in new], search):
+            found[new[answer.row]] = answer.candidates
+        self._finished = {}
+        return [found[key] for key in keys]
 
 
 def _requests(lines: Iterable[str], relation: str | Sequence[str]) -> list[Pair]:

@@ -5,8 +5,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
+from fairseq_para.entailment.checks.verbatim import keep_flaw
 from fairseq_para.entailment.oracle import Oracle
 from fairseq_para.entailment.pairs import Pair
+from fairseq_para.entailment.verifier import compiled
+from fairseq_para.errors import CommandFailed
 from fairseq_para.paraphrasing.joining import joined
 from fairseq_para.paraphrasing.sampling import ModelSettings, SearchSettings
 from fairseq_para.paraphrasing.writers.interface import Round, Writer
@@ -31,6 +34,7 @@ class Answer(NamedTuple):
     candidates: list[Candidate]  # At most as many as were wanted, with the confirmed ones first.
     flaws: set[str]  # Of all the drafts that were refused.
     sentences_left: int  # Of a paragraph with a confirmed candidate: those that stay as they were.
+    is_settled: bool = True
 
 
 @dataclass
@@ -66,6 +70,13 @@ class Pipeline:
         self.oracle_choice = writer.oracle(models.oracle, models.oracle_labels, models.int8)
         self._language = LanguageWatch()
 
+    @classmethod
+    def for_readers(
+        cls, writer: Writer, models: ModelSettings, similarity_model: str | None
+    ) -> "Pipeline":
+        """It ranks by all the scorers that the writer has, where `augment` wants speed."""
+        return cls(writer, models, similarity_model or writer.similarity_model())
+
     @cached_property
     def oracle(self) -> Oracle:
         return Oracle(self.oracle_choice, self._models.device, exact=False)
@@ -93,18 +104,26 @@ class Pipeline:
                     sentence.ranking.trust(sentence.admit(its_drafts[: sentence.job.wanted]))
             for row, sentences in list(unsettled.items()):
                 if all(sentence.ranking.is_full() for sentence in sentences):
-                    yield _answer(row, jobs[row], unsettled.pop(row))
+                    yield _answer(row, jobs[row], unsettled.pop(row), search)
             if written.failure:
                 raise written.failure
-        yield from (_answer(row, jobs[row], sentences) for row, sentences in unsettled.items())
+        yield from (
+            _answer(row, jobs[row], sentences, search) for row, sentences in unsettled.items()
+        )
 
     def in_order(self, jobs: Sequence[Job], search: SearchSettings) -> Iterator[Answer]:
-        early, due = {}, 0
-        for answer in self.answers(jobs, search):
-            early[answer.row] = answer
-            while due in early:
-                yield early.pop(due)
-                due += 1
+        """If the writer fails, those up to the last settled one come first, with gaps marked."""
+        early, due = dict[int, Answer](), 0
+        try:
+            for answer in self.answers(jobs, search):
+                early[answer.row] = answer
+                while due in early:
+                    yield early.pop(due)
+                    due += 1
+        except CommandFailed:
+            for row in range(due, max(early, default=-1) + 1):
+                yield early.get(row, Answer(row, [], set(), 0, is_settled=False))
+            raise
 
     @cached_property
     def _rankers(self) -> tuple[MoverScore | None, Adversary | None]:
@@ -123,13 +142,18 @@ class Pipeline:
         return [_Sentence(job, parts, place, Ranking(job.wanted)) for place in range(len(parts))]
 
 
-def _answer(row: int, job: Job, sentences: Sequence[_Sentence]) -> Answer:
+def _answer(row: int, job: Job, sentences: Sequence[_Sentence], search: SearchSettings) -> Answer:
     rankings = [sentence.ranking for sentence in sentences]
     flaws = {flaw for ranking in rankings for flaw in ranking.flaws()}
     if len(sentences) == 1:
         return Answer(row, rankings[0].best(), flaws, 0)
     choices = [ranking.confirmed() for ranking in rankings]
     candidates = joined(job.request, [x.request().source for x in sentences], choices)
-    # A name that two sentences hold can be lost by their two paraphrases together.
-    candidates = [x for x in candidates if not job.flaw_in(x.draft.pair.target)]
+    # What two sentences share, or hold between them, no check of one sentence can protect.
+    keep = compiled(search.keep)
+    candidates = [
+        x
+        for x in candidates
+        if not (job.flaw_in(x.draft.pair.target) or keep_flaw(x.draft.pair, keep))
+    ]
     return Answer(row, candidates, flaws, choices.count([]) if candidates else 0)

@@ -14,5 +14,6 @@ def sentences_of(text: str) -> list[str]:
     from pysbd import Segmenter
 
     possible = {found.end() for found in _POSSIBLE_END.finditer(text)}
+    possible = {start for start in possible if text.count("`", 0, start) % 2 == 0}  # Not in code.
     starts = possible & {span.start for span in Segmenter(char_span=True).segment(text)}
     return [text[start:end].strip() for start, end in pairwise([0, *sorted(starts), len(text)])]

@@ -32,15 +32,16 @@ class Writer(ABC):
     """Building one is quick. Its weights are loaded when it first writes."""
 
     samples: int  # The default for the most drafts of one sentence.
+    drafts_a_round: int
     lines_at_once: int  # Enough to fill its batches, and few enough that answers come soon.
 
     @abstractmethod
     def identity(self) -> object:
         """What its outputs depend on, as JSON."""
 
-    @abstractmethod
     def rounds(self, samples: int) -> list[int]:
         """The number of drafts in each."""
+        return [min(self.drafts_a_round, left) for left in range(samples, 0, -self.drafts_a_round)]
 
     @abstractmethod
     def write(self, requests: Sequence[Pair], turn: Round) -> Written: ...

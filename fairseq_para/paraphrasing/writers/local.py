@@ -13,6 +13,7 @@ import torch
 from torch import Tensor
 
 from fairseq_para.entailment.pairs import Pair
+from fairseq_para.entailment.relations import EQUIVALENT
 from fairseq_para.errors import InputError
 from fairseq_para.memory import release_freed_memory
 from fairseq_para.paraphrasing.writers.interface import Round, Writer, Written
@@ -36,9 +37,9 @@ from fairseq_para.text.paragraphs import sentences_of
 if TYPE_CHECKING:
     from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
-_DRAFTS_A_ROUND = 4
 _TEMPERATURE = 0.7
 _LEAST_SHARE = 0.15  # Of the likeliest token's chance. Below it, a small model talks nonsense.
+_LEAST_LOG_PROB = -0.75  # For a token. Less likely equivalents are often untrue, yet pass.
 _GROWTH, _ADDED_TOKENS = 1.5, 12  # The room for a reply. One that fills it is dropped.
 _TREE_TOKENS = 1200  # Of sentences and drafts in one tree, where each takes about 0.4 MB.
 
@@ -54,17 +55,17 @@ class _Reply:
 
 
 class LocalWriter(Writer):
-    samples = 3 * _DRAFTS_A_ROUND
+    samples, drafts_a_round = 12, 4
     lines_at_once = 24
 
     def __init__(self, name: str, device: str | None) -> None:
         self._choice, self._device = ModelChoice(name, "WRITER"), device
+        config = from_pretrained("AutoConfig", self._choice)  # Fails at once for a mistyped path.
+        if not fits_a_tree(config.get_text_config()):
+            raise InputError(f"{name} has layers other than attention; serve it, and give --url")
 
     def identity(self) -> str:
         return self._choice.name
-
-    def rounds(self, samples: int) -> list[int]:
-        return [min(_DRAFTS_A_ROUND, left) for left in range(samples, 0, -_DRAFTS_A_ROUND)]
 
     def write(self, requests: Sequence[Pair], turn: Round) -> Written:
         return self._written(requests, turn, is_greedy=False)
@@ -84,10 +85,6 @@ class LocalWriter(Writer):
 
     @cached_property
     def _network(self) -> PreTrainedModel:
-        if not fits_a_tree(from_pretrained("AutoConfig", self._choice).get_text_config()):
-            raise InputError(
-                f"{self._choice.name} has layers other than attention; serve it, and give --url"
-            )
         device = choose_device(self._device)
         is_native = has_fast_bfloat16(device)
         dtype = torch.float16 if device.type != "cpu" and not is_native else torch.bfloat16
@@ -98,7 +95,7 @@ class LocalWriter(Writer):
         return network.eval().to(device)
 
     def _written(self, requests: Sequence[Pair], turn: Round, is_greedy: bool) -> Written:
-        chance = Random(f"{turn.seed} {turn.number}")
+        chance, first = Random(f"{turn.seed} {turn.number}"), turn.number * self.drafts_a_round
         drafts: list[list[Draft]] = [[] for _ in requests]
         sources = {
             row: self._tokenizer.encode(request.source, add_special_tokens=False)
@@ -114,16 +111,11 @@ class LocalWriter(Writer):
                     steer = partial(copy_biases, asked.relation, source, self._pieces(source))
                     replies += [
                         _Reply(row, node, _GROWTH * len(source) + _ADDED_TOKENS, steer(x, chance))
-                        for x in range(turn.drafts)
+                        for x in range(first, first + turn.drafts)
                     ]
                 for reply, text in self._ended(tree, replies, None if is_greedy else chance):
-                    request = requests[reply.row]
-                    rewrite = rewrite_in(text, request.source)
-                    # A small model's second sentence is comment or invention.
-                    if rewrite and len(sentences_of(rewrite)) == 1:
-                        # A sum would rank highest whichever draft leaves out the most.
-                        mean = reply.log_prob / len(reply.tokens)
-                        drafts[reply.row].append(Draft(request._replace(target=rewrite), mean))
+                    if draft := _draft(requests[reply.row], text, reply):
+                        drafts[reply.row].append(draft)
                     advance(1)
         return Written(drafts)
 
@@ -162,6 +154,18 @@ class LocalWriter(Writer):
                 else:
                     yield reply, ""
             replies = going
+
+
+def _draft(request: Pair, text: str, reply: _Reply) -> Draft | None:
+    rewrite = rewrite_in(text, request.source)
+    # A small model's second sentence is comment or invention.
+    if not rewrite or len(sentences_of(rewrite)) > 1:
+        return None
+    # A sum would rank highest whichever draft leaves out the most.
+    mean = reply.log_prob / len(reply.tokens)
+    if request.relation == EQUIVALENT and mean < _LEAST_LOG_PROB:
+        return None
+    return Draft(request._replace(target=rewrite), mean)
 
 
 def _trees(sources: dict[int, list[int]], drafts: int) -> Iterator[list[int]]:

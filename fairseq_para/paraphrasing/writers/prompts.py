@@ -70,7 +70,13 @@ def rewrite_in(reply: str, source: str) -> str:
     found = _REPLY.fullmatch(reply)
     if not found or not (text := " ".join(found[1].split())).isprintable():
         return ""
-    return styled(plain(text), like=source) if text else ""
+    if not text or _quotes(text) > _quotes(source):  # As in: "One." or "Another."
+        return ""
+    return styled(text if source.endswith(("?", "!")) else plain(text), like=source)
+
+
+def _quotes(text: str) -> int:
+    return sum(map(text.count, '"“”'))
 
 
 def _asking(sentence: str) -> Message:

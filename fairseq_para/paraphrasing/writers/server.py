@@ -3,13 +3,15 @@
 import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from random import Random
 from threading import Event
 from urllib.parse import urlsplit
 
 import openai
 
 from fairseq_para.entailment.pairs import Pair
-from fairseq_para.errors import CommandFailed, InputError
+from fairseq_para.entailment.relations import EQUIVALENT
+from fairseq_para.errors import CommandFailed, InputError, quoted
 from fairseq_para.paraphrasing.writers.interface import Round, Writer, Written
 from fairseq_para.paraphrasing.writers.prompts import (
     MAX_SENTENCE_CHARACTERS,
@@ -17,20 +19,21 @@ from fairseq_para.paraphrasing.writers.prompts import (
     reframed,
     rewrite_in,
 )
-from fairseq_para.progress import counting
+from fairseq_para.progress import counting, note
 from fairseq_para.rewards.ranking import Draft
 
 KEY_VARIABLE = "OPENAI_API_KEY"
 _RETRIES = 6  # The client waits longer each time, or as long as a rate limit asks.
 _TIMEOUT_SECONDS = 180
-_DRAFTS_A_ROUND = 2  # Each may cost money, and a large model seldom needs more.
 _TEMPERATURE = 0.9
-_ADDED_TOKENS = 32  # Beside one for each character of the sentence.
+_MAX_TOKENS = 1024  # Room for the longest sentence, or for some thinking.
+_PLAIN_REQUEST = Pair("The shop is open.", relation=EQUIVALENT)
+_SEEDS = 2**31
 _QUOTED_ERROR = 200  # Characters.
 
 
 class ServerWriter(Writer):
-    samples = 3 * _DRAFTS_A_ROUND
+    samples, drafts_a_round = 6, 2  # Each may cost money, and a large model seldom needs more.
 
     def __init__(self, name: str, url: str, parallel: int) -> None:
         if not url.startswith(("http://", "https://")):
@@ -39,6 +42,7 @@ class ServerWriter(Writer):
         if "@" in parts.netloc or parts.query:  # Messages and records hold the address.
             raise InputError(f"--url takes no password or query; put the key in {KEY_VARIABLE}")
         self._name, self._url, self._parallel = name, url, parallel
+        self._noted: set[str] = set()
         self.lines_at_once = 2 * parallel
         self._key = os.environ.get(KEY_VARIABLE, "").strip()
         self._client = openai.OpenAI(
@@ -50,9 +54,6 @@ class ServerWriter(Writer):
 
     def identity(self) -> list[str]:
         return [self._url, self._name]
-
-    def rounds(self, samples: int) -> list[int]:
-        return [min(_DRAFTS_A_ROUND, left) for left in range(samples, 0, -_DRAFTS_A_ROUND)]
 
     def write(self, requests: Sequence[Pair], turn: Round) -> Written:
         return self._written(requests, turn, _TEMPERATURE)
@@ -67,7 +68,7 @@ class ServerWriter(Writer):
         stopped, failure = Event(), None
 
         def ask(row: int, draft: int) -> str:
-            seed = turn.seed + turn.number * _DRAFTS_A_ROUND + draft
+            seed = Random(f"{turn.seed} {turn.number} {draft}").randrange(_SEEDS)
             if stopped.is_set():
                 return ""
             return self._rewrite(reframed(requests[row], turn.number), temperature, seed)
@@ -92,27 +93,43 @@ class ServerWriter(Writer):
     def _rewrite(self, request: Pair, temperature: float, seed: int) -> str:
         """A refusal or a reply that was cut off gives nothing."""
         try:
-            completion = self._client.chat.completions.create(
-                model=self._name,
-                messages=conversation(request),
-                temperature=temperature,
-                max_tokens=len(request.source) + _ADDED_TOKENS,
-                seed=seed,
-            )
+            reply, ending = self._reply(request, temperature, seed)
         except openai.BadRequestError as error:
-            if error.code == "content_filter":
-                return ""
-            raise
-        choice = completion.choices[0]
-        is_whole = choice.finish_reason not in ("length", "content_filter")
-        return rewrite_in(choice.message.content or "", request.source) if is_whole else ""
+            self._reply(
+                _PLAIN_REQUEST, temperature, seed
+            )  # Raises unless the sentence is at fault.
+            self._note("refused", f"{quoted(request.source)} ({self._cause(error)})")
+            return ""
+        if ending in ("length", "content_filter"):
+            self._note("cut off its reply to", quoted(request.source))
+            return ""
+        if not (rewrite := rewrite_in(reply, request.source)):
+            self._note("gave a reply that is not one quoted rewrite:", quoted(reply))
+        return rewrite
 
-    def _failure(self, error: BaseException) -> CommandFailed:
+    def _reply(self, request: Pair, temperature: float, seed: int) -> tuple[str, str]:
+        completion = self._client.chat.completions.create(
+            model=self._name,
+            messages=conversation(request),
+            temperature=temperature,
+            max_tokens=_MAX_TOKENS,
+            seed=seed,
+        )
+        return completion.choices[0].message.content or "", completion.choices[0].finish_reason
+
+    def _note(self, event: str, detail: str) -> None:
+        if event not in self._noted:
+            self._noted.add(event)
+            note(f"note: the server {event} {detail}; such drafts are left out")
+
+    def _cause(self, error: BaseException) -> str:
         cause = str(error) if isinstance(error, openai.OpenAIError) else "no chat completion came"
         if self._key:  # Some servers repeat it.
             cause = cause.replace(self._key, "...")
-        cause = " ".join(cause.split())[:_QUOTED_ERROR]
+        return " ".join(cause.split())[:_QUOTED_ERROR]
+
+    def _failure(self, error: BaseException) -> CommandFailed:
         return CommandFailed(
-            f"{self._url} failed ({cause}); check --url, the model's name and {KEY_VARIABLE}, "
-            "or lower --parallel"
+            f"{self._url} failed ({self._cause(error)}); check --url, the model's name and "
+            f"{KEY_VARIABLE}, or lower --parallel"
         )

@@ -17,7 +17,7 @@ _COPY_BIASES: dict[str, Sequence[float]] = {
     REVERSE: (3,),
 }
 _NEVER = -100
-_DRAFTS_FOR_ONE_ENDING = 4
+_INSERTING_DRAFTS = 4  # After these, every other draft may append.
 _BEFORE_A_NOUN = frozenset({"a", "an", "the", "my", "your", "his", "her", "its", "our", "their"})
 
 Biases = dict[tuple[int, ...], dict[int, float]]  # For each run, of the tokens that may follow.
@@ -32,8 +32,9 @@ def copy_biases(
     by_place = dict.fromkeys(range(len(source)) if bias > 0 else words, bias)
     if relation == REVERSE and by_place:
         # Left alone it only appends. With a noun barred once, it puts a detail in that place.
+        by_place[len(source) - 1] += bias
         nouns = [x for x in words if pieces[x - 1].strip().lower() in _BEFORE_A_NOUN]
-        if nouns and draft % _DRAFTS_FOR_ONE_ENDING:
+        if nouns and (draft < _INSERTING_DRAFTS or draft % 2):
             by_place[chance.choice(nouns)] = _NEVER
         else:
             del by_place[len(source) - 1]
