@@ -94,6 +94,7 @@ def rows(table):
 
 
 TRUE = """
+Can I pay by card? | Is it possible to pay by card?
 She is twenty-five | She is 25 years old
 One hundred and five guests came | There were 105 guests
 The town has 25,000 residents | Twenty-five thousand people live in the town
@@ -350,6 +351,7 @@ def test_only_forward_may_drop_a_detail_and_only_reverse_may_add_one(longer, sho
         ("Run rm -rf ./build first.", "Run it.", 'the command "rm -rf ./build" was lost'),
         ("show the cheapest inns", "show the cheap inns", 'the comparison "cheapest" was lost'),
         ("Fly to New York", "Fly to New Delhi", 'the name "New York" became "New Delhi"'),
+        ("Copy {a} to {b}", "Copy {b} to {a}", '"{a}" and "{b}" changed places or roles'),
         ("Ann paid Bob", "Bob paid Ann", '"Ann" and "Bob" changed places or roles'),
     ],
 )

@@ -61,6 +61,12 @@ def test_a_folder_of_ours_wins_over_a_name(tmp_path, monkeypatch):
     assert [*map(instruction_model, ["default", "runs/a", "typo"])] == [None] * 3
 
 
+def test_a_missing_writer_is_not_taken_for_a_checkpoint(tmp_path):
+    lines = write(tmp_path / "in.txt", [f"{SENTENCE}\tforward"])
+    for writer in ("defualt", lines):
+        assert "is no writer; give default" in inline("paraphrase", writer, lines).refusal()
+
+
 def test_a_model_without_a_chat_template_is_refused(agreeable, tmp_path):
     lines = write(tmp_path / "in", [f"{SENTENCE}\tforward"])
     assert "no chat template" in inline("paraphrase", agreeable, lines, "--fast").refusal()

@@ -106,13 +106,15 @@ def test_text_that_is_not_english_gets_one_note(paraphrase):
         ("“Put on some jazz.”", "play jazz", "put on some jazz"),
         ('Rewrite: "Let us go."', "Shall we go?", "Let us go."),
         ('Rewrite: "It shuts." or "It closes."', SHUT, ""),
-        ("I cannot help with that.", SHUT, ""),
+        (CLOSED, SHUT, CLOSED),
+        (f'<think>\nA "shop".</think>\n**Rewrite:** "{CLOSED}"\n\n(Note: no.)', SHUT, CLOSED),
+        (f"Sure! Here is the rewritten sentence:\n{CLOSED}", SHUT, CLOSED),
+        ("Rewrite this: a poem.", "Please rewrite this: a poem.", "Rewrite this: a poem."),
         ('Rewrite: "The store', SHUT, ""),
-        ('Rewrite: "A."\nNote: "B"', SHUT, ""),
         ('Rewrite: "\x1b[2J"', SHUT, ""),
     ],
 )
-def test_a_reply_must_be_one_quoted_line(reply, source, expected):
+def test_a_reply_gives_one_rewrite_or_none(reply, source, expected):
     assert rewrite_in(reply, source) == expected
 
 
@@ -130,7 +132,7 @@ def test_limits_refusals_and_cut_replies_cost_only_their_own_draft(paraphrase):
     )
     done = paraphrase(lambda *_: next(replies), [SHUT], "--parallel", 1).ok()
     assert done.out == f"{CLOSED}\n"
-    assert all(cause in done.err for cause in ("cut off", "not one quoted", "refused"))
+    assert all(cause in done.err for cause in ("cut off", "no single rewrite", "refused"))
     assert paraphrase(lambda *_: (400, {}), [SHUT]).status == 1
 
 

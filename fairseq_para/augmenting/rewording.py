@@ -15,6 +15,7 @@ from fairseq_para.entailment.pairs import Pair
 _UNREADABLE = (
     "the sentence is too long for the writer or mostly unknown to it, or got no usable reply"
 )
+_NO_OTHER = "the writer gave no other wording"
 _REFUSED = "the checks refused the paraphrases"
 # For each flaw of a draft, from the nearest to success to the farthest. Others count as `formula`.
 _FAILURES = {
@@ -63,13 +64,14 @@ class Rewording:
             for answer in self.models.pipeline.answers(jobs, self.models.search):
                 texts = [x.draft.pair.target for x in answer.candidates if x.scores.confirmed]
                 request = new[answer.row]
-                found[request] = Found(texts, _failure(answer.flaws))
+                found[request] = Found(texts, _failure(answer.flaws, bool(texts)))
                 self.cache.put(keys[request], *found[request])
         finally:
             self.cache.commit()
         return found
 
 
-def _failure(flaws: set[str]) -> str:
+def _failure(flaws: set[str], has_some: bool) -> str:
     failures = {_FAILURES.get(flaw, _REFUSED) for flaw in flaws}
-    return next((failure for failure in _FAILURES.values() if failure in failures), _UNREADABLE)
+    otherwise = _NO_OTHER if has_some else _UNREADABLE
+    return next((failure for failure in _FAILURES.values() if failure in failures), otherwise)

@@ -32,7 +32,7 @@ class Act(Enum):
 
 _FAVOUR = re.compile(
     r"(?:^|[,.] )(?:please )?(?:(?:can|could|would|will) you|do you mind|are you able"
-    r"|(?:is it|would it be) possible (?:for you )?to"
+    r"|(?:is it|would it be) possible for you to"
     r"|(?:can|could|may) (?:i|we) (?:please )?(?:have|get|see|ask)"
     r"|shall we|why do not (?:we|you)|how about)\b"
 )

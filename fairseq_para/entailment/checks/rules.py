@@ -15,7 +15,7 @@ from fairseq_para.entailment.checks.quantities import quantity_flaw
 from fairseq_para.entailment.checks.requests import request_flaw
 from fairseq_para.entailment.checks.roles import roles_flaw
 from fairseq_para.entailment.checks.sentence import Sentence
-from fairseq_para.entailment.checks.verbatim import code_flaw, keep_flaw, masked
+from fairseq_para.entailment.checks.verbatim import code_flaw, keep_flaw, masked, unmasked
 from fairseq_para.entailment.checks.wording import empty_flaw, wording_flaw
 from fairseq_para.entailment.pairs import Pair
 
@@ -59,4 +59,5 @@ def _first_flaw(
     if flaw := keep_flaw(pair, keep) or code_flaw(pair):
         return flaw
     source, output = map(Sentence, masked(pair))
-    return next(filter(None, (check(source, output, pair.relation) for check in checks)), None)
+    flaw = next(filter(None, (check(source, output, pair.relation) for check in checks)), None)
+    return flaw and unmasked(flaw, pair)

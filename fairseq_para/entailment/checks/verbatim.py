@@ -70,14 +70,24 @@ def code_flaw(pair: Pair) -> Flaw | None:
 
 def masked(pair: Pair) -> tuple[str, str]:
     """With one made-up word for each span, whose digits and marks would mislead other checks."""
-    spans = {**_spans(pair.source), **_spans(pair.target)}
-    if not spans:
+    if not (longest := _masked_spans(pair)):
         return pair.source, pair.target
-    longest = sorted(spans, key=len, reverse=True)[:_MAX_SEARCHED]
     masks = {span: f" {MASK}{number} " for number, span in enumerate(longest)}
     pattern = re.compile("|".join(map(_whole, longest)))
     source, output = (pattern.sub(lambda found: masks[found[0]], text) for text in pair[:2])
     return source, output
+
+
+def unmasked(flaw: Flaw, pair: Pair) -> Flaw:
+    """With the pair's own text in its reason."""
+    spans = {f"{MASK}{number}": span for number, span in enumerate(_masked_spans(pair))}
+    reason = re.sub(rf"{MASK}\d+", lambda found: spans.get(found[0], found[0]), flaw.reason)
+    return flaw._replace(reason=" ".join(reason.split()))
+
+
+def _masked_spans(pair: Pair) -> list[str]:
+    spans = {**_spans(pair.source), **_spans(pair.target)}
+    return sorted(spans, key=len, reverse=True)[:_MAX_SEARCHED]
 
 
 def _absent(spans: dict[str, str], others: dict[str, str], text: str) -> list[str]:

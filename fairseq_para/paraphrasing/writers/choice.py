@@ -10,6 +10,7 @@ from fairseq_para.pretrained.choices import findable
 DEFAULT_NAME = "default"
 DEFAULT_WRITER = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 PARALLEL_REQUESTS = 8
+_TEXT_SUFFIXES = (".txt", ".tsv", ".csv", ".json", ".jsonl")  # The writer was left out.
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 
 
@@ -37,6 +38,11 @@ def choose_writer(name: str, url: str | None, parallel: int, device: str | None)
     from fairseq_para.paraphrasing.writers.trained import TrainedWriter
     from fairseq_para.training.stored_model import StoredModel
 
+    if not Path(name).exists() or Path(name).suffix in _TEXT_SUFFIXES:
+        raise InputError(
+            f"{name} is no writer; give {DEFAULT_NAME}, an instruction model or a folder of "
+            "fit-paraphraser, and then the file"
+        )
     if not (stored := StoredModel(name)).is_paraphraser:
         raise InputError(
             f"{name} is no paraphraser; use predict, or give a folder of fit-paraphraser"

@@ -147,7 +147,7 @@ class LocalWriter(Writer):
                 reply.log_prob += float(scores[token])
                 text = OPENING + self._tokenizer.decode(reply.tokens, skip_special_tokens=True)
                 if token in endings or "\n" in text:
-                    yield reply, text.partition("\n")[0]
+                    yield reply, text
                 elif len(reply.tokens) < reply.room:
                     reply.node = tree.add(reply.node, [token])
                     going.append(reply)

@@ -46,7 +46,9 @@ _EXAMPLES = {
         ("Can you get me a room in Oslo?", "Can you get me a quiet double room in central Oslo?"),
     ],
 }
-_REPLY = re.compile(r'\s*(?:Rewrite:)?\s*["“](.*)["”]\.?\s*')
+_QUOTED = re.compile(r'["“](.*)["”]\.?')
+_THINKING = re.compile(r"^\s*<think>.*?</think>", re.DOTALL)
+_LEAD_IN = re.compile(r'^[^"“:]{0,60}rewrit[^"“:]{0,30}:\**\s*', re.IGNORECASE)
 
 Message = dict[str, str]
 
@@ -66,11 +68,16 @@ def conversation(request: Pair) -> list[Message]:
 
 
 def rewrite_in(reply: str, source: str) -> str:
-    """In the source's style. It is empty if the reply is anything but one quoted line."""
-    found = _REPLY.fullmatch(reply)
-    if not found or not (text := " ".join(found[1].split())).isprintable():
-        return ""
-    if not text or _quotes(text) > _quotes(source):  # As in: "One." or "Another."
+    """The first line, less any lead-in and quotes, in the source's style. Empty if garbled."""
+    reply = _THINKING.sub("", reply).strip()
+    if "rewrit" not in source.lower() or reply.startswith(OPENING):
+        reply = _LEAD_IN.sub("", reply)
+    text = " ".join(reply.partition("\n")[0].split())
+    if found := _QUOTED.fullmatch(text):
+        text = found[1].strip()
+    if not (text and text.isprintable()) or _quotes(text) > _quotes(
+        source
+    ):  # As in: "One." or "Another."
         return ""
     return styled(text if source.endswith(("?", "!")) else plain(text), like=source)
 

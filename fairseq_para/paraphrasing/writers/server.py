@@ -104,7 +104,7 @@ class ServerWriter(Writer):
             self._note("cut off its reply to", quoted(request.source))
             return ""
         if not (rewrite := rewrite_in(reply, request.source)):
-            self._note("gave a reply that is not one quoted rewrite:", quoted(reply))
+            self._note("gave a reply that holds no single rewrite:", quoted(reply))
         return rewrite
 
     def _reply(self, request: Pair, temperature: float, seed: int) -> tuple[str, str]:
@@ -130,6 +130,6 @@ class ServerWriter(Writer):
 
     def _failure(self, error: BaseException) -> CommandFailed:
         return CommandFailed(
-            f"{self._url} failed ({self._cause(error)}); check --url, the model's name and "
-            f"{KEY_VARIABLE}, or lower --parallel"
+            f"{self._url} failed ({self._cause(error)}); check --url (most end in /v1), the "
+            f"model's name and {KEY_VARIABLE}, or lower --parallel"
         )
