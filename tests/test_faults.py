@@ -62,6 +62,7 @@ def label(folder, fixture):
 def augment(folder, fixture):
     nli = (f"{x.source}\t{x.target}\tentailment" for x in toy_pairs(130, seed=0))
     command = ["augment", fixture("paraphraser"), write(folder / "nli.tsv", nli), "--samples", 4]
+    command += ["--min-change", 0]  # The toy model changes one word.
     command += ["--oracle", fixture("agreeable")]
     return [*command, "--out", "out"], 40_000, lambda out: out.read_bytes()
 

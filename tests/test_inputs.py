@@ -91,7 +91,11 @@ def test_each_command_answers_while_its_pipe_is_open(trained, paraphraser, agree
     for command, line, answer in [
         (["predict", trained], *UNSEEN[0]),
         (["label", "--oracle", agreeable], "a b\tb c", "a b\tb c\tequivalent"),
-        (["paraphrase", paraphraser, *models], f"{same.source}\tequivalent", same.target),
+        (
+            ["paraphrase", paraphraser, *models, "--min-change", 0],
+            f"{same.source}\tequivalent",
+            same.target,
+        ),
     ]:
         assert answers_to(line, command) == [f"{answer}\n"] * 2
 

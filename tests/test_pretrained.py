@@ -188,7 +188,7 @@ def test_a_fitted_folder_needs_no_other_file_and_starts_the_next(t5, agreeable, 
     assert [path.name for path in out.rglob("*.pt")] == ["checkpoint_best.pt"] * 2
     shutil.rmtree(start)
     moved = out.rename(tmp_path / "moved")
-    command = ["fairseq-para", "paraphrase", moved, "--relation", "equivalent"]
+    command = ["fairseq-para", "paraphrase", moved, "--relation", "equivalent", "--min-change", 0]
     done = run(*command, stdin=f"{pairs[0].source}\n{'a ' * 600}", env={"HF_HUB_OFFLINE": "1"})
     assert done.ok().out == f"{pairs[0].target}\n\n"
 
