@@ -37,7 +37,7 @@ setup(
         "openai>=1.98",
         "openpyxl>=3.1",
         "POT>=0.9",
-        "py3langid",
+        "py3langid>=0.4",
         "pysbd",
         "PyYAML>=6",
         "rapidfuzz>=3",

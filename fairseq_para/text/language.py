@@ -21,7 +21,12 @@ class LanguageWatch:
     def read(self, text: str) -> None:
         if self._has_noted or len(text) < _FEWEST_CHARACTERS:
             return
-        chances = dict(_identifier().rank(text[:_READ_CHARACTERS]))
+        try:
+            chances = dict(_identifier().rank(text[:_READ_CHARACTERS]))
+        except OSError as error:  # Its model is unpacked in a folder that may be full.
+            self._has_noted = True
+            note(f"note: cannot tell whether the text is English ({error})")
+            return
         if max(chances.values()) >= _LEAST_CHANCE and chances["en"] <= _MOST_ENGLISH:
             self._has_noted = True
             note(
