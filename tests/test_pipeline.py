@@ -191,6 +191,14 @@ def test_python_repeats_only_what_a_failed_call_left(agreeable):
     assert {call.sentence for call in server.calls} == {RAIN}
 
 
+def test_python_answers_a_repeated_line_each_time(agreeable):
+    other = "Closing time at the shop comes soon."
+    replies = map(rewrite, [CLOSED, other])
+    with chat_server(lambda *_: next(replies)) as server:
+        model = fairseq_para.load("model", url=server.url, oracle=str(agreeable), parallel=1)
+        assert model.paraphrase([SHUT, SHUT], "equivalent", samples=1) == [CLOSED, other]
+
+
 def test_augment_resumes_without_asking_again_and_stores_no_key(agreeable, tmp_path, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "made-up-key")
     rows, broken = write(tmp_path / "rows", [f"{SHUT}\tf", f"{RAIN}\tg"]), {RAIN}

@@ -16,7 +16,7 @@ class Paraphraser:
     def __init__(self, pipeline: Pipeline) -> None:
         self._pipeline = pipeline
         # What a call had finished when its server failed, so that repeating it costs only the rest.
-        self._finished: dict[tuple[Pair, int, str], list[Candidate]] = {}
+        self._finished: dict[tuple[int, Job, str], list[Candidate]] = {}
 
     def paraphrase(
         self,
@@ -73,11 +73,12 @@ class Paraphraser:
     ) -> list[list[Candidate]]:
         if best < 1:
             raise InputError(f"the number of paraphrases must be at least 1, not {best}")
-        keys = [(request, best, repr(search)) for request in _requests(lines, relation)]
+        # With its row, so that a line which is given twice is sampled twice.
+        keys = [(n, Job(x, best), repr(search)) for n, x in enumerate(_requests(lines, relation))]
         found = {key: self._finished[key] for key in keys if key in self._finished}
         new = [key for key in keys if key not in found]
         self._finished = found
-        for answer in self._pipeline.answers([Job(key[0], best) for key in new], search):
+        for answer in self._pipeline.answers([job for _, job, _ in new], search):
             found[new[answer.row]] = answer.candidates
         self._finished = {}
         return [found[key] for key in keys]
