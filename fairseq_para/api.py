@@ -32,15 +32,16 @@ def load(
     # Importing torch and fairseq takes seconds, which the light commands must not pay.
     from fairseq_para.paraphrasing.paraphraser import Paraphraser
     from fairseq_para.paraphrasing.pipeline import Pipeline
-    from fairseq_para.paraphrasing.writers.trained import TrainedWriter
-    from fairseq_para.parsing.predictor import Predictor
-    from fairseq_para.training.stored_model import StoredModel
 
     models = ModelSettings(os.fspath(path), url, parallel, oracle, oracle_labels, int8, device)
     if url or instruction_model(models.model):
         writer = models.writer()
-    elif (stored := StoredModel(path)).is_paraphraser:
+    else:  # Only a model of ours needs fairseq.
+        from fairseq_para.paraphrasing.writers.trained import TrainedWriter
+        from fairseq_para.parsing.predictor import Predictor
+        from fairseq_para.training.stored_model import StoredModel
+
+        if not (stored := StoredModel(path)).is_paraphraser:
+            return Predictor(stored, device)
         writer = TrainedWriter(stored, device)
-    else:
-        return Predictor(stored, device)
     return Paraphraser(Pipeline.for_readers(writer, models, similarity_model))

@@ -166,10 +166,14 @@ def add_checks(parser: ArgumentParser) -> None:
 
 
 def add_paraphrase_files(parser: ArgumentParser) -> None:
-    add = parser.add_argument
+    add_outputs(parser)
+    text = "X<TAB>Y<TAB>relation lines"
+    parser.add_argument("--test", type=input_file, required=True, metavar="FILE", help=text)
+
+
+def add_outputs(parser: ArgumentParser) -> None:
     text = "for each system, one output a line or all that fairseq-generate printed"
-    add("outputs", type=input_file, nargs="+", metavar="FILE", help=text)
-    add("--test", type=input_file, required=True, metavar="FILE", help="X<TAB>Y<TAB>relation lines")
+    parser.add_argument("outputs", type=input_file, nargs="+", metavar="FILE", help=text)
 
 
 def add_speed_choices(parser: ArgumentParser) -> None:

@@ -3,7 +3,13 @@
 import json
 from argparse import ArgumentParser, Namespace
 
-from fairseq_para.cli.arguments import add_device, add_fields, add_nli_model, input_file
+from fairseq_para.cli.arguments import (
+    add_device,
+    add_fields,
+    add_nli_model,
+    add_outputs,
+    input_file,
+)
 from fairseq_para.entailment.pairs import Pair, read_pairs, read_paraphrase_pairs
 from fairseq_para.entailment.relations import PARAPHRASE_RELATIONS
 from fairseq_para.errors import InputError
@@ -16,8 +22,7 @@ from fairseq_para.pretrained.choices import STRONG_JUDGE, ModelChoice
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    text = "for each system, one output a line or all that fairseq-generate printed"
-    add("outputs", type=input_file, nargs="+", metavar="FILE", help=text)
+    add_outputs(parser)
     either = parser.add_mutually_exclusive_group(required=True).add_argument
     either("--test", type=input_file, metavar="FILE", help="X<TAB>Y<TAB>relation lines")
     text = "with no references: the file that paraphrase was given"

@@ -75,9 +75,8 @@ def rewrite_in(reply: str, source: str) -> str:
     text = " ".join(reply.partition("\n")[0].split())
     if found := _QUOTED.fullmatch(text):
         text = found[1].strip()
-    if not (text and text.isprintable()) or _quotes(text) > _quotes(
-        source
-    ):  # As in: "One." or "Another."
+    gives_several = _quotes(text) > _quotes(source)  # As in: "One." or "Another."
+    if gives_several or not (text and text.isprintable()):
         return ""
     return styled(text if source.endswith(("?", "!")) else plain(text), like=source)
 
