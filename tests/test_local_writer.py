@@ -4,6 +4,7 @@ import socket
 import subprocess
 import time
 from contextlib import suppress
+from random import Random
 
 import pytest
 import torch
@@ -12,6 +13,8 @@ from transformers import Lfm2Config, LlamaConfig, LlamaForCausalLM
 
 from fairseq_para.entailment.checks import change
 from fairseq_para.paraphrasing.writers.choice import DEFAULT_WRITER, instruction_model
+from fairseq_para.paraphrasing.writers.prompts import rewrite_in
+from fairseq_para.paraphrasing.writers.steering import copy_biases
 from fairseq_para.pretrained.choices import ModelChoice
 from fairseq_para.pretrained.int8 import Int8Linear, has_int8_kernels
 from fairseq_para.pretrained.loading import from_pretrained
@@ -50,6 +53,19 @@ def test_int8_keeps_small_inputs_beside_a_huge_one():
     inputs = torch.tensor([[[500.0, 3, 1], [0, 0.003, 0.001], [0, 0, 0]]])
     expected = torch.tensor([[[4, 14], [0.004, 10.004], [0, 10]]])
     torch.testing.assert_close(Int8Linear(layer)(inputs), expected, rtol=0.02, atol=0)
+
+
+def test_added_detail_is_steered_to_the_nouns():
+    pieces = ["The", " boy", " in", " a", " red", " shirt", " is", " with", " friend", "s", "."]
+    source = [*range(len(pieces))]
+    biases = (copy_biases("reverse", source, pieces, 0, Random(seed)) for seed in range(30))
+    barred = {x for one in biases for run in one.values() for x, bias in run.items() if bias < 0}
+    assert {pieces[x] for x in barred} == {" boy", " shirt", " friend"}
+
+
+def test_a_name_of_the_prompt_is_no_detail():
+    assert rewrite_in('Rewrite: "Find a cafe in Oslo."', "Find a cafe.") == ""
+    assert rewrite_in('Rewrite: "Find an Oslo cafe."', "Find a cafe in Oslo.")
 
 
 def test_a_folder_of_ours_wins_over_a_name(tmp_path, monkeypatch):

@@ -23,9 +23,10 @@ _LEAST_DIFFERENCE = 0.1  # In word edit distance, between two of one input's out
 class Draft(NamedTuple):
     pair: Pair
     log_prob: float
+    power: float = PROBABILITY_POWER  # A mean over tokens varies less, and can bear a higher one.
 
     def bound(self) -> float:
-        return math.exp(PROBABILITY_POWER * self.log_prob)
+        return math.exp(self.power * self.log_prob)
 
 
 class Candidate(NamedTuple):

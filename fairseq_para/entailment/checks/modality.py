@@ -23,7 +23,8 @@ _MARKED = phrases(
         "rarity": "hardly, scarcely, barely, rarely, seldom",
         "hearsay": "allegedly, reportedly, supposedly",
         "hearsay look": "apparently, seemingly",
-        "look": "seem, seems, seemed, appear to, appears to, appeared to",
+        "look": """seem, seems, seemed, appear to, appears to, appeared to, look to be, looks to be,
+            looked to be""",
     }
 )
 # These can be that word, but need none themselves.

@@ -13,7 +13,7 @@ import torch
 from torch import Tensor
 
 from fairseq_para.entailment.pairs import Pair
-from fairseq_para.entailment.relations import EQUIVALENT
+from fairseq_para.entailment.relations import REVERSE
 from fairseq_para.errors import InputError
 from fairseq_para.memory import release_freed_memory
 from fairseq_para.paraphrasing.writers.interface import Round, Writer, Written
@@ -39,7 +39,7 @@ if TYPE_CHECKING:
 
 _TEMPERATURE = 0.7
 _LEAST_SHARE = 0.15  # Of the likeliest token's chance. Below it, a small model talks nonsense.
-_LEAST_LOG_PROB = -0.75  # For a token. Less likely equivalents are often untrue, yet pass.
+_LEAST_LOG_PROB = -0.75  # For a token. Less likely drafts are often untrue, yet pass.
 _GROWTH, _ADDED_TOKENS = 1.5, 12  # The room for a reply. One that fills it is dropped.
 _TREE_TOKENS = 1200  # Of sentences and drafts in one tree, where each takes about 0.4 MB.
 
@@ -163,9 +163,9 @@ def _draft(request: Pair, text: str, reply: _Reply) -> Draft | None:
         return None
     # A sum would rank highest whichever draft leaves out the most.
     mean = reply.log_prob / len(reply.tokens)
-    if request.relation == EQUIVALENT and mean < _LEAST_LOG_PROB:
+    if request.relation != REVERSE and mean < _LEAST_LOG_PROB:
         return None
-    return Draft(request._replace(target=rewrite), mean)
+    return Draft(request._replace(target=rewrite), mean, power=1)
 
 
 def _trees(sources: dict[int, list[int]], drafts: int) -> Iterator[list[int]]:

@@ -46,6 +46,7 @@ _EXAMPLES = {
         ("Can you get me a room in Oslo?", "Can you get me a quiet double room in central Oslo?"),
     ],
 }
+_EXAMPLES_NAMES = ("Lena", "Leeds", "Oslo")  # A small model works them into its own replies.
 _QUOTED = re.compile(r'["“](.*)["”]\.?')
 _THINKING = re.compile(r"^\s*<think>.*?</think>", re.DOTALL)
 _LEAD_IN = re.compile(r'^[^"“:]{0,60}rewrit[^"“:]{0,30}:\**\s*', re.IGNORECASE)
@@ -76,7 +77,8 @@ def rewrite_in(reply: str, source: str) -> str:
     if found := _QUOTED.fullmatch(text):
         text = found[1].strip()
     gives_several = _quotes(text) > _quotes(source)  # As in: "One." or "Another."
-    if gives_several or not (text and text.isprintable()):
+    has_leak = any(name in text and name not in source for name in _EXAMPLES_NAMES)
+    if gives_several or has_leak or not (text and text.isprintable()):
         return ""
     return styled(text if source.endswith(("?", "!")) else plain(text), like=source)
 

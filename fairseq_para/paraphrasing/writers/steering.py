@@ -4,8 +4,10 @@ Asked for the same meaning, such a model copies. Asked for more detail, it rewor
 """
 
 from collections.abc import Sequence
+from itertools import pairwise, takewhile
 from random import Random
 
+from fairseq_para.entailment.english import FUNCTION_WORDS, NOUN_OPENERS, SURE_PREPOSITIONS
 from fairseq_para.entailment.relations import EQUIVALENT, FORWARD, REVERSE
 
 RUN = 2  # Tokens of the source that a draft has just written. Short runs are set phrases.
@@ -17,8 +19,8 @@ _COPY_BIASES: dict[str, Sequence[float]] = {
     REVERSE: (3,),
 }
 _NEVER = -100
+_PHRASE_WORDS = 3
 _INSERTING_DRAFTS = 4  # After these, every other draft may append.
-_BEFORE_A_NOUN = frozenset({"a", "an", "the", "my", "your", "his", "her", "its", "our", "their"})
 
 Biases = dict[tuple[int, ...], dict[int, float]]  # For each run, of the tokens that may follow.
 
@@ -33,8 +35,7 @@ def copy_biases(
     if relation == REVERSE and by_place:
         # Left alone it only appends. With a noun barred once, it puts a detail in that place.
         by_place[len(source) - 1] += bias
-        nouns = [x for x in words if pieces[x - 1].strip().lower() in _BEFORE_A_NOUN]
-        if nouns and (draft < _INSERTING_DRAFTS or draft % 2):
+        if (nouns := _nouns(pieces)) and (draft < _INSERTING_DRAFTS or draft % 2):
             by_place[chance.choice(nouns)] = _NEVER
         else:
             del by_place[len(source) - 1]
@@ -42,6 +43,23 @@ def copy_biases(
     for place, bias in by_place.items():
         biases.setdefault(tuple(source[max(0, place - RUN) : place]), {})[source[place]] = bias
     return biases
+
+
+def _nouns(pieces: Sequence[str]) -> list[int]:
+    """Where the last word of each short phrase such as "a red shirt" or "with friends" begins."""
+    starts = [x for x, piece in enumerate(pieces) if not (x and piece.isalnum())]
+    words = ["".join(pieces[a:b]).strip().lower() for a, b in pairwise([*starts, len(pieces)])]
+    nouns = []
+    for place, word in enumerate(words):
+        if word in NOUN_OPENERS or word in SURE_PREPOSITIONS - {"to"}:
+            phrase = [*takewhile(_is_content, words[place + 1 :])]
+            if phrase:  # A longer run has most likely reached its verb.
+                nouns.append(starts[place + (len(phrase) if len(phrase) <= _PHRASE_WORDS else 1)])
+    return [x for x in nouns if _opens_a_plain_word(pieces[x])]
+
+
+def _is_content(word: str) -> bool:
+    return word.isalnum() and word not in FUNCTION_WORDS
 
 
 def _opens_a_plain_word(piece: str) -> bool:
