@@ -5,6 +5,7 @@
 #   default                                 the paraphrase losses that fit chooses
 #   none, gen, detect, both, contrast       fit --aux; `published` alone has none
 #   published                               the published backbone, for 20 epochs at the rate $PUBLISHED_LR
+#   summed, centred                         likelihoods summed over a sentence; ParaDetect less the mean
 #   wide                                    a larger model with less dropout, for several domains
 #   exact                                   no paraphrases up to names
 #   unspelled                               no vectors of letter n-grams
@@ -34,6 +35,8 @@ system_flags() {
         flags+=(--encoder-hidden-size 128 --decoder-hidden-size 256 --decoder-out-embed-dim 256)
         flags+=(--dropout 0.2 --lr 0.004)
         ;;
+      summed) flags+=(--nll-per-sentence) ;;
+      centred) flags+=(--para-detect-centred) ;;
       exact) flags+=(--paraphrase-matching exact) ;;
       unspelled) flags+=(--spelling-buckets 0) ;;
       unshaped) flags+=(--no-word-shapes) ;;
