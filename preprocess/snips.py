@@ -16,7 +16,7 @@ from pathlib import Path
 
 from fairseq_para.cli.main import exit_status
 from fairseq_para.datasets.requests import Request, target_of
-from fairseq_para.datasets.snips import read_snips
+from fairseq_para.datasets.snips import SnipsFile
 from fairseq_para.errors import InputError
 from fairseq_para.files.documents import Opened
 from fairseq_para.files.reading import read_lines
@@ -31,7 +31,11 @@ def published(data: Path, prefix: str) -> list[Request]:
     paths = {found[1]: path for path in data.rglob("*") if (found := name.fullmatch(path.name))}
     if not paths:
         raise InputError(f"{data} has neither {prefix}_INTENT.json nor train.tsv and test.tsv")
-    return [request for intent in sorted(paths) for request in read_snips(Opened(paths[intent]))]
+    return [
+        request
+        for intent in sorted(paths)
+        for request in SnipsFile(Opened(paths[intent])).requests()
+    ]
 
 
 def line_of(request: Request) -> str:

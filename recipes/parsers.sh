@@ -1,8 +1,11 @@
 # shellcheck shell=bash
-# The systems that requests.sh and topv2.sh compare, and how they are run.
+# The systems that requests.sh, topv2.sh and few_rows.sh compare, and how they are run.
 #
 #   plain      fit with no flag
 #   encoder    fit --encoder $ENCODER, by default sentence-transformers/all-MiniLM-L6-v2
+# Either may be followed by one of these:
+#   +augmented   with --augment $WRITER, by default `default`, whose cache is the file $WORDINGS
+#   +unswapped   without the swapping of names, which is otherwise on
 # Runs take turns and use every core, so that their times are a user's. With JOBS above 1, that many
 # run at once, each on one thread.
 
@@ -11,16 +14,21 @@ source "$(dirname "${BASH_SOURCE[0]}")/../preprocess/common.sh"
 
 read -ra systems <<<"${SYSTEMS:-plain encoder}"
 for system in "${systems[@]}"; do
-  [[ $system =~ ^(plain|encoder)$ ]] || fail "unknown system '$system'; choose plain or encoder"
+  [[ $system =~ ^(plain|encoder)(\+augmented|\+unswapped)?$ ]] ||
+    fail "unknown system '$system'; see the top of recipes/parsers.sh"
 done
 
 # fit_run FOLDER/seed-N/SYSTEM FAIRSEQ_TRAIN_FLAGS...: FOLDER holds the .tsv files.
 fit_run() {
   local run=$1 seed=${1%/*} folder=${1%/*/*} fit_flags=() files=() split
   shift
-  if [[ ${run##*/} == encoder ]]; then
+  if [[ ${run##*/} == encoder* ]]; then
     fit_flags=(--encoder "${ENCODER:-sentence-transformers/all-MiniLM-L6-v2}")
   fi
+  if [[ $run == *+augmented ]]; then
+    fit_flags+=(--augment "${WRITER:-default}" ${WORDINGS:+--augment-cache "$WORDINGS"})
+  fi
+  if [[ $run == *+unswapped ]]; then set -- --name-swapping 0 "$@"; fi
   (made_from "$run" "$(names_of "${fit_flags[@]}" "$@")" "$folder"/*.tsv) || exit 255
   [[ -f $run/metrics.json ]] && return
   for split in train valid test; do

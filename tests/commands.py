@@ -142,3 +142,7 @@ def binarize(folder, *flags, plugin=PLUGIN, **splits):
     arguments = ["-s", "x", "-t", "y", "--destdir", folder / "bin", *flags]
     run_fairseq("preprocess", *arguments, plugin=plugin).ok()
     return folder / "bin"
+
+
+def full_disk(*args, **progress):
+    raise OSError("the disk is full")

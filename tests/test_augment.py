@@ -6,7 +6,7 @@ import io
 import json
 
 import pytest
-from commands import inline, para, write
+from commands import full_disk, inline, para, write
 from hypothesis import given
 from hypothesis import strategies as st
 from toy_pairs import toy_answers, toy_pairs
@@ -49,10 +49,6 @@ def augment(paraphraser, agreeable, tmp_path):
 def many_rows(count):
     sources = [pair.source for pair in toy_pairs(count, seed=7)[::3]]
     return [HEADER, *(f"{source}\t{H}\tentailment" for source in sources)]
-
-
-def full_disk(*args, **progress):
-    raise OSError("the disk is full")
 
 
 def test_new_rows_keep_the_other_fields_and_record_their_origin(augment):

@@ -3,9 +3,8 @@
 import gzip
 import sqlite3
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 
@@ -13,6 +12,8 @@ from fairseq_para.augmenting import state
 from fairseq_para.augmenting.counts import summary
 from fairseq_para.augmenting.kinds import RowSettings, kind_of
 from fairseq_para.augmenting.models import Models
+from fairseq_para.augmenting.outputs import encoded
+from fairseq_para.augmenting.parallel import ParallelRows
 from fairseq_para.augmenting.rewording import Rewording
 from fairseq_para.augmenting.state import Cache, GivenRows, SeenRows
 from fairseq_para.errors import InputError
@@ -36,9 +37,7 @@ class Augment:
     ) -> None:
         self._models = models
         self._name, self._out, self._rows, self._search = file.name, out, rows, search
-        self._kind = kind_of(file, rows, search)
-        self._document = file.document(self._kind.schema, self._kind.added)
-        file.check_out(out)
+        self._kind, (self._document, self._assembly) = kind_of(file, out, rows, search)
         self._database = out.with_name(f".{out.name}.augment")
         older = partial(state.format_2_record, self._database)
         self._output = GrowingFile(out, Record.beside(out, older))
@@ -49,14 +48,20 @@ class Augment:
         with state.errors_naming(self._database, cache), ExitStack() as stack:
             given = self._read(stack.enter_context(closing(sqlite3.connect(""))))
             shared = stack.enter_context(state.shared_cache(cache)) if cache else None
-            models = Models(self._models, self._search, self._output.begun_run())
+            begun = self._output.begun_run()
+            models = Models(self._models, self._search, begun)
             made_from = {"input": [given.digest, self._document.header()], **models.made_from}
-            claim = self._output.claim("augment", made_from | asdict(self._rows))
+            # A run that began before there were frames ends without them.
+            if isinstance(self._kind, ParallelRows) and (not begun or begun.get("frames")):
+                self._kind.plan(given)
+                made_from["frames"] = True
+            claim = self._output.claim("augment", made_from | self._rows.made_from())
             written = stack.enter_context(claim)
             done, self._counts = written.get("rows", 0), Counter(written.get("counts", {}))
+            size = written.get("whole_bytes", written.get("bytes"))
             if not self._out.exists():
                 self._write(given, done, models, shared)
-            elif (self._out.stat().st_size, given.total) == (written.get("bytes"), done):
+            elif (self._out.stat().st_size, given.total) == (size, done):
                 note(f"{self._out} is finished")
             else:
                 raise InputError(
@@ -92,10 +97,15 @@ class Augment:
             rewording = Rewording(models, shared or Cache(database))
             for chunk in counted_chunks(given.after(done), ROWS_AT_ONCE, given.total, "row", done):
                 header = [] if done else self._document.header()
-                contents = self._encoded([*header, *self._lines(chunk, rewording, seen)])
+                contents = encoded([*header, *self._lines(chunk, rewording, seen)])
                 seen.commit(done := done + len(chunk))
+                contents = contents if self._assembly else self._packed(contents)
                 self._output.append(contents, rows=done, counts=self._counts)
-        self._output.finish()
+        if self._assembly:
+            grown = self._output.partial.read_bytes().decode()
+            self._output.finish_as(self._packed(self._assembly(grown)))
+        else:
+            self._output.finish()
 
     def _lines(self, chunk: Sequence[Entry], rewording: Rewording, seen: SeenRows) -> Iterator[str]:
         made = self._kind.new_rows(chunk, rewording, seen, self._counts)
@@ -103,7 +113,6 @@ class Augment:
             old = self._kind.changes_to_old(entry) if new else {}
             yield from (self._document.line(entry, changes) for changes in (old, *new))
 
-    def _encoded(self, lines: Iterable[str]) -> bytes:
+    def _packed(self, contents: bytes) -> bytes:
         """A gzip file may have many members, so each chunk is compressed by itself."""
-        contents = "".join(line + "\n" for line in lines).encode()
         return gzip.compress(contents, mtime=0) if self._out.suffix.lower() == ".gz" else contents

@@ -1,10 +1,10 @@
-"""The names of one row, with no corpus to learn keywords from, and whether a wording has them."""
+"""What a target copies from its source, and whether a new wording still has it."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from fairseq_para.text.names import Name, frame_of, mask
+from fairseq_para.text.names import Name, frame_of, mask, word_roles
 from fairseq_para.text.tokens import is_word, split
 
 _GRAMMAR = (
@@ -15,21 +15,49 @@ _MARKS_AROUND_NAMES = frozenset('.,;:?!"')
 _PART = re.compile(r"(?<!\w)-\d+|\d+|[^\W\d_]+(?:\+\+|#)?")
 
 
+class Keywords(NamedTuple):
+    """Words that targets write of themselves, and so need not survive. A lone row shows none."""
+
+    verbatim: frozenset[str] = frozenset()
+    loose: frozenset[str] = frozenset()
+
+    @classmethod
+    def of(cls, pairs: Sequence[tuple[str, str]]) -> "Keywords":
+        return cls(_keywords(pairs, split), _keywords(pairs, _parts))
+
+
+_NO_KEYWORDS = Keywords()
+
+
 class CopiedNames(NamedTuple):
     verbatim: tuple[Name, ...] = ()  # In tokens, as a model can copy them.
     loose: tuple[Name, ...] = ()  # In parts of words and in any case, as in `en.person.alice`.
 
     @classmethod
-    def of(cls, source: str, target: str) -> "CopiedNames":
-        return cls(_names(source, target, split), _names(source, target, _parts))
+    def of(cls, source: str, target: str, keywords: Keywords = _NO_KEYWORDS) -> "CopiedNames":
+        return cls(
+            _names(split(source), split(target), keywords.verbatim),
+            _names(_parts(source), _parts(target), keywords.loose),
+        )
+
+    @classmethod
+    def exactly(cls, texts: Iterable[str]) -> "CopiedNames":
+        return cls(tuple(filter(None, (tuple(split(text)) for text in texts))))
 
     def survive_in(self, wording: str) -> bool:
         views = (split(wording), self.verbatim), (_parts(wording), self.loose)
         return all(0 in frame_of(words, [name]) for words, names in views for name in names)
 
 
-def _names(source: str, target: str, words_of: Callable[[str], list[str]]) -> tuple[Name, ...]:
-    found = mask(words_of(source), words_of(target), _MARKS_AROUND_NAMES).names
+def _keywords(
+    pairs: Sequence[tuple[str, str]], words_of: Callable[[str], list[str]]
+) -> frozenset[str]:
+    rows = [(words_of(source), words_of(target)) for source, target in pairs]
+    return frozenset(filter(is_word, word_roles(lambda: rows).keywords))
+
+
+def _names(source: list[str], target: list[str], keywords: frozenset[str]) -> tuple[Name, ...]:
+    found = mask(source, target, _MARKS_AROUND_NAMES | keywords).names
     return tuple(name for name in found if not all(map(_is_grammar, name)))
 
 

@@ -2,7 +2,6 @@
 
 from collections import Counter
 
-ORIGIN = "augmented_from"
 NEW = "new rows"
 DUPLICATE = "a duplicate of another row"
 _DROPPED, _SKIPPED = "attempts dropped", "rows not paraphrased"

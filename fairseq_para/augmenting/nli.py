@@ -8,9 +8,10 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
 
-from fairseq_para.augmenting.counts import DUPLICATE, NEW, ORIGIN, dropped, skipped
+from fairseq_para.augmenting.counts import DUPLICATE, NEW, dropped, skipped
 from fairseq_para.augmenting.rewording import Found, Request, Rewording
 from fairseq_para.augmenting.state import SeenRows, key_of
+from fairseq_para.datasets.rows import ORIGIN
 from fairseq_para.entailment.english import NEGATORS, SUPERLATIVES, listed
 from fairseq_para.entailment.nli import NLI, Example, parse_example
 from fairseq_para.entailment.pairs import Pair

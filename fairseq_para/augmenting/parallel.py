@@ -1,22 +1,38 @@
-"""New rows of parallel data: the same target, and another wording of its source."""
+"""New rows of parallel data: another wording of a source, and the target that goes with it."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from random import Random
 
-from fairseq_para.augmenting.copied_names import CopiedNames
-from fairseq_para.augmenting.counts import DUPLICATE, NEW, ORIGIN, dropped, skipped
+from fairseq_para.augmenting.counts import DUPLICATE, NEW, dropped, skipped
+from fairseq_para.augmenting.frames import Frame, Framed, Frames, neediest_first, unframed
 from fairseq_para.augmenting.rewording import Request, Rewording
-from fairseq_para.augmenting.state import SeenRows, key_of
-from fairseq_para.datasets.rows import ROWS
+from fairseq_para.augmenting.rivals import Rivals
+from fairseq_para.augmenting.state import GivenRows, SeenRows, key_of
+from fairseq_para.datasets.rows import ORIGIN, ROWS, Row
+from fairseq_para.datasets.top import TOKENISED, words_in
 from fairseq_para.entailment.relations import EQUIVALENT
-from fairseq_para.files.reading import clean
-from fairseq_para.files.schema import Changes, Entry
+from fairseq_para.files.schema import Changes, Entry, Schema
+from fairseq_para.progress import note
+from fairseq_para.text.codec import fitted_rows
 from fairseq_para.text.tokens import letters
 
 NEW_WORDINGS = 2  # With the old one, a group of three, in which each row has a choice of partner.
+_MOST_FOR_A_FRAME = 6  # Unless --per-row asks for more. A writer seldom has more to offer.
 
 _EMPTY = "an empty source or target"
+_UNFUNDED = "--budget went to meanings with fewer wordings"
+_MISTAKABLE = "the new wording fits another meaning better"
+_UNFILLED = "the new wording has no place for a value"
+
+
+@dataclass
+class _Plan:
+    frames: Frames
+    wanted: dict[Frame, int]  # The number of new wordings, for each frame within the budget.
+    rivals: Rivals
 
 
 @dataclass
@@ -24,9 +40,12 @@ class ParallelRows:
     name: str
     per_row: int
     has_header: bool  # Without one, `fit` reads only two fields.
+    seed: int
+    budget: int | None = None
+    values: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    schema: Schema = ROWS
     has_groups: bool = False
-
-    schema = ROWS
+    _plan: _Plan | None = field(default=None, init=False)
 
     @property
     def added(self) -> tuple[str, ...]:
@@ -34,48 +53,94 @@ class ParallelRows:
 
     def check(self, entry: Entry) -> bytes:
         """Refuses a bad row. Returns the key that its duplicates share."""
-        self.has_groups |= bool(entry.fields.get("group", "").strip())
-        return _key(self._sides(entry)[0], entry)
+        row = self._row(entry)
+        self.has_groups |= bool(row.group)
+        return _key(row)
 
     def warnings(self, entry: Entry) -> Iterable[str]:
         return ()
 
+    def plan(self, given: GivenRows) -> None:
+        """Without a plan, each source is reworded whole, and memory does not grow with the rows."""
+        fitted = islice(self._whole_rows(given), 0, None, fitted_rows(given.total).step)
+        frames = Frames([*fitted], self.values)
+        if frames.is_free_text and not self.budget:
+            return
+        counts = Counter(frames.framed(row).frame for row in self._whole_rows(given))
+        most = max(self.per_row, _MOST_FOR_A_FRAME)
+        funded = islice(neediest_first(counts), self.budget)
+        wanted = {frame: min(most, self.per_row * counts[frame]) for frame in funded}
+        self._plan = _Plan(frames, wanted, Rivals(() if frames.is_free_text else counts))
+        note(f"{self.name}: rewording {len(wanted):,} of its {len(counts):,} distinct wordings")
+
     def changes_to_old(self, entry: Entry) -> Changes:
         """Equal targets make a group by themselves, unless the file names its groups."""
-        needs_one = self.has_groups and not entry.fields.get("group", "").strip()
+        needs_one = self.has_groups and not self._row(entry).group
         return {"group": f"line {entry.number}"} if needs_one else {}
 
     def new_rows(
         self, entries: Sequence[Entry], rewording: Rewording, seen: SeenRows, counts: Counter[str]
     ) -> list[list[Changes]]:
-        requests = [*map(self._request, entries)]
-        found = rewording(filter(None, requests))
+        framed = [self._framed(self._row(entry), counts) for entry in entries]
+        requests = {x.frame: self._request(x.frame) for x in framed if x}
+        found = rewording(requests.values())
+        texts = {frame: found[request].texts for frame, request in requests.items()}
+        refused = self._plan.rivals.mistakable(texts, rewording.models) if self._plan else set()
         rows: list[list[Changes]] = [[] for _ in entries]
-        for entry, request, made in zip(entries, requests, rows, strict=True):
-            if not request:
-                counts[skipped(_EMPTY)] += 1
-                continue
-            texts = found[request].texts
-            counts[dropped(found[request].failure)] += self.per_row - len(texts)
-            for text in texts:
-                # Whatever its target: one wording with two targets would teach a contradiction.
-                if not seen.add(_key(text, entry)):
-                    counts[dropped(DUPLICATE)] += 1
-                    continue
-                origin = dict.fromkeys(self.added, entry.number)
-                made.append({**self.changes_to_old(entry), "source": text, **origin})
-                counts[f"{NEW}: source {EQUIVALENT}"] += 1
+        for entry, one, made in zip(entries, framed, rows, strict=True):
+            if one:
+                usable = [x for x in texts[one.frame] if (one.frame, x) not in refused]
+                made += self._made_from(entry, one, usable, seen, counts)
+                missing = max(0, self.per_row - len(usable))
+                mistakable = min(missing, len(texts[one.frame]) - len(usable))
+                counts[dropped(_MISTAKABLE)] += mistakable
+                counts[dropped(found[requests[one.frame]].failure)] += missing - mistakable
         return rows
 
-    def _sides(self, entry: Entry) -> list[str]:
-        return [clean(entry.fields[x], f"{self.name}, line {entry.number}") for x in ROWS.required]
+    def _made_from(
+        self, entry: Entry, framed: Framed, texts: list[str], seen: SeenRows, counts: Counter[str]
+    ) -> Iterator[Changes]:
+        grouped, chance = self.changes_to_old(entry), Random(f"{self.seed} {entry.number}")
+        old = (row := self._row(entry))._replace(group=row.group or str(grouped.get("group", "")))
+        for text in chance.sample(texts, self.per_row) if len(texts) > self.per_row else texts:
+            plan = self._plan
+            new = (
+                plan.frames.filled(old, framed, text, chance) if plan else old._replace(source=text)
+            )
+            if not new:
+                counts[dropped(_UNFILLED)] += 1
+            # Whatever its target: one wording with two targets would teach a contradiction.
+            elif not seen.add(_key(new)):
+                counts[dropped(DUPLICATE)] += 1
+            else:
+                counts[f"{NEW}: source {EQUIVALENT}"] += 1
+                target = {"target": new.target} if new.target != old.target else {}
+                if TOKENISED in self.schema.headerless:
+                    target[TOKENISED] = " ".join(words_in(new.target))
+                origin = dict.fromkeys(self.added, entry.number)
+                yield {**grouped, "source": new.source, **target, **origin}
 
-    def _request(self, entry: Entry) -> Request | None:
-        source, target = self._sides(entry)
-        if not (source and target):
-            return None
-        return Request(source, EQUIVALENT, self.per_row, CopiedNames.of(source, target))
+    def _framed(self, row: Row, counts: Counter[str]) -> Framed | None:
+        if not (row.source and row.target):
+            counts[skipped(_EMPTY)] += 1
+        elif not self._plan:
+            return unframed(row)
+        elif (framed := self._plan.frames.framed(row)).frame in self._plan.wanted:
+            return framed
+        else:
+            counts[skipped(_UNFUNDED)] += 1
+        return None
+
+    def _request(self, frame: Frame) -> Request:
+        wanted = self._plan.wanted[frame] if self._plan else self.per_row
+        return Request(frame.text, EQUIVALENT, wanted, frame.protected, frame.placeholders)
+
+    def _whole_rows(self, given: GivenRows) -> Iterator[Row]:
+        return (row for row in map(self._row, given.after(0)) if row.source and row.target)
+
+    def _row(self, entry: Entry) -> Row:
+        return Row.of(entry.fields, f"{self.name}, line {entry.number}")
 
 
-def _key(source: str, entry: Entry) -> bytes:
-    return key_of(letters(source), entry.fields.get("domain", "").strip())
+def _key(row: Row) -> bytes:
+    return key_of(letters(row.source), row.domain)

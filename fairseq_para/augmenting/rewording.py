@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -33,13 +33,18 @@ class Request(NamedTuple):
     relation: str
     wanted: int = 1
     names: CopiedNames = CopiedNames()  # These must survive.
+    placeholders: tuple[str, ...] = ()  # These too, and each is filled in only once.
 
     def flaw_in(self, wording: str) -> str | None:
         if is_unchanged(self.text, wording):
             return "unchanged"
         if wording.startswith(_FORMULA_OPENINGS) and wording[0] != self.text[0]:
             return "formula"  # A spreadsheet would run it.
-        return None if self.names.survive_in(wording) else "copied name"
+        has_each_once = all(wording.count(x) == 1 for x in self.placeholders)
+        return None if has_each_once and self.names.survive_in(wording) else "copied name"
+
+    def key(self, made_from: object) -> bytes:
+        return key_of(made_from, (self.text, self.relation, self.wanted, self.names))
 
 
 class Found(NamedTuple):
@@ -53,22 +58,26 @@ class Rewording:
     cache: Cache
 
     def __call__(self, requests: Iterable[Request]) -> dict[Request, Found]:
+        keys = {x: x.key(self.models.made_from) for x in requests}
+        found = {x: Found(*kept) for x, key in keys.items() if (kept := self.cache.get(key))}
+        new = [request for request in keys if request not in found]
+        size = self.models.pipeline.writer.lines_at_once
+        for start in range(0, len(new), size):  # So that a killed run loses one batch at most.
+            try:
+                for request, result in self._written(new[start : start + size]):
+                    found[request] = result
+                    self.cache.put(keys[request], *result)
+            finally:
+                self.cache.commit()
+        return found
+
+    def _written(self, requests: Sequence[Request]) -> Iterator[tuple[Request, Found]]:
         from fairseq_para.paraphrasing.pipeline import Job  # Imports torch: seconds.
 
-        keys = {x: key_of(self.models.made_from, x) for x in requests}
-        found = {x: Found(*kept) for x, key in keys.items() if (kept := self.cache.get(key))}
-        if not (new := [request for request in keys if request not in found]):
-            return found
-        jobs = [Job(Pair(x.text, relation=x.relation), x.wanted, x.flaw_in) for x in new]
-        try:
-            for answer in self.models.pipeline.answers(jobs, self.models.search):
-                texts = [x.draft.pair.target for x in answer.candidates if x.scores.confirmed]
-                request = new[answer.row]
-                found[request] = Found(texts, _failure(answer.flaws, bool(texts)))
-                self.cache.put(keys[request], *found[request])
-        finally:
-            self.cache.commit()
-        return found
+        jobs = [Job(Pair(x.text, relation=x.relation), x.wanted, x.flaw_in) for x in requests]
+        for answer in self.models.pipeline.answers(jobs, self.models.search):
+            texts = [x.draft.pair.target for x in answer.candidates if x.scores.confirmed]
+            yield requests[answer.row], Found(texts, _failure(answer.flaws, bool(texts)))
 
 
 def _failure(flaws: set[str], has_some: bool) -> str:

@@ -25,6 +25,12 @@ def input_file(text: str) -> Path:
     return path
 
 
+def output_file(text: str) -> Path:
+    if text == "-" or (Path(text).exists() and not Path(text).is_file()):
+        raise ArgumentTypeError(f"{text} is not an ordinary file")
+    return Path(text)
+
+
 def output_folder(text: str) -> Path:
     path = Path(text)
     if path.exists() and not path.is_dir():
@@ -142,7 +148,7 @@ def add_search(parser: ArgumentParser) -> None:
         help="most drafts to choose among for each sentence (default: the writer's own)",
     )
     add("--fast", action="store_true", help="the likeliest output, which nothing checks")
-    add("--url", help="an OpenAI-compatible server; its key is read from OPENAI_API_KEY")
+    add_url(parser)
     add(
         "--parallel",
         type=positive_integer,
@@ -153,6 +159,21 @@ def add_search(parser: ArgumentParser) -> None:
     add_nli_model(parser, "--oracle", f"a folder's own, or {ORACLE}")
     add_speed_choices(parser)
     add_seed(parser)
+
+
+def add_url(parser: ArgumentParser) -> None:
+    text = "the writer's OpenAI-compatible server; its key is read from OPENAI_API_KEY"
+    parser.add_argument("--url", help=text)
+
+
+def add_budget(parser: ArgumentParser, flag: str, default: object) -> None:
+    text = f"reword at most this many wordings, where meanings have fewest (default: {default})"
+    parser.add_argument(flag, type=positive_integer, metavar="N", help=text)
+
+
+def add_cache(parser: ArgumentParser, flag: str) -> None:
+    text = "keep the writer's wordings here, for later runs"
+    parser.add_argument(flag, type=output_file, metavar="FILE", help=text)
 
 
 def add_checks(parser: ArgumentParser) -> None:

@@ -1,20 +1,24 @@
 """Add paraphrased rows to NLI or parallel data, keeping its labels true. It resumes."""
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from pathlib import Path
 
 from fairseq_para.augmenting.augment import Augment
 from fairseq_para.augmenting.kinds import RowSettings
 from fairseq_para.augmenting.nli import DEFAULT_RULES, NEW_NLI_ROWS
 from fairseq_para.augmenting.parallel import NEW_WORDINGS
 from fairseq_para.cli.arguments import (
+    add_budget,
+    add_cache,
     add_fields,
     add_input,
     add_paraphraser,
     add_search,
+    input_file,
+    output_file,
     positive_integer,
 )
 from fairseq_para.cli.settings import settings_of
+from fairseq_para.datasets.values import read_values
 from fairseq_para.entailment.projection import RULES, Change
 from fairseq_para.entailment.relations import PARAPHRASE_RELATIONS
 from fairseq_para.files.documents import Opened
@@ -25,10 +29,10 @@ from fairseq_para.paraphrasing.sampling import ModelSettings, SearchSettings
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add_paraphraser(parser)
-    add_input(parser, "TSV, CSV or JSON Lines: premise, hypothesis and label, or source and target")
+    add_input(parser, "rows of premise, hypothesis and label, or any file that fit reads")
     add(
         "--out",
-        type=_output_file,
+        type=output_file,
         required=True,
         metavar="FILE",
         help="each row, then its new ones",
@@ -39,6 +43,8 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="N",
         help=f"most new rows for each (default: {NEW_NLI_ROWS} for NLI, else {NEW_WORDINGS})",
     )
+    add_budget(parser, "--budget", "all")
+    add("--values", type=input_file, metavar="FILE", help="slot<TAB>value lines to fill slots from")
     add(
         "--rules",
         choices=RULES,
@@ -46,15 +52,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     add("--relations", type=_relations, metavar="A,B", help="use only these (default: all three)")
     add("--side", choices=Change._fields, help="paraphrase only this (default: either and both)")
-    add("--cache", type=_output_file, metavar="FILE", help="keep paraphrases here, for later runs")
+    add_cache(parser, "--cache")
     add_fields(parser)
     add_search(parser)
-
-
-def _output_file(text: str) -> Path:
-    if text == "-" or (Path(text).exists() and not Path(text).is_file()):
-        raise ArgumentTypeError(f"{text} is not an ordinary file")
-    return Path(text)
 
 
 def _relations(text: str) -> list[str]:
@@ -66,6 +66,7 @@ def _relations(text: str) -> list[str]:
 
 def run(args: Namespace) -> None:
     bound_kernel_caches()
+    args.values = args.values and read_values(args.values)
     rows, search = settings_of(RowSettings, args), settings_of(SearchSettings, args)
     models = settings_of(ModelSettings, args)
     print(Augment(Opened(args.file, args.columns), args.out, rows, models, search).run(args.cache))

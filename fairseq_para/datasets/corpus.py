@@ -1,11 +1,9 @@
 """Reads a user's file in whichever format it has, and writes the files that fairseq reads."""
 
-import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from fairseq_para.datasets.formats import tool_records
-from fairseq_para.datasets.overnight import read_lisp_trees
 from fairseq_para.datasets.rasa import is_rasa
 from fairseq_para.datasets.rows import FIELDS, ROWS, Corpus, Row
 from fairseq_para.errors import InputError
@@ -24,8 +22,6 @@ def read_corpus(path: PathLike, columns: Columns = NO_COLUMNS) -> Corpus:
     file = Opened(path, columns)
     if not is_rasa(file):  # YAML is read only up to its limit.
         file.head.extend(file.rest)  # The rows are all kept, so they may all show the quoting.
-    if "\t" not in file.first and re.match(r"\(example\b", file.first):
-        return Corpus.from_records(file.name, read_lisp_trees(file.name, file.head))
     return Corpus.from_records(file.name, tool_records(file, columns) or file.records(ROWS))
 
 

@@ -1,18 +1,44 @@
-"""Reads Overnight's LispTree files (Wang, Berant and Liang 2015).
+"""Reads and extends Overnight's LispTree files (Wang, Berant and Liang 2015).
 
 Targets come out as in the corpus's other common form, `utterance<TAB>tokenised form`, which is
 read as any other table. So the two forms give the same rows.
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
+from fairseq_para.datasets.rows import Row
 from fairseq_para.errors import InputError, quoted
+from fairseq_para.files.documents import Opened
 from fairseq_para.files.schema import Record
 
 _JAVA_PREFIX = "edu.stanford.nlp.sempre.overnight.SimpleWorld."
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|[()"]|[^\s()"]+')
 _COLUMNS = {"utterance": "source", "targetFormula": "target"}
+
+
+def is_lisp_tree(file: Opened) -> bool:
+    return "\t" not in file.first and bool(re.match(r"\(example\b", file.first))
+
+
+class LispTreeFile:
+    kind = "a LispTree file"
+    suffixes: tuple[str, ...] = (".examples",)
+
+    def __init__(self, file: Opened) -> None:
+        self._name, self._lines = file.name, [*file.head, *file.rest]
+
+    def records(self) -> Iterator[Record]:
+        return read_lisp_trees(self._name, self._lines)
+
+    def extended(self, rows: Sequence[Row]) -> list[str]:
+        return [*self._lines, *(line for row in rows for line in _example(row))]
+
+
+def _example(row: Row) -> list[str]:
+    utterance = re.sub(r'["\\]', r"\\\g<0>", row.source)
+    formula = re.sub(r"(?<!\S)SW\.", _JAVA_PREFIX, row.target.replace(" ! ", " !"))
+    return ["(example", f'  (utterance "{utterance}")', f"  (targetFormula {formula})", ")"]
 
 
 def read_lisp_trees(name: str, lines: Iterable[str]) -> Iterator[Record]:

@@ -1,4 +1,4 @@
-"""Reads Rasa's NLU training data in YAML, versions 2 and 3. Joined files are read as one.
+"""Reads and extends Rasa's NLU data in YAML, versions 2 and 3. Joined files are read as one.
 
 A slot is named `entity`, `entity.role`, `entity#group` or `entity.role#group`. Its value is the
 marked text and never a synonym: Rasa too finds the text first, and maps it afterwards.
@@ -6,15 +6,17 @@ marked text and never a synonym: Rasa too finds the text first, and maps it afte
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain
 
 import yaml
 
-from fairseq_para.datasets.requests import Request
+from fairseq_para.datasets.requests import Request, chunked, request_records
+from fairseq_para.datasets.rows import Row
 from fairseq_para.errors import InputError, quoted
 from fairseq_para.files.documents import Opened
 from fairseq_para.files.reading import note_once, trimmed
+from fairseq_para.files.schema import Record
 from fairseq_para.files.yaml_tree import YamlTree, line_of
 
 _KINDS = ("intent", "synonym", "regex", "lookup")
@@ -39,6 +41,9 @@ def is_rasa(file: Opened) -> bool:
 
 
 class RasaFile:
+    kind = "Rasa's YAML"
+    suffixes: tuple[str, ...] = (".yml", ".yaml")
+
     def __init__(self, file: Opened) -> None:
         self._tree = tree = YamlTree(file.name, chain(file.head, file.rest))
         sections = [pair for node in tree.documents for pair in tree.pairs(node, "a Rasa file")]
@@ -46,6 +51,7 @@ class RasaFile:
         if not lists:
             raise tree.refusal(1, "no `nlu:` section; YAML is read only as Rasa's NLU data")
         self._items = [self._item(node) for nodes in lists for node in nodes]
+        self._last_list = [node for key, node in sections if key == "nlu" and node.value][-1:]
         self._other_sections = sorted({key for key, _ in sections} - {"nlu", "version"})
 
     def requests(self) -> Iterator[Request]:
@@ -60,6 +66,38 @@ class RasaFile:
             if has_synonym:
                 note_once(f"{name}: {_SYNONYMS}")
             yield request
+
+    def records(self) -> Iterator[Record]:
+        return request_records(self._tree.name, self.requests())
+
+    def extended(self, rows: Sequence[Row]) -> list[str]:
+        """The new examples go at the end of `nlu`, where they are easy to read and to remove."""
+        lines, (node,) = self._tree.contents.split("\n")[:-1], self._last_list
+        first = next((x for x in lines[line_of(node) - 1 :] if x.lstrip().startswith("-")), "")
+        if getattr(node, "flow_style", False) or not (first and node.end_mark):
+            raise self._tree.refusal(line_of(node), "to add to nlu, begin each item with '- '")
+        added = ["# Added by fairseq-para augment"] * bool(rows)
+        for intent, examples in self._new_examples(rows).items():
+            added += [f"- intent: {json.dumps(intent, ensure_ascii=False)}", "  examples: |"]
+            added += [f"    - {example}" for example in examples]
+        indent, end = first[: first.index("-")], node.end_mark.line
+        return [*lines[:end], *(indent + line for line in added), *lines[end:]]
+
+    def _new_examples(self, rows: Sequence[Row]) -> dict[str, list[str]]:
+        marks = {
+            _slot_name(entity): _mark_of(entity)
+            for _, (line, example) in self._examples_of("intent")
+            for _, mark in _MARKED.findall(example)
+            for entity in _entities(mark, f"{self._tree.name}, line {line}")
+        }
+        examples: dict[str, list[str]] = {}
+        for intent, chunks in chunked(rows):
+            if any("[" in text or "]" in text for _, text in chunks):
+                note_once("new examples with square brackets are left out, since those mark slots")
+                continue
+            parts = (f"[{text}]{marks[slot]}" if slot else text for slot, text in chunks)
+            examples.setdefault(intent, []).append(" ".join("".join(parts).split()))
+        return examples
 
     def lookups(self) -> Iterator[tuple[int, str, str]]:
         """Each value's line, slot and text. A table serves every role and group of its entity."""
@@ -133,6 +171,12 @@ def _entities(mark: str, place: str) -> list[dict[str, str]]:
     if not all(map(_is_entity, entities)):
         raise InputError(f"{place}: {quoted(mark)} does not name an entity in text; {_MARKS}")
     return entities
+
+
+def _mark_of(entity: dict[str, str]) -> str:
+    named = {key: entity[key] for key in ("entity", "role", "group") if entity.get(key)}
+    is_plain = len(named) == 1 and re.fullmatch(r"[\w.-]+", named["entity"])
+    return f"({named['entity']})" if is_plain else json.dumps(named, ensure_ascii=False)
 
 
 def _is_entity(entity: object) -> bool:

@@ -4,9 +4,11 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from fairseq_para.datasets.rows import Row
 from fairseq_para.errors import InputError
 from fairseq_para.files.reading import is_text, trimmed
 from fairseq_para.files.schema import Record
+from fairseq_para.text.slots import spans_of
 
 Slot = tuple[str, str]  # Its name, and its text in the request.
 
@@ -25,6 +27,38 @@ def target_of(intent: str, slots: Iterable[Slot]) -> str:
         values.setdefault(name, []).append(value)
     named = {name: found if len(found) > 1 else found[0] for name, found in values.items()}
     return json.dumps({"intent": intent, "slots": named}, ensure_ascii=False)
+
+
+def request_of(source: str, target: str) -> Request | None:
+    """The request that a row stands for, if its target is one that `target_of` writes."""
+    try:
+        intent, named = (found := json.loads(target))["intent"], found["slots"].items()
+        listed = [(name, x if isinstance(x, list) else [x]) for name, x in named]
+    except (ValueError, RecursionError, TypeError, LookupError, AttributeError):
+        return None
+    slots = [(name, value) for name, values in listed for value in values]
+    are_strings = all(isinstance(x, str) for x in (intent, *(value for _, value in slots)))
+    if not are_strings or target_of(intent, slots) != target:
+        return None
+    return Request(0, source, intent, slots)
+
+
+def chunked(rows: Iterable[Row]) -> Iterator[tuple[str, list[Slot]]]:
+    """The intent and the chunks of each row that stands for a request."""
+    for row in rows:
+        if (request := request_of(row.source, row.target)) and (chunks := chunks_of(request)):
+            yield request.intent, chunks
+
+
+def chunks_of(request: Request) -> list[Slot] | None:
+    """Its text in stretches, each with its slot or an empty name. None if it lacks a value."""
+    if (spans := spans_of(request.text, [value for _, value in request.slots])) is None:
+        return None
+    chunks, done = [], 0
+    for (start, end), slot in sorted(zip(spans, request.slots, strict=True)):
+        chunks += [("", request.text[done:start]), slot]
+        done = end
+    return [chunk for chunk in (*chunks, ("", request.text[done:])) if chunk[1]]
 
 
 def request_records(name: str, requests: Iterable[Request]) -> Iterator[Record]:

@@ -1,6 +1,6 @@
 """A user's examples."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -17,10 +17,22 @@ class Row(NamedTuple):
     template: str = ""
     domain: str = ""
 
+    @classmethod
+    def of(cls, fields: Mapping[str, str], place: str) -> "Row":
+        texts = ((name, text) for name, text in fields.items() if name != ORIGIN)
+        return cls(**{k: (clean if k in _IDS else trimmed)(x, place) for k, x in texts})
+
 
 FIELDS = Row._fields
 REQUIRED_FIELDS = ("source", "target")
-ROWS = Schema(FIELDS, REQUIRED_FIELDS, REQUIRED_FIELDS, if_text=("domain",), as_json=("target",))
+ORIGIN = "augmented_from"  # The field in which `augment` marks its new rows.
+ROWS = Schema(
+    (*FIELDS, ORIGIN),
+    REQUIRED_FIELDS,
+    REQUIRED_FIELDS,
+    if_text=("domain", ORIGIN),
+    as_json=("target",),
+)
 _IDS = ("group", "template", "domain")  # Their spacing must not tell two apart.
 
 
@@ -30,14 +42,16 @@ class Corpus:
     rows: list[Row]
     skipped: int
     lines: list[int]  # Where each row begins in the file.
+    augmented: frozenset[int] = frozenset()  # Lines of new rows, which follow their old one.
 
     @classmethod
     def from_records(cls, name: str, records: Iterable[Record]) -> "Corpus":
         """Rows with an empty source or target are skipped and counted."""
-        rows, lines, skipped = [], [], 0
+        rows, lines, skipped, augmented = [], [], 0, set()
         for number, fields in records:
-            place = f"{name}, line {number}"
-            row = Row(**{k: (clean if k in _IDS else trimmed)(x, place) for k, x in fields.items()})
+            row = Row.of(fields, f"{name}, line {number}")
+            if fields.get(ORIGIN, "").strip():
+                augmented.add(number)
             if row.source and row.target:
                 rows.append(row)
                 lines.append(number)
@@ -45,7 +59,17 @@ class Corpus:
                 skipped += 1
         if not rows:
             raise InputError(f"{name} has no row with both a source and a target")
-        return cls(name, rows, skipped, lines)
+        return cls(name, rows, skipped, lines, frozenset(augmented))
+
+    def families(self) -> list[list[Row]]:
+        """Each row that `augment` did not make, with those that it made from that one."""
+        families: list[list[Row]] = []
+        for row, line in zip(self.rows, self.lines, strict=True):
+            if line in self.augmented and families:
+                families[-1].append(row)
+            else:
+                families.append([row])
+        return families
 
     def summary(self) -> str:
         skipped = f"; skipped {self.skipped:,} with an empty source or target"

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from html import escape
 
+from fairseq_para.datasets.rows import Row
 from fairseq_para.evaluation.differences import mark_differences
 from fairseq_para.evaluation.page import Curves, charts, page
 from fairseq_para.evaluation.scores import Outputs, Scores
@@ -11,6 +12,7 @@ from fairseq_para.evaluation.summary import summarise
 from fairseq_para.text.tokens import normal_words, pieces
 
 MAX_ERRORS = 200  # More than anyone reads, and the page stays small.
+MAX_ADDITIONS = 50
 
 _CHARTS = {
     "Validation score": {"valid_exact_match": "exact match", "valid_bleu": "BLEU"},
@@ -26,6 +28,14 @@ _CHARTS = {
 
 
 @dataclass(frozen=True)
+class Additions:
+    """The training rows that `fit --augment` made."""
+
+    rows: Sequence[tuple[Row, Row]] = ()  # Each after the row that it was made from.
+    summary: str = ""
+
+
+@dataclass(frozen=True)
 class Report:
     name: str
     notes: Sequence[str]
@@ -35,6 +45,7 @@ class Report:
     known_words: set[str]
     curves: Curves
     commands: Sequence[str]
+    additions: Additions = Additions()
 
     def html(self) -> str:
         sections = {
@@ -42,12 +53,25 @@ class Report:
             "Learning curves": charts(_CHARTS, self.curves),
             "Errors": self._errors(),
         }
+        if self.additions.summary:
+            sections["Rows that were added"] = self._additions()
         return page(self.name, self.notes, sections, self.commands)
 
     def _scores(self) -> str:
         return "".join(
             f'<div class="score">{escape(title)}<b>{value}</b><small>{escape(detail)}</small></div>'
             for title, value, detail in summarise(self.scores)
+        )
+
+    def _additions(self) -> str:
+        rows = self.additions.rows
+        shown = rows[:: -(-len(rows) // MAX_ADDITIONS) or 1]
+        sample = f"<p>These {len(shown):,} are evenly spaced among them.</p>" * (shown != rows)
+        return f"<pre>{escape(self.additions.summary)}</pre>{sample}" + "\n".join(
+            f'<dl><dt>made from</dt><dd dir="auto">{escape(old.source)}</dd>'
+            f'<dt>new input</dt><dd dir="auto">{escape(new.source)}</dd>'
+            f"<dt>its target</dt><dd><code>{escape(new.target)}</code></dd></dl>"
+            for old, new in shown
         )
 
     def _errors(self) -> str:

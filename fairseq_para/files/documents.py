@@ -16,13 +16,13 @@ from fairseq_para.files.tables import HEADER_WITHIN_LINES, Table, as_header
 
 LINES_THAT_DECIDE = 10_000  # Enough to show a table's quoting, and little memory.
 _MAX_ARRAY_CHARACTERS = 50_000_000  # json.dump puts a whole array on one line.
-_COMPRESSED = (".gz", ".xz", ".bz2", ".zst")
+COMPRESSED = (".gz", ".xz", ".bz2", ".zst")
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 
 
 def suffix_of(path: PathLike) -> str:
     name = Path(Path(path).name.lower())
-    return Path(name.stem).suffix if name.suffix in _COMPRESSED else name.suffix
+    return Path(name.stem).suffix if name.suffix in COMPRESSED else name.suffix
 
 
 class Opened:
@@ -34,7 +34,7 @@ class Opened:
     def __init__(
         self, path: PathLike, columns: Columns = NO_COLUMNS, is_live: bool = False
     ) -> None:
-        self.name, self.suffix, self._columns = name_of(path), suffix_of(path), columns
+        self.name, self.suffix, self.columns = name_of(path), suffix_of(path), columns
         limit = _MAX_ARRAY_CHARACTERS if self.suffix == ".json" else MAX_LINE_CHARACTERS
         self.rest = iter(sheet_lines(path)) if self.suffix == ".xlsx" else read_lines(path, limit)
         if is_live:
@@ -45,30 +45,30 @@ class Opened:
         self.first = next((line.strip() for line in self.head if line.strip()), "")
         looks_like_json = "\t" not in self.first and re.match(r'\[$|(\[\s*)?\{\s*("|$)', self.first)
         self.is_json = self.suffix in JSON_SUFFIXES or bool(looks_like_json)
-        self._is_array = self.is_json and self.first.startswith("[")
+        self.is_array = self.is_json and self.first.startswith("[")
 
     def named_fields(self, schema: Schema) -> set[str]:
         """The most of the schema's fields that one line names, as a header or an object does."""
-        schema, lines = replace(schema, columns=self._columns), self.head[:HEADER_WITHIN_LINES]
+        schema, lines = replace(schema, columns=self.columns), self.head[:HEADER_WITHIN_LINES]
         if self.is_json:
-            keys = re.findall(r'"([^"]*)"\s*:', "".join(lines) if self._is_array else self.first)
+            keys = re.findall(r'"([^"]*)"\s*:', "".join(lines) if self.is_array else self.first)
             return {*map(schema.field_named, keys)} & {*schema.fields}
         named = ({*as_header(line, schema)[1]} & {*schema.fields} for line in lines)
         return max(named, key=len, default=set())
 
     def document(self, schema: Schema, added: Sequence[str] = ()) -> JsonRows | Table:
-        named = schema.with_columns(self._columns)
-        if not (self._columns and self._has_only_our_names(schema, named)):
+        named = schema.with_columns(self.columns)
+        if not (self.columns and self._has_only_our_names(schema, named)):
             schema = named
         if self.is_json:
-            return JsonRows(self.name, schema, chain(self.head, self.rest), self._is_array)
+            return JsonRows(self.name, schema, chain(self.head, self.rest), self.is_array)
         return Table(self.name, schema, self.head, self.rest, added, self.suffix)
 
     def _has_only_our_names(self, schema: Schema, named: Schema) -> bool:
         """As a table that we wrote, which is read beside the user's own that --field is for."""
         ours, theirs = ({*as_header(self.first, x)[1]} for x in (schema, named))
         is_ours = {*schema.required} <= ours <= {*schema.fields}
-        return is_ours and theirs.isdisjoint(self._columns)
+        return is_ours and theirs.isdisjoint(self.columns)
 
     def records(self, schema: Schema) -> Iterator[Record]:
         return ((entry.number, entry.fields) for entry in self.document(schema).entries())
@@ -77,10 +77,10 @@ class Opened:
         """Refuses a name that promises another format than the rows are written back in."""
         kind, wrong = "a table", {*JSON_SUFFIXES}
         if self.is_json:
-            kind, wrong = "JSON Lines", {".csv", ".tsv", ".json" if self._is_array else ".csv"}
+            kind, wrong = "JSON Lines", {".csv", ".tsv", ".json" if self.is_array else ".csv"}
         elif self.suffix == ".xlsx":
             kind, wrong = "a table with commas", {*JSON_SUFFIXES, ".tsv"}
-        if {suffix_of(out), out.suffix.lower()} & {*wrong, ".xlsx", *_COMPRESSED[1:]}:
+        if {suffix_of(out), out.suffix.lower()} & {*wrong, ".xlsx", *COMPRESSED[1:]}:
             raise InputError(
                 f"what {self.name} gives is {kind}, plain or as .gz, so --out cannot be named "
                 f"{out.name}"

@@ -47,7 +47,7 @@ class JsonRows:
         while found := _NEXT_ITEM.match(array, end):
             line += array.count("\n", start, start := found.end())
             row, end = _DECODER.raw_decode(array, start)
-            yield (number := max(number + 1, line)), _json_text(row)
+            yield (number := max(number + 1, line)), json_text(row)
 
     def _fields(self, row: object) -> dict[str, str]:
         if not isinstance(row, dict):
@@ -63,7 +63,7 @@ class JsonRows:
             if key not in values or (key in schema.if_text and not isinstance(value, str)):
                 continue
             if key in schema.as_json and isinstance(value, dict | list):
-                value = _json_text(value)
+                value = json_text(value)
             if not isinstance(value, str | None):
                 raise self._refusal(f"{column!r} is a {type(value).__name__}; write it as a string")
             if not is_text(value or ""):
@@ -80,14 +80,16 @@ class JsonRows:
     def line(self, entry: Entry, changes: Changes) -> str:
         row = _DECODER.decode(str(entry.whole))
         keys = {**self._schema.columns} | {self._schema.field_named(key): key for key in row}
-        changed = row | {keys.get(field, field): value for field, value in changes.items()}
-        return _json_text(changed) if changes else str(entry.whole)
+        for field, value in changes.items():
+            is_nested = isinstance(row.get(key := keys.get(field, field)), dict | list)
+            row[key] = _DECODER.decode(str(value)) if is_nested else value
+        return json_text(row) if changes else str(entry.whole)
 
 
-def _json_text(value: object) -> str:
+def json_text(value: object) -> str:
     if isinstance(value, dict):
-        return "{" + ", ".join(f"{_json_text(x)}: {_json_text(value[x])}" for x in value) + "}"
+        return "{" + ", ".join(f"{json_text(x)}: {json_text(value[x])}" for x in value) + "}"
     if isinstance(value, list):
-        return "[" + ", ".join(map(_json_text, value)) + "]"
+        return "[" + ", ".join(map(json_text, value)) + "]"
     text = value if isinstance(value, _Number) else json.dumps(value, ensure_ascii=False)
     return text.encode(errors="backslashreplace").decode()  # A lone surrogate stays an escape.

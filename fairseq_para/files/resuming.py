@@ -12,7 +12,7 @@ from typing import Any
 from fairseq_para.errors import InputError
 from fairseq_para.files.reading import read_json
 from fairseq_para.files.versions import check_stamp, stamp
-from fairseq_para.files.writing import appending, locked, to_disk, write_json
+from fairseq_para.files.writing import appending, locked, to_disk, write_bytes, write_json
 
 Entries = dict[str, Any]  # As JSON gives them back. Each command knows the types of its own.
 
@@ -123,6 +123,12 @@ class GrowingFile:
 
     def finish(self) -> None:
         self.partial.replace(self.out)
+
+    def finish_as(self, contents: bytes) -> None:
+        """For an output that is put together from what grew."""
+        self.record.update(written=self.record.read()["written"] | {"whole_bytes": len(contents)})
+        write_bytes(self.out, contents)
+        self.partial.unlink()
 
     def _has_work(self) -> bool:
         """A partial file that has lost some of its committed chunks is begun again."""

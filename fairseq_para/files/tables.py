@@ -147,9 +147,12 @@ class Table:
 
     def line(self, entry: Entry, changes: Changes) -> str:
         columns, is_csv = [*self._columns, *self._added], self._is_sheet or self._separator != "\t"
-        new = {key: as_text(str(x)) if is_csv else str(x) for key, x in changes.items()}
-        cells = zip(columns, [*entry.whole, *[""] * len(columns)], strict=False)
-        return self._joined([new.get(column, cell) for column, cell in cells])
+        cells = []
+        for column, old in zip(columns, [*entry.whole, *[""] * len(columns)], strict=False):
+            new = str(changes.get(column, old))
+            # A target that began with "-" must go on doing so.
+            cells.append(as_text(new) if is_csv and new[:1] != old[:1] else new)
+        return self._joined(cells)
 
     def _joined(self, cells: Sequence[str]) -> str:
         separator, text = "," if self._is_sheet else self._separator, io.StringIO()

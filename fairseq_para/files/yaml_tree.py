@@ -18,7 +18,7 @@ _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 class YamlTree:
     def __init__(self, name: str, lines: Iterable[str]) -> None:
         self.name = name
-        text = self._joined(lines)
+        self.contents = text = self._joined(lines)
         try:
             self._check_limits(yaml.parse(text, _LOADER))
             self.documents: list[yaml.Node] = list(yaml.compose_all(text, _LOADER))

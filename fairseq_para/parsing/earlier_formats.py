@@ -1,4 +1,4 @@
-"""How `fit` saw a user's rows in formats 1 and 2, so that it still recognises those folders.
+"""How earlier releases of `fit` saw a user's rows, so that it still recognises those folders.
 
 Nothing here may change with the readers or writers.
 """
@@ -26,12 +26,17 @@ class EarlierData(FitData):
 
 def data_as_begun(data: FitData, folder: ModelFolder) -> FitData:
     record = folder.read_record()
-    if not (record and record["format_version"] <= _LAST_FORMAT and folder.has_checkpoints()):
+    begun = record.get("run", {}).get("data")
+    if not (record and folder.has_checkpoints()) or begun == data.digest("train", "valid"):
         return data
-    if record.get("run", {}).get("data") == data.digest("train", "valid"):
-        return data
-    corpora = {split: _squeezed(corpus) for split, corpus in data.corpora.items()}
+    # They held out the rows of `augment` like any others.
+    corpora = {split: replace(x, augmented=frozenset()) for split, x in data.corpora.items()}
     summaries = [corpus.summary() for corpus in corpora.values()]
+    if begun == (unmarked := FitData.of(corpora, summaries)).digest("train", "valid"):
+        return replace(unmarked, values=data.values)
+    if record["format_version"] > _LAST_FORMAT:
+        return data
+    corpora = {split: _squeezed(corpus) for split, corpus in corpora.items()}
     return EarlierData.of(corpora, summaries, keeps_outliers=True)
 
 

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Protocol
 
 import fairseq_para
 from fairseq_para.datasets.corpus import table_lines
 from fairseq_para.datasets.rows import Row
 from fairseq_para.decoding.limits import DECODING_BATCH
-from fairseq_para.evaluation.report import Report
+from fairseq_para.evaluation.report import Additions, Report
 from fairseq_para.evaluation.scores import Outputs, Scores, source_words
 from fairseq_para.files.lines import to_line
 from fairseq_para.files.versions import digest
@@ -35,23 +36,39 @@ class FitResult:
     scores: Scores
 
 
+class Augmenter(Protocol):
+    def made_from(self) -> object:
+        """What its rows depend on, as JSON."""
+
+    def __call__(self, data: FitData, work: Path) -> Additions:
+        """New rows from the training rows alone. It keeps what it has done under `work`."""
+
+
 class Fit:
-    def __init__(self, data: FitData, out: Path, settings: ParserSettings) -> None:
+    def __init__(
+        self, data: FitData, out: Path, settings: ParserSettings, augmenter: Augmenter | None = None
+    ) -> None:
         self.folder = folder = ModelFolder(out)
+        self.augmenter, self.additions = augmenter, Additions()
         self.data = data = data_as_begun(data, folder)
         aux = settings.aux or aux_as_begun(folder) or settings.default_aux()
         self.settings = replace(settings, aux=aux, domains=bool(data.domains()))
         self.statistics = RowStatistics(data.splits["train"])
-        self.notes = [*data.notes, *row_notes.missing_paraphrases(self.statistics)]
+        self.notes = [*data.notes]
+        if not augmenter:
+            self.notes += row_notes.missing_paraphrases(self.statistics)
         if not settings.subwords:
             self.notes += row_notes.unwritable_targets(self.statistics, data.splits["valid"])
         self.is_tested = "test" in data.splits
 
     def run(self) -> FitResult:
-        folder, binarizer = self.folder, Binarizer(self.data, self.folder)
+        folder = self.folder
         for text in self.notes:
             note(text)
         with folder.claim("fit", self._made_from(), self.settings.flags(self.statistics).words):
+            if self.augmenter:
+                self._add(self.augmenter(self.data, folder.augmenting))
+            binarizer = Binarizer(self.data, folder)
             binarizer.run()
             trainer = Trainer(MULTITASK, folder.data_bin, folder, folder.train_flags())
             trainer.train_once()
@@ -60,6 +77,14 @@ class Fit:
             result = FitResult(trainer.validation(), outputs, scores)
             self._store(result, self._commands(binarizer, trainer))
         return result
+
+    def _add(self, additions: Additions) -> None:
+        note(additions.summary)
+        train = [*self.data.splits["train"], *(new for _, new in additions.rows)]
+        self.additions = additions
+        self.data = replace(self.data, splits={**self.data.splits, "train": train})
+        if not self.folder.has_begun():  # The schedule depends on the number of rows.
+            self.folder.record.update(settings=self.settings.flags(RowStatistics(train)).words)
 
     def _made_from(self) -> dict[str, object]:
         settings = self.settings
@@ -77,6 +102,8 @@ class Fit:
             made_from["encoder"] = settings.encoder
         if self.data.values:
             made_from["values"] = digest([self.data.values])
+        if self.augmenter:
+            made_from["augment"] = self.augmenter.made_from()
         return made_from
 
     def _decode(self, rows: Sequence[Row]) -> Outputs:
@@ -119,6 +146,7 @@ class Fit:
             known_words=source_words(self.data.splits["train"]),
             curves=logged_curves(folder.train_log),
             commands=commands,
+            additions=self.additions,
         )
         write_lines(folder.report, [report.html()])
         note(f"wrote {folder.report}; scores on the {self._split_name()} rows:")

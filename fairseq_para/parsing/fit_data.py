@@ -61,9 +61,9 @@ class FitData:
                 corpus, left_out = limits.applied(corpus)
                 notes += left_out
             splits[split] = corpus.rows
-        if "valid" not in splits:
-            splits["train"], splits["valid"], how = _hold_out(splits["train"])
-            notes.append(how)
+            if split == "train" and "valid" not in corpora:
+                splits["train"], splits["valid"], how = _hold_out_originals(corpus)
+                notes.append(how)
         if "test" in corpora:
             notes += row_notes.leaks(splits["train"], corpora["test"])
         return cls(corpora, splits, notes)
@@ -91,6 +91,18 @@ def _check_domains(corpora: Mapping[str, Corpus]) -> None:
                     f"{unknown if row.domain else 'no domain'}; "
                     "fill in its domain field, or leave out --domains"
                 )
+
+
+def _hold_out_originals(corpus: Corpus) -> tuple[list[Row], list[Row], str]:
+    """A row made from a validation row would give its answer away."""
+    families = corpus.families()
+    kept, held, how = _hold_out([old for old, *_ in families])
+    if len(families) == len(corpus.rows):
+        return kept, held, how
+    unseen = {(row.source, row.domain) for row in (held if held is not kept else ())}
+    new = [x for old, *made in families if (old.source, old.domain) not in unseen for x in made]
+    left_out = len(corpus.rows) - len(families) - len(new)
+    return [*kept, *new], held, f"{how}; left out the {left_out:,} that augment made from those"
 
 
 def _hold_out(rows: list[Row]) -> tuple[list[Row], list[Row], str]:

@@ -7,19 +7,14 @@ words and marks, since the names that users type are longer and odder than any s
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
 from random import Random
 
-from fairseq_para.errors import InputError, quoted
 from fairseq_para.text.interface import Tokens
-from fairseq_para.text.literals import shown
-from fairseq_para.text.names import Frame, Name, WordRoles, fill, frame_of, mask, slots_of
-from fairseq_para.text.structure import CLOSERS
-from fairseq_para.text.tokens import is_number, is_word, letters, split
+from fairseq_para.text.names import Frame, Name, WordRoles, fill, frame_of, mask
+from fairseq_para.text.slots import are_mostly_distinct, label_of, labels_called, slots_of_values
+from fairseq_para.text.tokens import is_number
 
 _MIN_NAMES = 5  # A slot with fewer takes its values from a fixed list.
-# Where rows mostly share their names, as with days or ratings, longer ones are not to be expected.
-_MIN_SHARE_DISTINCT = 0.5
 _SHARE_LENGTHENED = 0.3
 _SHARE_OF_OTHER_SLOTS = 0.5  # One name of a row is always swapped.
 _SHARE_LISTED = 0.5  # A long list must not drown out the names that people really typed.
@@ -49,7 +44,7 @@ class NameSwapper:
         self._other_words: list[str] = []
         for source, target in rows:
             frame, found = mask(source, target, self._keywords)
-            slots = _slots_of_values(frame)
+            slots = slots_of_values(frame)
             for number, slot in slots.items():
                 names[slot][found[number]] += 1
             wording = frame_of(source, [found[number] for number in slots])
@@ -65,7 +60,8 @@ class NameSwapper:
         self._name_words = [word for name in open_names for word in name]
         self._other_words = self._other_words or self._name_words
         for label, listed in (values or {}).items():
-            for slot in _slots_called(label, names):
+            labels = labels_called(label, map(label_of, names))
+            for slot in (slot for slot in names if label_of(slot) in labels):
                 self._slots.setdefault(slot, _Slot([*names[slot]], False)).listed += listed
 
     def __len__(self) -> int:
@@ -75,7 +71,7 @@ class NameSwapper:
     def swap(self, source: Tokens, target: Tokens, chance: Random) -> Callable[[Tokens], list[str]]:
         """A function that gives this row's source, target or paraphrase other names."""
         frame, names = mask(source, target, self._keywords)
-        found = _slots_of_values(frame)
+        found = slots_of_values(frame)
         slots = {x: self._slots[slot] for x, slot in found.items() if slot in self._slots}
         if not slots:
             return list
@@ -100,27 +96,5 @@ class NameSwapper:
         return name
 
 
-def _slots_of_values(frame: Frame) -> dict[int, Frame]:
-    """A parse tree also copies the words between its brackets. Those are the wording, which tells
-    what the values mean, and they must stay."""
-    texts = [shown(x) if isinstance(x, str) else x for x in frame]
-    between = {x for x, following in pairwise(texts) if following in CLOSERS}
-    between |= {x for before, x in pairwise(texts) if before in CLOSERS.values()}
-    return {number: slot for number, slot in slots_of(frame).items() if number not in between}
-
-
 def _is_open(names: Counter[Name]) -> bool:
-    return len(names) >= _MIN_SHARE_DISTINCT * names.total() and not all(map(is_number, names))
-
-
-def _slots_called(label: str, slots: Iterable[Frame]) -> list[Frame]:
-    """A slot goes by its last word, so `SL:CITY` and `city` are one."""
-    words = {slot: shown(slot[0]) for slot in slots if slot and isinstance(slot[0], str)}
-    words = {slot: word for slot, word in words.items() if is_word(word)}
-    wanted = letters("".join([*filter(is_word, split(label))][-1:]))
-    if not (found := [slot for slot, word in words.items() if letters(word) == wanted]):
-        raise InputError(
-            f"--values names the slot {quoted(label)}, into which no training target copies; "
-            f"the slots are: {', '.join(sorted({*words.values()})) or 'none'}"
-        )
-    return found
+    return are_mostly_distinct(names) and not all(map(is_number, names))

@@ -19,6 +19,7 @@ class ModelFolder:
         self.text = path / "text"
         self.wordings = self.text / "wordings.src"
         self.subwords = path / "subwords.model"
+        self.augmenting = path / "augmenting"
         self.test_rows = self.text / "test.tsv"
         self.data_bin = path / "data-bin"
         self.logs = path / "logs"

@@ -1,0 +1,137 @@
+"""A source's *frame* is its wording with a placeholder for each value, as in "play {artist}".
+
+Each distinct frame is reworded once, and its new wordings are filled with values again. Since no
+writer sees those values, none can change them.
+"""
+
+import heapq
+import re
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from random import Random
+from typing import NamedTuple
+
+from fairseq_para.augmenting.copied_names import CopiedNames
+from fairseq_para.augmenting.notations import Notations, Value
+from fairseq_para.datasets.rows import Row
+from fairseq_para.entailment.english import FUNCTION_WORDS
+from fairseq_para.text.slots import are_mostly_distinct, labels_called, spans_of
+from fairseq_para.text.tokens import is_number, split
+
+# A slot with few values, such as "song" and "album", is part of the wording.
+_FEWEST_OPEN, _MOST_CLOSED = 3, 20
+_SHARE_LISTED = 0.5  # A long list must not drown out the values that people really typed.
+_NEW_WORD = re.compile(r"(?<=[a-z])(?=[A-Z])|[\W_]+")
+
+
+class Frame(NamedTuple):
+    text: str
+    protected: CopiedNames
+    meaning: Hashable
+    placeholders: tuple[str, ...] = ()
+
+
+class Framed(NamedTuple):
+    frame: Frame
+    values: list[Value]
+    hidden: dict[str, int]  # For each placeholder, the number of its value.
+
+
+class Frames:
+    def __init__(self, rows: Sequence[Row], listed: Mapping[str, Sequence[str]]) -> None:
+        """`listed` has a user's further values for some slots."""
+        self._notations = Notations(rows)
+        self.is_free_text = self._notations.is_free_text()
+        found: dict[tuple[str, str], Counter[Value]] = defaultdict(Counter)
+        for row in () if self.is_free_text else rows:
+            for value in self._notations.marked(row).values:
+                found[row.domain, value.slot][value] += 1
+        self._listed: dict[str, list[Value]] = defaultdict(list)
+        for name, texts in listed.items():
+            for slot in labels_called(name, (slot for _, slot in found)):
+                self._listed[slot] += filter(_is_name, (Value(slot, text) for text in texts))
+        self._seen = {
+            key: [*filter(_is_name, values)]
+            for key, values in found.items()
+            if key[1] and (_is_open(values) or key[1] in self._listed)
+        }
+
+    def framed(self, row: Row) -> Framed:
+        if self.is_free_text:
+            return unframed(row)
+        meaning, values = self._notations.marked(row)
+        text, hidden = row.source, dict[str, int]()
+        numbers = [number for number, value in enumerate(values) if self._hides(row, value)]
+        spans = spans_of(text, [values[number].text for number in numbers]) or ()
+        places = sorted(zip(spans, numbers, strict=False))
+        for _, number in places:
+            hidden[_placeholder(values[number].slot, [*hidden, row.source])] = number
+        for ((start, end), _), placeholder in reversed([*zip(places, hidden, strict=True)]):
+            text = text[:start] + placeholder + text[end:]
+        text = " ".join(text.split())
+        protected = self._notations.protected(row, text, [values[x] for x in hidden.values()])
+        frame = Frame(text, protected, (row.domain, meaning), tuple(sorted(hidden)))
+        return Framed(frame, values, hidden)
+
+    def filled(self, row: Row, framed: Framed, wording: str, chance: Random) -> Row | None:
+        """A new row, with other values if its target can hold them. None if it lacks a value."""
+        if self.is_free_text:
+            return row._replace(source=wording)
+        drawn = [*framed.values]
+        # A group or a given paraphrase would no longer mean the same as its row.
+        for number in () if row.group or row.paraphrase else framed.hidden.values():
+            drawn[number] = self._drawn(row.domain, drawn[number], chance)
+        are_distinct = len({value.text for value in drawn}) == len(drawn)
+        for values in [drawn] * are_distinct + [framed.values]:
+            source = _with_texts(wording, {x: values[n].text for x, n in framed.hidden.items()})
+            if target := self._notations.target(row, source, values):
+                return row._replace(source=source, target=target)
+        return None
+
+    def _hides(self, row: Row, value: Value) -> bool:
+        is_there_once = row.source.count(value.text) == 1
+        return is_there_once and (row.domain, value.slot) in self._seen and _is_name(value)
+
+    def _drawn(self, domain: str, own: Value, chance: Random) -> Value:
+        listed = self._listed.get(own.slot)
+        is_listed = listed and chance.random() < _SHARE_LISTED
+        return chance.choice((listed if is_listed else self._seen[domain, own.slot]) or [own])
+
+
+def unframed(row: Row) -> Framed:
+    """All of the source goes to the writer, and what the target copies must survive."""
+    protected = CopiedNames.of(row.source, row.target)
+    return Framed(Frame(" ".join(row.source.split()), protected, (row.domain, row.target)), [], {})
+
+
+def neediest_first(frames: Iterable[Frame]) -> Iterator[Frame]:
+    """Each is of the meaning that has the fewest wordings, counting those that came before it."""
+    by_meaning: dict[Hashable, list[Frame]] = defaultdict(list)
+    for frame in frames:
+        by_meaning[frame.meaning].append(frame)
+    queues = (enumerate(its, len(its)) for its in by_meaning.values())
+    return (frame for _, frame in heapq.merge(*queues, key=lambda counted: counted[0]))
+
+
+def _is_open(values: Counter[Value]) -> bool:
+    is_varied = are_mostly_distinct(values) or len(values) > _MOST_CLOSED
+    return len(values) >= _FEWEST_OPEN and is_varied
+
+
+def _is_name(value: Value) -> bool:
+    """Numbers, and values such as "my" and "in an hour", shape the words around them."""
+    tokens = split(value.text)
+    return bool(tokens) and tokens[0] not in FUNCTION_WORDS and not is_number(tokens)
+
+
+def _placeholder(slot: str, taken: Sequence[str]) -> str:
+    name, number = "_".join(filter(None, _NEW_WORD.split(slot.rpartition(":")[2]))).lower(), 1
+    while any((found := f"{{{name}{number if number > 1 else ''}}}") in x for x in taken):
+        number += 1
+    return found
+
+
+def _with_texts(wording: str, texts: Mapping[str, str]) -> str:
+    """In one pass, since a value may itself look like a placeholder."""
+    pattern = "|".join(map(re.escape, texts))
+    return re.sub(pattern, lambda found: texts[found[0]], wording) if texts else wording

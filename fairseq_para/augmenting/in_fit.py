@@ -1,0 +1,60 @@
+"""`augment` as the first step of `fit`, which gives it the training rows alone."""
+
+import gc
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from fairseq_para.augmenting.augment import Augment
+from fairseq_para.augmenting.kinds import RowSettings
+from fairseq_para.datasets.corpus import read_corpus, table_lines
+from fairseq_para.evaluation.report import Additions
+from fairseq_para.files.documents import Opened
+from fairseq_para.files.resuming import Record
+from fairseq_para.files.writing import write_lines
+from fairseq_para.memory import bound_kernel_caches, release_freed_memory
+from fairseq_para.paraphrasing.sampling import ModelSettings, SearchSettings
+from fairseq_para.parsing.fit_data import FitData
+from fairseq_para.pretrained.choices import findable
+
+BUDGET = 200  # About an hour for the default writer on one core.
+_NEW_ROWS = 3  # For each old one.
+
+
+@dataclass(frozen=True)
+class InFit:
+    models: ModelSettings
+    budget: int
+    cache: Path | None = None
+
+    def made_from(self) -> object:
+        return [findable(self.models.model), self.budget]
+
+    def __call__(self, data: FitData, work: Path) -> Additions:
+        record, out = Record(work / "record.json"), work / "rows.tsv"
+        made_from = [data.digest("train"), data.values, self.made_from()]
+        if not record.is_done("begun", made_from):
+            shutil.rmtree(work, ignore_errors=True)
+            write_lines(work / "given.tsv", table_lines(data.splits["train"]))
+            record.update(begun=made_from)
+        # Once the rows are made, neither the writer nor its server is needed again.
+        if not ("summary" in record.read() and out.exists()):
+            record.update(summary=self._augment(data, work / "given.tsv", out))
+            _release_models()
+        rows = [(old, new) for old, *made in read_corpus(out).families() for new in made]
+        return Additions(rows, record.read()["summary"])
+
+    def _augment(self, data: FitData, given: Path, out: Path) -> str:
+        bound_kernel_caches()
+        rows = RowSettings(per_row=_NEW_ROWS, budget=self.budget, values=data.values or None)
+        # One seed for all fits, so that runs with different --seed can share a cache.
+        return Augment(Opened(given), out, rows, self.models, SearchSettings()).run(self.cache)
+
+
+def _release_models() -> None:
+    """Training runs in another process, and needs the memory."""
+    import torch
+
+    gc.collect()
+    release_freed_memory()
+    torch.cuda.empty_cache()

@@ -1,0 +1,114 @@
+"""Where a row's values are, and its target for another wording or other values.
+
+Requests and TOP's trees follow the order of their wording, so their targets are written anew. Any
+other notation is learned from the rows, as the parser learns it.
+"""
+
+from collections.abc import Hashable, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from fairseq_para.augmenting.copied_names import CopiedNames, Keywords
+from fairseq_para.datasets.requests import Request, chunks_of, request_of, target_of
+from fairseq_para.datasets.rows import Row
+from fairseq_para.datasets.top import Tree, top_slot, tree_of
+from fairseq_para.text.codec import TextCodec
+from fairseq_para.text.interface import Source
+from fairseq_para.text.names import Masked, fill, locate, mask, word_roles
+from fairseq_para.text.slots import label_of, slots_of_values, spans_of
+
+
+class Value(NamedTuple):
+    slot: str
+    text: str  # As the source has it.
+    subtree: str = ""  # In a tree, the slot with all that is inside it.
+
+
+class Marked(NamedTuple):
+    meaning: Hashable  # What is left of the target without its values.
+    values: list[Value]
+
+
+class Notations:
+    def __init__(self, rows: Sequence[Row]) -> None:
+        self._rows = rows
+
+    def is_free_text(self) -> bool:
+        return not any(map(_has_fixed_notation, self._rows)) and self._codec.is_free_text
+
+    def marked(self, row: Row) -> Marked:
+        if request := request_of(row.source, row.target):
+            slots = sorted(slot for slot, _ in request.slots)
+            return Marked((request.intent, *slots), [Value(*slot) for slot in request.slots])
+        if tree := tree_of(row.source, row.target):
+            values = [Value(*slot) for slot in tree.slots]
+            return Marked((tree.intent, *sorted(value.slot for value in values)), values)
+        source, (frame, names) = self._masked(row)
+        spans = locate(source, names)
+        texts = [row.source[source.offsets[a][0] : source.offsets[b - 1][1]] for a, b in spans]
+        slots_by_name = slots_of_values(frame).items()
+        return Marked(frame, [Value(label_of(slot), texts[x]) for x, slot in slots_by_name])
+
+    def protected(self, row: Row, wording: str, hidden: Sequence[Value]) -> CopiedNames:
+        """What must survive of `wording`, which is the row's source less the `hidden` values."""
+        if _has_fixed_notation(row):
+            return CopiedNames.exactly(x.text for x in self.marked(row).values if x not in hidden)
+        target = row.target
+        for value in hidden:
+            target = target.replace(value.text, " ")
+        return CopiedNames.of(wording, target, self._keywords)
+
+    def target(self, row: Row, source: str, values: Sequence[Value]) -> str | None:
+        """`values` stand for the row's own, one for one. None if the target cannot hold them."""
+        if request := request_of(row.source, row.target):
+            return _request_target(request, source, values)
+        if tree := tree_of(row.source, row.target):
+            return _tree_target(tree, source, values)
+        if (old := self.marked(row)).values == values:
+            return row.target
+        _, (frame, names) = self._masked(row)
+        for number, value in zip(slots_of_values(frame), values, strict=True):
+            names[number] = self._codec.encode_name(value.text)
+        target = self._codec.decode(self._codec.encode_source(source), fill(frame, names))
+        return target if self.marked(Row(source, target)) == (old.meaning, values) else None
+
+    @cached_property
+    def _codec(self) -> TextCodec:
+        return TextCodec.fit([(row.source, row.target) for row in self._rows])
+
+    @cached_property
+    def _keywords(self) -> Keywords:
+        return Keywords.of([(row.source, row.target) for row in self._rows])
+
+    @cached_property
+    def _codec_keywords(self) -> frozenset[str]:
+        encoded = [*map(self._encoded, self._rows)]
+        return word_roles(lambda: encoded).keywords
+
+    def _encoded(self, row: Row) -> tuple[Source, list[str]]:
+        source = self._codec.encode_source(row.source)
+        return source, self._codec.encode_target(source, row.target)
+
+    def _masked(self, row: Row) -> tuple[Source, Masked]:
+        source, target = self._encoded(row)
+        return source, mask(source, target, self._codec_keywords)
+
+
+def _has_fixed_notation(row: Row) -> bool:
+    return bool(request_of(row.source, row.target) or tree_of(row.source, row.target))
+
+
+def _request_target(old: Request, source: str, values: Sequence[Value]) -> str | None:
+    slots = [(value.slot, value.text) for value in values]
+    if (chunks := chunks_of(old._replace(text=source, slots=slots))) is None:
+        return None
+    # A file whose slots have a fixed order, such as the alphabet's, keeps it.
+    follows_text = target_of(old.intent, filter(all, chunks_of(old) or ())) == target_of(*old[2:])
+    return target_of(old.intent, filter(all, chunks) if follows_text else slots)
+
+
+def _tree_target(old: Tree, source: str, values: Sequence[Value]) -> str | None:
+    if (spans := spans_of(source, [value.text for value in values])) is None:
+        return None
+    subtrees = [value.subtree or top_slot(value.slot, value.text) for value in values]
+    return old.reworded(source, sorted(zip(spans, subtrees, strict=True)))
