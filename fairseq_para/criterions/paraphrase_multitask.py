@@ -102,8 +102,9 @@ class ParaphraseMultitaskCriterion(FairseqCriterion):
             zero + log[term] / max(log[count], 1) for term, count in _TERMS.items()
         )
         if self.sums_tokens:
-            paired = len(sample["paraphrases"]["rows"]) if log["gen_ntokens"] else 1
-            lt, lg = log["target_loss"] / sample["nsentences"], log["gen_loss"] / paired
+            lt = lt * sample["ntokens"] / sample["nsentences"]
+            if paraphrases := sample.get("paraphrases"):
+                lg = lg * paraphrases["ntokens"] / len(paraphrases["rows"])
         mean = joint_loss(lt, lg, ld, self.gen_weight, self.detect_weight)
         # The trainer divides by the number of target tokens, which leaves the equation.
         tokens = sample["ntokens"]
