@@ -1,22 +1,21 @@
-"""Runs the real commands: the stock ones in a fork, which saves importing fairseq each time."""
+"""Runs the real commands: in this process, in a fork of it, or in a process of their own."""
 
-import importlib
 import io
-import logging
 import os
 import subprocess
 import sys
-import tempfile
-import traceback
 from collections import defaultdict
 from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryFile
 
 import fairseq_cli.train  # noqa: F401
 import torch._dynamo  # noqa: F401  fairseq's own optimizers would import it, in every fork.
+from forking import fairseq_main, fork, wait
 
 from fairseq_para.cli.main import main
+from fairseq_para.files.reading import note_once
 from fairseq_para.training.logs import learning_curves
 
 ROOT = Path(__file__).parents[1]
@@ -72,35 +71,15 @@ class Result:
 
 
 def run_fairseq(name, *arguments, plugin=PLUGIN):
-    with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
-        child = os.fork()
-        if not child:
-            _run_in_child(name, [*map(str, arguments), *plugin], out, err)
-        status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+    return _forked(lambda: fairseq_main(name, [*map(str, arguments), *plugin]))
+
+
+def _forked(job):
+    with open(os.devnull) as given, TemporaryFile() as out, TemporaryFile() as err:
+        status = wait(fork(job, given.fileno(), out.fileno(), err.fileno()))
         out.seek(0)
         err.seek(0)
-        return Result(status, out.read(), err.read())
-
-
-def _run_in_child(name, arguments, out, err):
-    status = 1
-    try:
-        sys.argv, sys.stdout, sys.stderr = [f"fairseq-{name}", *arguments], out, err
-        layout = "%(asctime)s | %(levelname)s | %(name)s | %(message)s"
-        logging.basicConfig(stream=out, level="INFO", format=layout, force=True)
-        try:
-            importlib.import_module(f"fairseq_cli.{name}").cli_main()
-            status = 0
-        except Exception:
-            sys.excepthook(*sys.exc_info())
-    except SystemExit as stop:
-        status = stop.code
-    except BaseException:
-        traceback.print_exc()
-    finally:
-        out.flush()
-        err.flush()
-        os._exit(status)
+        return Result(status, out.read().decode(), err.read().decode())
 
 
 def run(*command, stdin="", cwd=None, env=None):
@@ -112,8 +91,17 @@ def run(*command, stdin="", cwd=None, env=None):
     return Result(done.returncode, done.stdout.decode(), done.stderr.decode())
 
 
-def para(*arguments, **options):
-    return run("fairseq-para", *arguments, **options)
+def para(*arguments, stdin="", cwd=None, env=None):
+    """In a fork, unless it reads a pipe or has variables, which libraries read as they load."""
+    if stdin or env:
+        return run("fairseq-para", *arguments, stdin=stdin, cwd=cwd, env=env)
+
+    def job():
+        os.chdir(cwd or ".")
+        note_once.cache_clear()
+        return main([*map(str, arguments)])
+
+    return _forked(job)
 
 
 def inline(*arguments):

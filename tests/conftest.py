@@ -8,14 +8,31 @@ from pathlib import Path
 
 import pytest
 from commands import JOINT, PARAPHRASING, ROOT, TRAIN, binarize, run, run_fairseq
+from forking import ForkedFairseq
 from hypothesis import settings
 from toy import UNSEEN, toy_rows
 from toy_pairs import tiny_nli, toy_pairs, write_pairs
 
 import fairseq_para.plugin  # noqa: F401
+from fairseq_para.training.commands import Command
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def fairseq_in_forks():
+    """`run` still starts new processes, as the tests of recipes, kills and installing do."""
+    in_a_new_process = Command._start
+
+    def start(command, arguments):
+        if command.launcher:
+            return in_a_new_process(command, arguments)
+        return ForkedFairseq(command.name, [*arguments])
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Command, "_start", start)
+        yield
 
 
 @pytest.fixture(scope="session")
