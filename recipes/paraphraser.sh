@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Trains the general English paraphraser into OUT/model.
+# Trains the general English paraphraser into OUT/model. Then a strong writer teaches it to reword,
+# which gives OUT/student.
 #
 # Usage: recipes/paraphraser.sh DATA OUT [FIT_PARAPHRASER_FLAGS...]
 #
@@ -9,21 +10,58 @@
 #   paraphrase/tatoeba/eng{1,2}.txt  github.com/Helsinki-NLP/OPUS-MT-testsets
 #   en-cs/tatoeba/tatoeba.en         the same
 #   sick/SICK.txt                    as for preprocess/sick.sh; only its training pairs are learned
-# Finished steps are skipped. PERCENT scales the number of pairs, and START names the generator.
+# Finished steps are skipped. Variables, with their defaults:
+#   PERCENT=100                 scales the number of pairs, and the default of TAUGHT
+#   START=google/flan-t5-small  the generator
+#   TEACHER=default             a writer, as for `fairseq-para paraphrase`; if empty, no student
+#   TEACHER_URL=                the teacher's server
+#   TAUGHT=75                   sentences that the teacher rewrites, each in all three relations
+#   HELD_OUT=                   a file of sentences that no training pair may hold
 set -euo pipefail
 preprocess=$(dirname "$0")/../preprocess
 # shellcheck source=preprocess/common.sh
 source "$preprocess/common.sh"
 (($# >= 2)) || fail "usage: $0 DATA OUT [FIT_PARAPHRASER_FLAGS...]"
-data=$1 out=$2 text=$2/text percent=${PERCENT:-100}
+data=$1 out=$2 text=$2/text percent=${PERCENT:-100} teacher=${TEACHER-default}
 shift 2
+# The default oracle would take three times as long over these thousands of pairs.
+fast_oracle=cross-encoder/nli-MiniLM2-L6-H768
 
-made_from "$text/pairs.tsv" "PERCENT=$percent" "$data"/{nli,paraphrase/tatoeba,en-cs/tatoeba,sick}
-into "$text/pairs.tsv" python "$preprocess/general_pairs.py" "$data" "$percent"
-[[ -f $text/labelled.tsv ]] || fairseq-para label "$text/pairs.tsv" --out "$text/labelled.tsv"
+general_pairs() {
+  python "$preprocess/general_pairs.py" "$data" "$percent" |
+    awk -F '\t' 'NR == FNR && FILENAME != "-" { held[$0]; next } !($1 in held || $2 in held)' \
+      "${HELD_OUT:-/dev/null}" -
+}
+
+made_from "$text/pairs.tsv" "PERCENT=$percent" "$data"/{nli,paraphrase/tatoeba,en-cs/tatoeba,sick} \
+  ${HELD_OUT:+"$HELD_OUT"}
+into "$text/pairs.tsv" general_pairs
+[[ -f $text/labelled.tsv ]] ||
+  fairseq-para label "$text/pairs.tsv" --out "$text/labelled.tsv" --oracle "$fast_oracle"
 into "$text/sick.tsv" fairseq-para pairs "$data/sick/SICK.txt" --sick train --sample $((6 * percent))
 into "$text/train.tsv" awk 'FNR % 70 || NR > FNR' "$text/labelled.tsv" "$text/sick.tsv"
 into "$text/valid.tsv" awk 'FNR % 70 == 0' "$text/labelled.tsv"
 
 fairseq-para fit-paraphraser --train "$text/train.tsv" --valid "$text/valid.tsv" \
   --out "$out/model" --start "${START:-google/flan-t5-small}" "$@"
+
+[[ $teacher ]] || exit 0
+taught=$out/taught sentences=${TAUGHT:-$(((75 * percent + 99) / 100))}
+
+requests() {
+  awk -F '\t' '(n = split($1, words, " ")) >= 6 && n <= 24 && !seen[$1]++ { print $1 "\t" $1 }' \
+    "$text/pairs.tsv" | fairseq-para pairs --sample "$sentences" |
+    awk -F '\t' '{ print $1 "\tequivalent\n" $1 "\tforward\n" $1 "\treverse" }'
+}
+
+made_from "$taught" "TAUGHT=$sentences $(names_of "$teacher")" "$text/pairs.tsv"
+into "$taught/requests.tsv" requests
+# In parts, so that a stopped run loses minutes. One round of drafts gives most pairs for its time.
+split -a 3 -l 75 "$taught/requests.tsv" "$taught/part-"
+for part in "$taught"/part-???; do
+  into "$part.tsv" fairseq-para paraphrase "$teacher" "$part" --pairs --nbest 4 --samples 4 \
+    ${TEACHER_URL:+--url "$TEACHER_URL"}
+done
+into "$taught/pairs.tsv" cat "$taught"/part-???.tsv
+fairseq-para fit-paraphraser --train "$taught/pairs.tsv" --out "$out/student" --start "$out/model" \
+  --reward-updates 20 "$@"

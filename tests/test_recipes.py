@@ -1,3 +1,4 @@
+from chat_server import chat_server, rewrite
 from commands import ROOT, TINY, run, write
 from toy_generators import tiny_t5
 
@@ -39,13 +40,17 @@ def test_the_clinical_recipe_names_its_data_and_compares_systems(real_data, tmp_
     assert "unknown part 'x'" in run(*command, cwd=tmp_path, env=chosen | {"SYSTEMS": "x"}).err
 
 
-def test_the_general_recipe_trains_on_no_test_pair_of_sick(real_data, tmp_path):
+def test_the_general_recipe_teaches_a_student_and_trains_on_no_test_pair_of_sick(
+    real_data, tmp_path
+):
     flags = ["--reward-updates", 0, "--", "--max-update", 1]
-    chosen = {"PERCENT": "2", "START": str(tiny_t5(tmp_path / "t5"))}
-    run(
-        ROOT / "recipes/paraphraser.sh", real_data, "the out", *flags, cwd=tmp_path, env=chosen
-    ).ok()
+    chosen = {"PERCENT": "1", "START": str(tiny_t5(tmp_path / "t5")), "TEACHER": "m", "TAUGHT": "2"}
+    command = [ROOT / "recipes/paraphraser.sh", real_data, "the out", *flags]
+    with chat_server(lambda text, seed: rewrite(f"{text[:-1]} in the park{text[-1]}")) as server:
+        run(*command, cwd=tmp_path, env=chosen | {"TEACHER_URL": server.url}).ok()
     assert (tmp_path / "the out/model/checkpoint_best.pt").exists()
+    assert (tmp_path / "the out/student/checkpoint_best.pt").exists()
+    assert "in the park" in (tmp_path / "the out/student/text/train.tgt").read_text()
     trained = {*read_pairs(tmp_path / "the out/text/train.tsv")}
     assert {"equivalent", "forward"} <= {pair.relation for pair in trained}
     sick = real_data / "sick/SICK.txt"
