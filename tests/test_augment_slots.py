@@ -118,6 +118,40 @@ def test_a_wording_that_loses_a_value_is_refused(augment, monkeypatch, wording):
     assert (done.new, "lost a name" in done.out) == ([], True)
 
 
+@pytest.mark.parametrize(
+    "target",
+    ['{{"intent": "fly", "slots": {{"city": "{0}", "code": "{1}"}}}}', 'f("{0}", id.{1})'],
+)
+def test_a_value_stays_where_the_rest_of_the_target_depends_on_it(target):
+    codes = {"Paris": "cdg", "Rome": "fco", "Lima": "lim", "Oslo": "osl"}
+    rows = [Row(f"fly to {city}", target.format(city, code)) for city, code in codes.items()]
+    frames = Frames(rows, {})
+    for row in rows:
+        framed = frames.framed(row)
+        new = frames.filled(row, framed, framed.frame.text.replace("fly", "go"), Random(1))
+        assert new == Row(row.source.replace("fly", "go"), row.target)
+
+
+def test_the_arguments_of_one_call_do_not_trade_values():
+    pairs = zip(["Ann", "Bob", "Eve", "Dan"], ["lunch", "taxes", "golf", "rent"], strict=True)
+    rows = [Row(f"email {x} about {y}", f'send("{x}", "{y}")') for x, y in pairs]
+    frames = Frames(rows, {})
+    framed = frames.framed(rows[0])
+    made = {frames.filled(rows[0], framed, framed.frame.text, Random(x)) for x in range(30)}
+    assert len(made) > len(rows)
+    assert all(re.fullmatch(r'send\("[A-Z]\w+", "[a-z]+"\)', row.target) for row in made)
+
+
+@pytest.mark.parametrize(
+    "target", [target_of("weather", [("place", "me")]), "[IN:W weather near [SL:PLACE me ] ]"]
+)
+def test_a_value_that_could_be_in_two_places_gives_no_row(target):
+    frames = Frames([row := Row("weather near me", target)], {})
+    wordings = ("tell me the weather near me", "the weather near me")
+    made = [frames.filled(row, frames.framed(row), x, Random(1)) for x in wordings]
+    assert [*map(bool, made)] == [False, True]
+
+
 def test_a_row_of_a_group_keeps_its_own_values(augment):
     lines = [json.dumps(row._replace(group=row.source)._asdict()) for row in ADDING]
     expected = [added_in_new_words(*x) for x in zip(ARTISTS, LISTS, strict=True)]
@@ -177,6 +211,8 @@ def test_a_file_that_cannot_be_written_back_is_refused_before_the_work(augment, 
     flow = ['nlu: [{intent: a, examples: ["play it"]}]']
     assert "line 1: to add to nlu" in augment(flow, name="a.yml").refusal()
     assert "name --out b.yml" in augment(flow, name="a.yml", out="b.tsv").refusal()
+    assert "has no rows" in augment(["nlu:"], name="a.yml").refusal()
+    assert "line 1: the tree's" in augment(["d\tgo\t[IN:GO go"], name="a.tsv").refusal()
     assert not server.calls
 
 
@@ -231,9 +267,10 @@ def test_fit_validates_on_no_new_row_and_trains_on_none_from_a_validation_row(tm
     lines = ["source\ttarget\taugmented_from"]
     for number in range(30):
         lines += [f"old {number}\tf {number}\t", f"new {number}\tf {number}\t{number + 2}"]
+        lines += [f"refilled {29 - number}\tf {29 - number}\t{number + 2}"]
     splits = FitFiles(write(tmp_path / "rows.tsv", lines)).read().splits
     assert [row.source[:3] for row in splits["valid"]] == ["old"] * 3
-    assert len(splits["train"]) == 2 * 27
+    assert sum(row.source.startswith("new") for row in splits["train"]) == 27
     assert {x.target for x in splits["train"]}.isdisjoint(x.target for x in splits["valid"])
 
 

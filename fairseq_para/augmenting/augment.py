@@ -16,6 +16,7 @@ from fairseq_para.augmenting.outputs import encoded
 from fairseq_para.augmenting.parallel import ParallelRows
 from fairseq_para.augmenting.rewording import Rewording
 from fairseq_para.augmenting.state import Cache, GivenRows, SeenRows
+from fairseq_para.datasets.rows import ORIGIN
 from fairseq_para.errors import InputError
 from fairseq_para.files.documents import Opened
 from fairseq_para.files.resuming import GrowingFile, Record
@@ -76,7 +77,9 @@ class Augment:
         def checked() -> Iterator[tuple[Entry, bytes]]:
             for entry in self._document.entries():
                 warnings.update(dict.fromkeys(self._kind.warnings(entry)))
-                yield entry, self._kind.check(entry)
+                # The digest of a stopped run's input does not depend on this field.
+                fields = {name: text for name, text in entry.fields.items() if name != ORIGIN}
+                yield entry._replace(fields=fields), self._kind.check(entry)
 
         if not (given := GivenRows(database, checked())).total:
             raise InputError(f"{self._name} has no rows")

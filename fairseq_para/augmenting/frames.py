@@ -15,12 +15,11 @@ from fairseq_para.augmenting.copied_names import CopiedNames
 from fairseq_para.augmenting.notations import Notations, Value
 from fairseq_para.datasets.rows import Row
 from fairseq_para.entailment.english import FUNCTION_WORDS
-from fairseq_para.text.slots import are_mostly_distinct, labels_called, spans_of
+from fairseq_para.text.slots import SHARE_LISTED, are_mostly_distinct, labels_called, spans_of
 from fairseq_para.text.tokens import is_number, split
 
 # A slot with few values, such as "song" and "album", is part of the wording.
 _FEWEST_OPEN, _MOST_CLOSED = 3, 20
-_SHARE_LISTED = 0.5  # A long list must not drown out the values that people really typed.
 _NEW_WORD = re.compile(r"(?<=[a-z])(?=[A-Z])|[\W_]+")
 
 
@@ -35,6 +34,19 @@ class Framed(NamedTuple):
     frame: Frame
     values: list[Value]
     hidden: dict[str, int]  # For each placeholder, the number of its value.
+    free: Sequence[int] = ()  # The numbers of the values that others can replace.
+
+
+class _Pool(NamedTuple):
+    """Values that can stand for each other."""
+
+    domain: str
+    slot: str
+    place: Hashable
+
+    @classmethod
+    def of(cls, row: Row, value: Value) -> "_Pool":
+        return cls(row.domain, value.slot, value.place)
 
 
 class Frames:
@@ -42,24 +54,27 @@ class Frames:
         """`listed` has a user's further values for some slots."""
         self._notations = Notations(rows)
         self.is_free_text = self._notations.is_free_text()
-        found: dict[tuple[str, str], Counter[Value]] = defaultdict(Counter)
+        found: dict[_Pool, Counter[Value]] = defaultdict(Counter)
+        self._fillings: dict[tuple[Hashable, int], set[str]] = defaultdict(set)
         for row in () if self.is_free_text else rows:
-            for value in self._notations.marked(row).values:
-                found[row.domain, value.slot][value] += 1
-        self._listed: dict[str, list[Value]] = defaultdict(list)
+            meaning, values, _ = self._notations.marked(row)
+            for number, value in enumerate(values):
+                found[_Pool.of(row, value)][value] += 1
+                self._fillings[meaning, number].add(value.text)
+        self._listed: dict[str, list[str]] = defaultdict(list)
         for name, texts in listed.items():
-            for slot in labels_called(name, (slot for _, slot in found)):
-                self._listed[slot] += filter(_is_name, (Value(slot, text) for text in texts))
+            for slot in labels_called(name, (pool.slot for pool in found)):
+                self._listed[slot] += filter(_is_name, texts)
         self._seen = {
-            key: [*filter(_is_name, values)]
-            for key, values in found.items()
-            if key[1] and (_is_open(values) or key[1] in self._listed)
+            pool: [value for value in values if _is_name(value.text)]
+            for pool, values in found.items()
+            if pool.slot and (_is_open(values) or pool.slot in self._listed)
         }
 
     def framed(self, row: Row) -> Framed:
         if self.is_free_text:
             return unframed(row)
-        meaning, values = self._notations.marked(row)
+        meaning, values, is_learned = self._notations.marked(row)
         text, hidden = row.source, dict[str, int]()
         numbers = [number for number, value in enumerate(values) if self._hides(row, value)]
         spans = spans_of(text, [values[number].text for number in numbers]) or ()
@@ -71,7 +86,13 @@ class Frames:
         text = " ".join(text.split())
         protected = self._notations.protected(row, text, [values[x] for x in hidden.values()])
         frame = Frame(text, protected, (row.domain, meaning), tuple(sorted(hidden)))
-        return Framed(frame, values, hidden)
+        # {"city": "Paris", "airport": "CDG"} is a meaning that no other city has.
+        free = [
+            number
+            for number in hidden.values()
+            if not is_learned or len(self._fillings.get((meaning, number), ())) >= _FEWEST_OPEN
+        ]
+        return Framed(frame, values, hidden, free)
 
     def filled(self, row: Row, framed: Framed, wording: str, chance: Random) -> Row | None:
         """A new row, with other values if its target can hold them. None if it lacks a value."""
@@ -79,10 +100,9 @@ class Frames:
             return row._replace(source=wording)
         drawn = [*framed.values]
         # A group or a given paraphrase would no longer mean the same as its row.
-        for number in () if row.group or row.paraphrase else framed.hidden.values():
-            drawn[number] = self._drawn(row.domain, drawn[number], chance)
-        are_distinct = len({value.text for value in drawn}) == len(drawn)
-        for values in [drawn] * are_distinct + [framed.values]:
+        for number in () if row.group or row.paraphrase else framed.free:
+            drawn[number] = self._drawn(row, drawn[number], chance)
+        for values in (drawn, framed.values):
             source = _with_texts(wording, {x: values[n].text for x, n in framed.hidden.items()})
             if target := self._notations.target(row, source, values):
                 return row._replace(source=source, target=target)
@@ -90,12 +110,12 @@ class Frames:
 
     def _hides(self, row: Row, value: Value) -> bool:
         is_there_once = row.source.count(value.text) == 1
-        return is_there_once and (row.domain, value.slot) in self._seen and _is_name(value)
+        return is_there_once and _Pool.of(row, value) in self._seen and _is_name(value.text)
 
-    def _drawn(self, domain: str, own: Value, chance: Random) -> Value:
-        listed = self._listed.get(own.slot)
-        is_listed = listed and chance.random() < _SHARE_LISTED
-        return chance.choice((listed if is_listed else self._seen[domain, own.slot]) or [own])
+    def _drawn(self, row: Row, own: Value, chance: Random) -> Value:
+        if (listed := self._listed.get(own.slot)) and chance.random() < SHARE_LISTED:
+            return own._replace(text=chance.choice(listed), subtree="")
+        return chance.choice(self._seen[_Pool.of(row, own)] or [own])
 
 
 def unframed(row: Row) -> Framed:
@@ -118,9 +138,9 @@ def _is_open(values: Counter[Value]) -> bool:
     return len(values) >= _FEWEST_OPEN and is_varied
 
 
-def _is_name(value: Value) -> bool:
+def _is_name(value: str) -> bool:
     """Numbers, and values such as "my" and "in an hour", shape the words around them."""
-    tokens = split(value.text)
+    tokens = split(value)
     return bool(tokens) and tokens[0] not in FUNCTION_WORDS and not is_number(tokens)
 
 

@@ -41,8 +41,7 @@ class InFit:
         if not ("summary" in record.read() and out.exists()):
             record.update(summary=self._augment(data, work / "given.tsv", out))
             _release_models()
-        rows = [(old, new) for old, *made in read_corpus(out).families() for new in made]
-        return Additions(rows, record.read()["summary"])
+        return Additions(read_corpus(out).families(), record.read()["summary"])
 
     def _augment(self, data: FitData, given: Path, out: Path) -> str:
         bound_kernel_caches()

@@ -1,7 +1,7 @@
 """Tells NLI rows from parallel ones, and which settings apply to each."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from fairseq_para.augmenting.nli import DEFAULT_RULES, NEW_NLI_ROWS, NliRows
@@ -41,7 +41,8 @@ def kind_of(
     file: Opened, out: Path, rows: RowSettings, search: SearchSettings
 ) -> tuple[Kind, Output]:
     if tool := tool_file(file, file.columns):
-        return _parallel(file, ROWS, rows, search, False), Output.of_tool(file, tool, out)
+        parallel = _parallel(file, ROWS, rows, search, has_header=False)
+        return replace(parallel, can_hold=tool.can_hold), Output.of_tool(file, tool, out)
     kind = _of_table(file, rows, search)
     return kind, Output.of_rows(file, file.document(kind.schema, kind.added), out)
 

@@ -14,7 +14,7 @@ from fairseq_para.datasets.rows import Row
 from fairseq_para.datasets.top import Tree, top_slot, tree_of
 from fairseq_para.text.codec import TextCodec
 from fairseq_para.text.interface import Source
-from fairseq_para.text.names import Masked, fill, locate, mask, word_roles
+from fairseq_para.text.names import Frame, Masked, fill, locate, mask, word_roles
 from fairseq_para.text.slots import label_of, slots_of_values, spans_of
 
 
@@ -22,11 +22,13 @@ class Value(NamedTuple):
     slot: str
     text: str  # As the source has it.
     subtree: str = ""  # In a tree, the slot with all that is inside it.
+    place: Frame = ()  # In a learned notation, this tells apart the arguments of one call.
 
 
 class Marked(NamedTuple):
     meaning: Hashable  # What is left of the target without its values.
     values: list[Value]
+    is_learned: bool = False  # So the rest of the target may depend on a value in unseen ways.
 
 
 class Notations:
@@ -37,17 +39,17 @@ class Notations:
         return not any(map(_has_fixed_notation, self._rows)) and self._codec.is_free_text
 
     def marked(self, row: Row) -> Marked:
-        if request := request_of(row.source, row.target):
+        if request := request_of(row):
             slots = sorted(slot for slot, _ in request.slots)
             return Marked((request.intent, *slots), [Value(*slot) for slot in request.slots])
-        if tree := tree_of(row.source, row.target):
+        if tree := tree_of(row):
             values = [Value(*slot) for slot in tree.slots]
             return Marked((tree.intent, *sorted(value.slot for value in values)), values)
         source, (frame, names) = self._masked(row)
         spans = locate(source, names)
         texts = [row.source[source.offsets[a][0] : source.offsets[b - 1][1]] for a, b in spans]
-        slots_by_name = slots_of_values(frame).items()
-        return Marked(frame, [Value(label_of(slot), texts[x]) for x, slot in slots_by_name])
+        values = [Value(label_of(x), texts[n], place=x) for n, x in slots_of_values(frame).items()]
+        return Marked(frame, values, is_learned=True)
 
     def protected(self, row: Row, wording: str, hidden: Sequence[Value]) -> CopiedNames:
         """What must survive of `wording`, which is the row's source less the `hidden` values."""
@@ -60,17 +62,25 @@ class Notations:
 
     def target(self, row: Row, source: str, values: Sequence[Value]) -> str | None:
         """`values` stand for the row's own, one for one. None if the target cannot hold them."""
-        if request := request_of(row.source, row.target):
+        if request := request_of(row):
             return _request_target(request, source, values)
-        if tree := tree_of(row.source, row.target):
-            return _tree_target(tree, source, values)
+        if tree := tree_of(row):
+            return _tree_target(tree._replace(has_all_words=self._trees_have_words), source, values)
         if (old := self.marked(row)).values == values:
             return row.target
         _, (frame, names) = self._masked(row)
         for number, value in zip(slots_of_values(frame), values, strict=True):
             names[number] = self._codec.encode_name(value.text)
         target = self._codec.decode(self._codec.encode_source(source), fill(frame, names))
-        return target if self.marked(Row(source, target)) == (old.meaning, values) else None
+        return (
+            target if self.marked(Row(source, target)) == old._replace(values=[*values]) else None
+        )
+
+    @cached_property
+    def _trees_have_words(self) -> bool:
+        """A source that is all slots does not show it, so the file decides."""
+        votes = [tree.has_all_words for tree in map(tree_of, self._rows) if tree]
+        return 2 * sum(votes) >= len(votes)
 
     @cached_property
     def _codec(self) -> TextCodec:
@@ -95,15 +105,15 @@ class Notations:
 
 
 def _has_fixed_notation(row: Row) -> bool:
-    return bool(request_of(row.source, row.target) or tree_of(row.source, row.target))
+    return bool(request_of(row) or tree_of(row))
 
 
 def _request_target(old: Request, source: str, values: Sequence[Value]) -> str | None:
-    slots = [(value.slot, value.text) for value in values]
-    if (chunks := chunks_of(old._replace(text=source, slots=slots))) is None:
+    if not (chunks := chunks_of(source, slots := [(x.slot, x.text) for x in values])):
         return None
     # A file whose slots have a fixed order, such as the alphabet's, keeps it.
-    follows_text = target_of(old.intent, filter(all, chunks_of(old) or ())) == target_of(*old[2:])
+    as_read = target_of(old.intent, filter(all, chunks_of(old.text, old.slots)))
+    follows_text = as_read == target_of(old.intent, old.slots)
     return target_of(old.intent, filter(all, chunks) if follows_text else slots)
 
 

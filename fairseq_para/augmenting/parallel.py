@@ -1,7 +1,7 @@
 """New rows of parallel data: another wording of a source, and the target that goes with it."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from random import Random
@@ -12,7 +12,7 @@ from fairseq_para.augmenting.rewording import Request, Rewording
 from fairseq_para.augmenting.rivals import Rivals
 from fairseq_para.augmenting.state import GivenRows, SeenRows, key_of
 from fairseq_para.datasets.rows import ORIGIN, ROWS, Row
-from fairseq_para.datasets.top import TOKENISED, words_in
+from fairseq_para.datasets.top import TOKENISED, check_tree, words_in
 from fairseq_para.entailment.relations import EQUIVALENT
 from fairseq_para.files.schema import Changes, Entry, Schema
 from fairseq_para.progress import note
@@ -25,7 +25,7 @@ _MOST_FOR_A_FRAME = 6  # Unless --per-row asks for more. A writer seldom has mor
 _EMPTY = "an empty source or target"
 _UNFUNDED = "--budget went to meanings with fewer wordings"
 _MISTAKABLE = "the new wording fits another meaning better"
-_UNFILLED = "the new wording has no place for a value"
+_UNFILLED = "a value has no clear place in the new wording"
 
 
 @dataclass
@@ -44,6 +44,7 @@ class ParallelRows:
     budget: int | None = None
     values: Mapping[str, Sequence[str]] = field(default_factory=dict)
     schema: Schema = ROWS
+    can_hold: Callable[[Row], bool] = bool  # Whether the output's format can.
     has_groups: bool = False
     _plan: _Plan | None = field(default=None, init=False)
 
@@ -54,6 +55,8 @@ class ParallelRows:
     def check(self, entry: Entry) -> bytes:
         """Refuses a bad row. Returns the key that its duplicates share."""
         row = self._row(entry)
+        if self.schema is not ROWS:
+            check_tree(row.target, f"{self.name}, line {entry.number}")
         self.has_groups |= bool(row.group)
         return _key(row)
 
@@ -107,7 +110,7 @@ class ParallelRows:
             new = (
                 plan.frames.filled(old, framed, text, chance) if plan else old._replace(source=text)
             )
-            if not new:
+            if not (new and self.can_hold(new)):
                 counts[dropped(_UNFILLED)] += 1
             # Whatever its target: one wording with two targets would teach a contradiction.
             elif not seen.add(_key(new)):

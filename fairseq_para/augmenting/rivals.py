@@ -2,8 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
+from itertools import chain, islice
 
-from rapidfuzz import fuzz, process, utils
+from rapidfuzz import fuzz, utils
 
 from fairseq_para.augmenting.frames import Frame
 from fairseq_para.augmenting.models import Models
@@ -11,14 +13,16 @@ from fairseq_para.entailment.pairs import Pair
 from fairseq_para.entailment.relations import EQUIVALENT
 from fairseq_para.text.tokens import letters
 
-_ASKED_RIVALS = 2  # The nearest in their words. The oracle is too slow to read them all.
+_COMPARED = 300  # Frames that share a word with a wording, so that time is linear in their number.
+_ASKED = 2  # The nearest of those. The oracle is too slow to read them all.
 
 
 class Rivals:
     def __init__(self, frames: Iterable[Frame]) -> None:
-        self._by_placeholders: dict[tuple[str, ...], list[Frame]] = defaultdict(list)
+        self._by_word: dict[tuple[tuple[str, ...], str], list[Frame]] = defaultdict(list)
         for frame in frames:
-            self._by_placeholders[frame.placeholders].append(frame)
+            for word in _words(frame.text):
+                self._by_word[frame.placeholders, word].append(frame)
 
     def mistakable(
         self, wordings: Mapping[Frame, Sequence[str]], models: Models
@@ -42,16 +46,18 @@ class Rivals:
 
     def _nearer(self, own: Frame, wording: str) -> list[str]:
         """Wordings of other meanings that it resembles at least as much as its own frame."""
-        others = [
-            x.text for x in self._by_placeholders[own.placeholders] if x.meaning != own.meaning
-        ]
-        least = fuzz.token_sort_ratio(wording, own.text, processor=utils.default_process)
-        found = process.extract(
-            wording,
-            others,
-            scorer=fuzz.token_sort_ratio,
-            processor=utils.default_process,
-            limit=_ASKED_RIVALS,
-            score_cutoff=least,
-        )
-        return [text for text, _, _ in found]
+        lists = (self._by_word.get((own.placeholders, x), []) for x in sorted(_words(wording)))
+        rarest_first = sorted(lists, key=len)
+        by_rarest_word = islice(chain.from_iterable(rarest_first), _COMPARED)
+        others = [*dict.fromkeys(x.text for x in by_rarest_word if x.meaning != own.meaning)]
+        least = _likeness(wording, own.text)
+        nearer = [other for other in others if _likeness(wording, other) >= least]
+        return sorted(nearer, key=partial(_likeness, wording), reverse=True)[:_ASKED]
+
+
+def _words(text: str) -> set[str]:
+    return {*utils.default_process(text).split()}
+
+
+def _likeness(first: str, second: str) -> float:
+    return fuzz.token_sort_ratio(first, second, processor=utils.default_process)

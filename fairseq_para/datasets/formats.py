@@ -20,6 +20,8 @@ class ToolFile(Protocol):
 
     def records(self) -> Iterator[Record]: ...
 
+    def can_hold(self, row: Row) -> bool: ...
+
     def extended(self, rows: Sequence[Row]) -> list[str]:
         """The file's lines, with more examples."""
 

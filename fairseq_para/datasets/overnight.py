@@ -31,6 +31,9 @@ class LispTreeFile:
     def records(self) -> Iterator[Record]:
         return read_lisp_trees(self._name, self._lines)
 
+    def can_hold(self, row: Row) -> bool:
+        return True
+
     def extended(self, rows: Sequence[Row]) -> list[str]:
         return [*self._lines, *(line for row in rows for line in _example(row))]
 

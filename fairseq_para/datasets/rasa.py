@@ -11,7 +11,7 @@ from itertools import chain
 
 import yaml
 
-from fairseq_para.datasets.requests import Request, chunked, request_records
+from fairseq_para.datasets.requests import Request, chunked, request_of, request_records
 from fairseq_para.datasets.rows import Row
 from fairseq_para.errors import InputError, quoted
 from fairseq_para.files.documents import Opened
@@ -51,7 +51,7 @@ class RasaFile:
         if not lists:
             raise tree.refusal(1, "no `nlu:` section; YAML is read only as Rasa's NLU data")
         self._items = [self._item(node) for nodes in lists for node in nodes]
-        self._last_list = [node for key, node in sections if key == "nlu" and node.value][-1:]
+        self._lists = [node for key, node in sections if key == "nlu" and node.value]
         self._other_sections = sorted({key for key, _ in sections} - {"nlu", "version"})
 
     def requests(self) -> Iterator[Request]:
@@ -70,9 +70,15 @@ class RasaFile:
     def records(self) -> Iterator[Record]:
         return request_records(self._tree.name, self.requests())
 
+    def can_hold(self, row: Row) -> bool:
+        """Square brackets would mark a slot."""
+        return bool(request_of(row)) and not re.search(r"[\[\]]", row.source)
+
     def extended(self, rows: Sequence[Row]) -> list[str]:
         """The new examples go at the end of `nlu`, where they are easy to read and to remove."""
-        lines, (node,) = self._tree.contents.split("\n")[:-1], self._last_list
+        if not self._lists:
+            raise InputError(f"{self._tree.name} has no rows")
+        lines, node = self._tree.contents.split("\n")[:-1], self._lists[-1]
         first = next((x for x in lines[line_of(node) - 1 :] if x.lstrip().startswith("-")), "")
         if getattr(node, "flow_style", False) or not (first and node.end_mark):
             raise self._tree.refusal(line_of(node), "to add to nlu, begin each item with '- '")
@@ -92,9 +98,6 @@ class RasaFile:
         }
         examples: dict[str, list[str]] = {}
         for intent, chunks in chunked(rows):
-            if any("[" in text or "]" in text for _, text in chunks):
-                note_once("new examples with square brackets are left out, since those mark slots")
-                continue
             parts = (f"[{text}]{marks[slot]}" if slot else text for slot, text in chunks)
             examples.setdefault(intent, []).append(" ".join("".join(parts).split()))
         return examples

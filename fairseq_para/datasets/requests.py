@@ -29,36 +29,36 @@ def target_of(intent: str, slots: Iterable[Slot]) -> str:
     return json.dumps({"intent": intent, "slots": named}, ensure_ascii=False)
 
 
-def request_of(source: str, target: str) -> Request | None:
-    """The request that a row stands for, if its target is one that `target_of` writes."""
+def request_of(row: Row) -> Request | None:
+    """The request that a row stands for, if `target_of` wrote its target and its values can be
+    marked in its source. The slots are in the target's order."""
     try:
-        intent, named = (found := json.loads(target))["intent"], found["slots"].items()
+        intent, named = (found := json.loads(row.target))["intent"], found["slots"].items()
         listed = [(name, x if isinstance(x, list) else [x]) for name, x in named]
     except (ValueError, RecursionError, TypeError, LookupError, AttributeError):
         return None
     slots = [(name, value) for name, values in listed for value in values]
     are_strings = all(isinstance(x, str) for x in (intent, *(value for _, value in slots)))
-    if not are_strings or target_of(intent, slots) != target:
-        return None
-    return Request(0, source, intent, slots)
+    is_ours = are_strings and target_of(intent, slots) == row.target
+    return (
+        Request(0, row.source, intent, slots) if is_ours and chunks_of(row.source, slots) else None
+    )
+
+
+def chunks_of(text: str, slots: Sequence[Slot]) -> list[Slot]:
+    """The text in stretches, each with its slot or an empty name. Empty if a value has no place."""
+    if (spans := spans_of(text, [value for _, value in slots])) is None:
+        return []
+    chunks, done = [], 0
+    for (start, end), slot in sorted(zip(spans, slots, strict=True)):
+        chunks += [("", text[done:start]), slot]
+        done = end
+    return [chunk for chunk in (*chunks, ("", text[done:])) if chunk[1]]
 
 
 def chunked(rows: Iterable[Row]) -> Iterator[tuple[str, list[Slot]]]:
     """The intent and the chunks of each row that stands for a request."""
-    for row in rows:
-        if (request := request_of(row.source, row.target)) and (chunks := chunks_of(request)):
-            yield request.intent, chunks
-
-
-def chunks_of(request: Request) -> list[Slot] | None:
-    """Its text in stretches, each with its slot or an empty name. None if it lacks a value."""
-    if (spans := spans_of(request.text, [value for _, value in request.slots])) is None:
-        return None
-    chunks, done = [], 0
-    for (start, end), slot in sorted(zip(spans, request.slots, strict=True)):
-        chunks += [("", request.text[done:start]), slot]
-        done = end
-    return [chunk for chunk in (*chunks, ("", request.text[done:])) if chunk[1]]
+    return ((x.intent, chunks_of(x.text, x.slots)) for x in map(request_of, rows) if x)
 
 
 def request_records(name: str, requests: Iterable[Request]) -> Iterator[Record]:

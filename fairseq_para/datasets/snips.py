@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import Any, TypeVar
 
-from fairseq_para.datasets.requests import Request, chunked, request_records
+from fairseq_para.datasets.requests import Request, chunked, request_of, request_records
 from fairseq_para.datasets.rows import Row
 from fairseq_para.errors import InputError, quoted
 from fairseq_para.files.documents import Opened
@@ -47,6 +47,9 @@ class SnipsFile:
 
     def records(self) -> Iterator[Record]:
         return request_records(self._name, self.requests())
+
+    def can_hold(self, row: Row) -> bool:
+        return bool(request_of(row))
 
     def extended(self, rows: Sequence[Row]) -> list[str]:
         documents = [*read_documents(self._name, self._text)]

@@ -9,7 +9,7 @@ from dataclasses import replace
 from itertools import accumulate
 from typing import NamedTuple
 
-from fairseq_para.datasets.rows import ROWS
+from fairseq_para.datasets.rows import ROWS, Row
 from fairseq_para.errors import InputError
 from fairseq_para.files.documents import Opened
 from fairseq_para.files.schema import Record, Schema
@@ -55,13 +55,15 @@ def top_schema(file: Opened) -> Schema | None:
 
 def read_top(file: Opened, schema: Schema) -> Iterator[Record]:
     for number, fields in file.records(schema):
-        tree = fields["target"].strip()
-        if tree.startswith(OPENINGS) and not is_tree(tree):
-            raise InputError(
-                f"{file.name}, line {number}: the tree's brackets do not pair up; "
-                "close each with a ']' between spaces"
-            )
+        check_tree(fields["target"].strip(), f"{file.name}, line {number}")
         yield number, fields
+
+
+def check_tree(target: str, place: str) -> None:
+    if target.startswith(OPENINGS) and not is_tree(target):
+        raise InputError(
+            f"{place}: the tree's brackets do not pair up; close each with a ']' between spaces"
+        )
 
 
 def is_tree(text: str) -> bool:
@@ -70,8 +72,9 @@ def is_tree(text: str) -> bool:
     return len(depths) > 1 and depths[-1] == 0 and min(depths[:-1]) > 0
 
 
-def tree_of(source: str, target: str) -> Tree | None:
+def tree_of(row: Row) -> Tree | None:
     """None unless the target is a tree, and the source has the words of each of its slots."""
+    source, target = row[:2]
     if not (target.startswith(OPENINGS[0]) and is_tree(target)):
         return None
     intent, *tokens, _ = target.split()

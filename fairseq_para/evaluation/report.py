@@ -31,7 +31,7 @@ _CHARTS = {
 class Additions:
     """The training rows that `fit --augment` made."""
 
-    rows: Sequence[tuple[Row, Row]] = ()  # Each after the row that it was made from.
+    families: Sequence[Sequence[Row]] = ()  # Each old row, and then those made from it.
     summary: str = ""
 
 
@@ -64,7 +64,7 @@ class Report:
         )
 
     def _additions(self) -> str:
-        rows = self.additions.rows
+        rows = [(old, new) for old, *made in self.additions.families for new in made]
         shown = rows[:: -(-len(rows) // MAX_ADDITIONS) or 1]
         sample = f"<p>These {len(shown):,} are evenly spaced among them.</p>" * (shown != rows)
         return f"<pre>{escape(self.additions.summary)}</pre>{sample}" + "\n".join(

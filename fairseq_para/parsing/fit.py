@@ -80,7 +80,7 @@ class Fit:
 
     def _add(self, additions: Additions) -> None:
         note(additions.summary)
-        train = [*self.data.splits["train"], *(new for _, new in additions.rows)]
+        train = [row for family in additions.families for row in family]
         self.additions = additions
         self.data = replace(self.data, splits={**self.data.splits, "train": train})
         if not self.folder.has_begun():  # The schedule depends on the number of rows.

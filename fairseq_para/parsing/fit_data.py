@@ -14,6 +14,7 @@ from fairseq_para.files.schema import Columns
 from fairseq_para.files.versions import digest
 from fairseq_para.parsing import row_notes
 from fairseq_para.parsing.outliers import LengthLimits
+from fairseq_para.text.tokens import normal_words
 
 MAX_VALID_ROWS = 2000  # Each validation decodes them all.
 
@@ -101,8 +102,15 @@ def _hold_out_originals(corpus: Corpus) -> tuple[list[Row], list[Row], str]:
         return kept, held, how
     unseen = {(row.source, row.domain) for row in (held if held is not kept else ())}
     new = [x for old, *made in families if (old.source, old.domain) not in unseen for x in made]
+    # Other rows were filled with their values.
+    their_words = _copied_words(held) - _copied_words(kept)
+    new = [row for row in new if their_words.isdisjoint(_copied_words([row]))]
     left_out = len(corpus.rows) - len(families) - len(new)
     return [*kept, *new], held, f"{how}; left out the {left_out:,} that augment made from those"
+
+
+def _copied_words(rows: list[Row]) -> set[str]:
+    return {x for row in rows for x in {*normal_words(row.source)} & {*normal_words(row.target)}}
 
 
 def _hold_out(rows: list[Row]) -> tuple[list[Row], list[Row], str]:

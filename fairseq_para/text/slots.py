@@ -15,6 +15,8 @@ from fairseq_para.text.tokens import is_word, letters, split
 # Where rows mostly share their values, as with days or ratings, new ones are not to be expected.
 _MIN_SHARE_DISTINCT = 0.5
 
+SHARE_LISTED = 0.5  # A long list must not drown out the values that people really typed.
+
 Value = TypeVar("Value", bound=Hashable)
 
 
@@ -36,7 +38,8 @@ def label_of(slot: Frame) -> str:
 def labels_called(name: str, labels: Iterable[str]) -> set[str]:
     """The labels that a user's list of values is for. `SL:CITY` and `city` are one."""
     known = {*labels} - {""}
-    if not (found := {label for label in known if _last_word(label) == _last_word(name)}):
+    found = {label for label in known if letters(label) == letters(name)}
+    if not (found := found or {x for x in known if _last_word(x) == _last_word(name)}):
         raise InputError(
             f"--values names the slot {quoted(name)}, into which no training target copies; "
             f"the slots are: {', '.join(sorted(known)) or 'none'}"
@@ -49,7 +52,7 @@ def are_mostly_distinct(values: Counter[Value]) -> bool:
 
 
 def spans_of(text: str, values: Sequence[str]) -> list[Span] | None:
-    """The characters of `text` that each value takes, or None if one is not there as whole words.
+    """The characters of `text` that each value takes. None unless each has exactly one place.
 
     Longer values choose first, so in "add my love to my list" the value "my" is the second.
     """
@@ -58,10 +61,10 @@ def spans_of(text: str, values: Sequence[str]) -> list[Span] | None:
         value = values[number]
         edges = r"(?<!\w)" * value[:1].isalnum(), r"(?!\w)" * value[-1:].isalnum()
         found = (x.span() for x in re.finditer(re.escape(value).join(edges), text))
-        free = (x for x in found if all(x[1] <= a or b <= x[0] for a, b in spans.values()))
-        if not (value and (span := next(free, None))):
+        free = [x for x in found if all(x[1] <= a or b <= x[0] for a, b in spans.values())]
+        if len(free) != 1:
             return None
-        spans[number] = span
+        spans[number] = free[0]
     return [spans[number] for number in range(len(values))]
 
 

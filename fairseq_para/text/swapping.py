@@ -11,13 +11,18 @@ from random import Random
 
 from fairseq_para.text.interface import Tokens
 from fairseq_para.text.names import Frame, Name, WordRoles, fill, frame_of, mask
-from fairseq_para.text.slots import are_mostly_distinct, label_of, labels_called, slots_of_values
+from fairseq_para.text.slots import (
+    SHARE_LISTED,
+    are_mostly_distinct,
+    label_of,
+    labels_called,
+    slots_of_values,
+)
 from fairseq_para.text.tokens import is_number
 
 _MIN_NAMES = 5  # A slot with fewer takes its values from a fixed list.
 _SHARE_LENGTHENED = 0.3
 _SHARE_OF_OTHER_SLOTS = 0.5  # One name of a row is always swapped.
-_SHARE_LISTED = 0.5  # A long list must not drown out the names that people really typed.
 # What joins two names into a longer one: nothing, words as in "Lord of the Rings", or a mark.
 _JOINTS = (0.45, 0.35, 0.2)
 _MAX_JOINING_WORDS = 2
@@ -82,7 +87,7 @@ class NameSwapper:
         return lambda tokens: fill(frame_of(tokens, names), new)
 
     def _name_for(self, slot: _Slot, chance: Random) -> Name:
-        if slot.listed and chance.random() < _SHARE_LISTED:
+        if slot.listed and chance.random() < SHARE_LISTED:
             return chance.choice(slot.listed)
         name = chance.choice(slot.seen)
         is_lengthened = slot.is_open and chance.random() < _SHARE_LENGTHENED
