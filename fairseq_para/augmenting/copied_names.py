@@ -44,6 +44,9 @@ class CopiedNames(NamedTuple):
     def exactly(cls, texts: Iterable[str]) -> "CopiedNames":
         return cls(tuple(filter(None, (tuple(split(text)) for text in texts))))
 
+    def words(self) -> frozenset[str]:
+        return frozenset(word for name in (*self.verbatim, *self.loose) for word in name)
+
     def survive_in(self, wording: str) -> bool:
         views = (split(wording), self.verbatim), (_parts(wording), self.loose)
         return all(0 in frame_of(words, [name]) for words, names in views for name in names)

@@ -18,6 +18,7 @@ from fairseq_para.parsing.fit_data import FitData
 from fairseq_para.pretrained.choices import findable
 
 BUDGET = 200  # About an hour for the default writer on one core.
+_MIN_CHANGE = 0.15  # A parser also learns from one new verb, which a reader would find timid.
 _NEW_ROWS = 3  # For each old one.
 
 
@@ -47,7 +48,8 @@ class InFit:
         bound_kernel_caches()
         rows = RowSettings(per_row=_NEW_ROWS, budget=self.budget, values=data.values or None)
         # One seed for all fits, so that runs with different --seed can share a cache.
-        return Augment(Opened(given), out, rows, self.models, SearchSettings()).run(self.cache)
+        search = SearchSettings(min_change=_MIN_CHANGE)
+        return Augment(Opened(given), out, rows, self.models, search).run(self.cache)
 
 
 def _release_models() -> None:

@@ -74,7 +74,10 @@ class Rewording:
     def _written(self, requests: Sequence[Request]) -> Iterator[tuple[Request, Found]]:
         from fairseq_para.paraphrasing.pipeline import Job  # Imports torch: seconds.
 
-        jobs = [Job(Pair(x.text, relation=x.relation), x.wanted, x.flaw_in) for x in requests]
+        jobs = [
+            Job(Pair(x.text, relation=x.relation), x.wanted, x.flaw_in, x.names.words())
+            for x in requests
+        ]
         for answer in self.models.pipeline.answers(jobs, self.models.search):
             texts = [x.draft.pair.target for x in answer.candidates if x.scores.confirmed]
             yield requests[answer.row], Found(texts, _failure(answer.flaws, bool(texts)))

@@ -27,6 +27,7 @@ class Job(NamedTuple):
     wanted: int = 1
     # The caller's own check of a whole output, which names the flaw that it finds.
     flaw_in: Callable[[str], str | None] = lambda text: None
+    kept: frozenset[str] = frozenset()  # Words that it will ask for, as a hint to the writer.
 
 
 class Answer(NamedTuple):
@@ -95,7 +96,8 @@ class Pipeline:
             if not requests:
                 break
             if scorers:
-                written = self.writer.write(requests, Round(number, drafts, search.seed))
+                kept = [sentence.job.kept for sentence in short]
+                written = self.writer.write(requests, Round(number, drafts, search.seed, kept))
                 fresh = [*map(_Sentence.admit, short, written.drafts)]
                 rank(fresh, scorers, [sentence.ranking for sentence in short])
             else:

@@ -21,6 +21,7 @@ class Round(NamedTuple):
     number: int
     drafts: int  # For each sentence.
     seed: int = 0
+    kept: Sequence[frozenset[str]] = ()  # For each sentence, the words that must survive.
 
 
 class Written(NamedTuple):

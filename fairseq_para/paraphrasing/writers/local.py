@@ -108,7 +108,9 @@ class LocalWriter(Writer):
                 for row in rows:
                     asked = reframed(requests[row], turn.number)
                     node, source = tree.add(ROOT, self._prompt(asked)), sources[row]
-                    steer = partial(copy_biases, asked.relation, source, self._pieces(source))
+                    kept = turn.kept[row] if turn.kept else frozenset()
+                    pieces = self._pieces(source)
+                    steer = partial(copy_biases, asked.relation, source, pieces, kept=kept)
                     replies += [
                         _Reply(row, node, _GROWTH * len(source) + _ADDED_TOKENS, steer(x, chance))
                         for x in range(first, first + turn.drafts)

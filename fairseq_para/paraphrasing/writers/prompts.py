@@ -46,6 +46,17 @@ _EXAMPLES = {
         ("Can you get me a room in Oslo?", "Can you get me a quiet double room in central Oslo?"),
     ],
 }
+# Without these, a small model turns a placeholder into words.
+_FRAME_EXAMPLES = [
+    (
+        "Send my {file_type} to {contact_name}.",
+        "Get my {file_type} over to {contact_name}, please.",
+    ),
+    ("Has {team} ever won {event_name}?", "Was there a time when {event_name} was won by {team}?"),
+    ("price of {product} in {shop_area}", "how much does {product} cost in {shop_area}"),
+    ("I need a {vehicle} for {length} tomorrow", "can I get a {vehicle} tomorrow for {length}"),
+]
+_PLACEHOLDER = re.compile(r"\{\w+\}")
 _EXAMPLES_NAMES = ("Lena", "Leeds", "Oslo")  # A small model works them into its own replies.
 _QUOTED = re.compile(r'["“](.*)["”]\.?')
 _THINKING = re.compile(r"^\s*<think>.*?</think>", re.DOTALL)
@@ -62,7 +73,8 @@ def reframed(request: Pair, round_number: int) -> Pair:
 
 def conversation(request: Pair) -> list[Message]:
     relation, turns = request.relation, []
-    for sentence, rewrite in _EXAMPLES[relation]:
+    is_frame = relation == EQUIVALENT and _PLACEHOLDER.search(request.source)
+    for sentence, rewrite in _FRAME_EXAMPLES if is_frame else _EXAMPLES[relation]:
         turns += [_asking(sentence), {"role": "assistant", "content": f'{OPENING}{rewrite}"'}]
     system = {"role": "system", "content": f"{_TASKS[relation]} {_RULES}"}
     return [system, *turns, _asking(request.source)]

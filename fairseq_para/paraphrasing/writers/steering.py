@@ -3,7 +3,7 @@
 Asked for the same meaning, such a model copies. Asked for more detail, it rewords and loses some.
 """
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from itertools import pairwise, takewhile
 from random import Random
 
@@ -18,7 +18,7 @@ _COPY_BIASES: dict[str, Sequence[float]] = {
     FORWARD: (0, -0.5, -1, -1.5),
     REVERSE: (3,),
 }
-_NEVER = -100
+_NEVER, _KEEPING = -100, 2
 _PHRASE_WORDS = 3
 _INSERTING_DRAFTS = 4  # After these, every other draft may append.
 
@@ -26,9 +26,14 @@ Biases = dict[tuple[int, ...], dict[int, float]]  # For each run, of the tokens 
 
 
 def copy_biases(
-    relation: str, source: Sequence[int], pieces: Sequence[str], draft: int, chance: Random
+    relation: str,
+    source: Sequence[int],
+    pieces: Sequence[str],
+    draft: int,
+    chance: Random,
+    kept: Container[str] = (),
 ) -> Biases:
-    """`pieces` is the text of each token. Names and numbers are never held back."""
+    """`pieces` is the text of each token. Names, numbers and `kept` words are not held back."""
     words = [x for x in range(RUN, len(source)) if _opens_a_plain_word(pieces[x])]
     bias = _COPY_BIASES[relation][draft % len(_COPY_BIASES[relation])]
     by_place = dict.fromkeys(range(len(source)) if bias > 0 else words, bias)
@@ -39,6 +44,7 @@ def copy_biases(
             by_place[chance.choice(nouns)] = _NEVER
         else:
             del by_place[len(source) - 1]
+    by_place |= {x: _KEEPING for x in words if pieces[x].strip() in kept}
     biases: Biases = {}
     for place, bias in by_place.items():
         biases.setdefault(tuple(source[max(0, place - RUN) : place]), {})[source[place]] = bias
