@@ -1,8 +1,9 @@
-"""Sentences of seven genres -> OUT/{valid,test}.txt, with each line's genre in OUT/*.genres.
+"""Sentences of seven genres -> OUT/{valid,spare,test}.txt, and their genres in OUT/*.genres.
 
 Usage: genres.py DATA OUT
 
-Settings are chosen on valid.txt, so that test.txt takes no part in tuning. DATA holds:
+Settings are chosen on valid.txt and spare.txt, so that test.txt takes no part in tuning.
+DATA holds:
 
   nli/taxinli10k.tsv.gz            MultiNLI's premises by genre: github.com/microsoft/TaxiNLI
   requests/test.tsv                the Snips requests, as snips.py writes them
@@ -23,7 +24,7 @@ from fairseq_para.files.reading import read_lines
 from fairseq_para.files.writing import write_lines
 from fairseq_para.text.tokens import letters
 
-SIZES, SEED = {"test": 105, "valid": 30}, 0
+SIZES, SEED = {"spare": 105, "valid": 30, "test": 105}, 0
 FEWEST_WORDS, MOST_WORDS = 6, 30
 # Those of MultiNLI's matched set, but for telephone speech, which has no marks.
 WRITTEN_GENRES = ("fiction", "government", "slate", "travel")

@@ -6,7 +6,7 @@
 # DATA is as for preprocess/genres.py, and WRITER as for `fairseq-para paraphrase`. It prints
 # OUT/SPLIT/scores.md, and draws 60 outputs to read into OUT/SPLIT/sample.tsv. A stopped run goes on
 # after its last finished line. Variables, with their defaults:
-#   SPLIT=valid   30 sentences to choose settings on, or test, 105 others to report on
+#   SPLIT=valid   30 sentences to choose settings on; spare, 105 more for that; or test, 105 to report on
 #   JUDGE=        an NLI model, in place of the default one of score-paraphrases
 set -euo pipefail
 preprocess=$(dirname "$0")/../preprocess
@@ -15,7 +15,7 @@ source "$preprocess/common.sh"
 (($# >= 3)) || fail "usage: $0 DATA OUT WRITER [PARAPHRASE_FLAGS...]"
 data=$1 out=$2 writer=$3 split=${SPLIT:-valid}
 shift 3
-[[ $split == valid || $split == test ]] || fail "SPLIT is '$split'; choose valid or test"
+[[ $split =~ ^(valid|spare|test)$ ]] || fail "SPLIT is '$split'; choose valid, spare or test"
 at=$out/$split sentences=$out/genres/$split.txt relations=(equivalent forward reverse)
 
 requests() {

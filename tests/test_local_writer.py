@@ -13,6 +13,7 @@ from transformers import Lfm2Config, LlamaConfig, LlamaForCausalLM
 
 from fairseq_para.entailment.checks import change
 from fairseq_para.paraphrasing.writers.choice import DEFAULT_WRITER, instruction_model
+from fairseq_para.paraphrasing.writers.local import _guesses_a_title
 from fairseq_para.paraphrasing.writers.prompts import rewrite_in
 from fairseq_para.paraphrasing.writers.steering import copy_biases
 from fairseq_para.pretrained.choices import ModelChoice
@@ -66,6 +67,18 @@ def test_added_detail_is_steered_to_the_nouns():
 def test_a_name_of_the_prompt_is_no_detail():
     assert rewrite_in('Rewrite: "Find a cafe in Oslo."', "Find a cafe.") == ""
     assert rewrite_in('Rewrite: "Find an Oslo cafe."', "Find a cafe in Oslo.")
+
+
+@pytest.mark.parametrize(
+    ("rewrite", "guesses"),
+    [
+        ("Put on my Miles Davis list", True),
+        ("Put on my 'miles davis' list", True),
+        ("Miles davis is the list of mine that Jo's to play", False),
+    ],
+)
+def test_a_draft_may_not_guess_where_a_title_ends(rewrite, guesses):
+    assert _guesses_a_title("play my this is miles davis list, Jo", rewrite) == guesses
 
 
 def test_a_folder_of_ours_wins_over_a_name(tmp_path, monkeypatch):

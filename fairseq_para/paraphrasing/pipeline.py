@@ -89,7 +89,8 @@ class Pipeline:
             rounds, scorers = [1], None
         else:
             rounds = self.writer.rounds(search.samples or self.writer.samples)
-            scorers = Scorers(self.oracle, *self._rankers, search.keep, search.min_change)
+            limits = search.keep, search.min_change, self.writer.least_likelihood
+            scorers = Scorers(self.oracle, *self._rankers, *limits)
         for number, drafts in enumerate(rounds):
             short = [x for its in unsettled.values() for x in its if not x.ranking.is_full()]
             requests = [sentence.request() for sentence in short]

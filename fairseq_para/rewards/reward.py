@@ -53,6 +53,7 @@ class Scorers:
     adversary: Adversary | None
     keep: Sequence[str] = ()
     min_change: float = 0
+    least_likelihood: float = 0
 
     def __post_init__(self) -> None:
         self._verify = Verifier(self.oracle, self.keep)
@@ -84,7 +85,9 @@ class Scorers:
         for pair, (flaw, likelihood) in zip(worded, self._verify(worded), strict=True):
             # The oracle's doubt lowers the reward, where a rule takes it all.
             failed = flaw.name if flaw and likelihood is None else None
-            scores[pair] = Scores(failed, bool(self.oracle and not flaw), likelihood)
+            is_confirmed = bool(self.oracle and not flaw)
+            is_confirmed &= (likelihood or 0) >= self.least_likelihood
+            scores[pair] = Scores(failed, is_confirmed, likelihood)
         alive = [pair for pair in worded if not scores[pair].failed_check]
         for pair in alive:
             scores[pair].diversity = diversity(pair)

@@ -6,7 +6,7 @@ from itertools import groupby, islice, product
 from rapidfuzz.distance import Indel
 
 from fairseq_para.entailment.checks.dates import is_day
-from fairseq_para.entailment.checks.flaw import Flaw, difference
+from fairseq_para.entailment.checks.flaw import Flaw, difference, shown
 from fairseq_para.entailment.checks.sentence import Sentence
 from fairseq_para.entailment.checks.units import UNITS
 from fairseq_para.entailment.checks.verbatim import MASK
@@ -19,6 +19,7 @@ _SHORTENED = spellings(
 _SCALES = listed("celsius fahrenheit usd eur gbp")
 _LOOK_ALIKE = 0.75  # As alike as "Mark" and "Mary".
 _MAX_COMPARED = 20  # Capitalised words of each side, which keeps a long line quick.
+_WORDS_OF_A_PERSON = 2
 _PEOPLES = ("ese", "ish", "ian", "an", "i")
 _ROOT_LETTERS = 4  # Shared by "Italy" and "Italian".
 
@@ -33,7 +34,16 @@ def name_flaw(source: Sentence, output: Sentence, relation: str) -> Flaw | None:
             is_form = source.stems[ours] == output.stems[theirs]
             if not is_form and not _is_derived(source.words[ours], output.words[theirs]):
                 return difference("name", "name", [source.written(ours)], [output.written(theirs)])
-    return difference("name", "name", old, new, relation)
+    return difference("name", "name", old, new, relation) or _cut_name(source, lost)
+
+
+def _cut_name(source: Sentence, lost: list[int]) -> Flaw | None:
+    """ "Mary Jones" may become "Jones", but a part of a longer title names another thing."""
+    for place in lost[:_MAX_COMPARED]:
+        words = _places_of_name(source, place) if is_name(source, place) else range(0)
+        if len(words) > _WORDS_OF_A_PERSON and len({*words} - {*lost}) > 1:
+            return Flaw("name", f"only a part of the name {shown(_whole(source, place))} is left")
+    return None
 
 
 def is_name(sentence: Sentence, place: int) -> bool:
@@ -46,12 +56,17 @@ def is_name(sentence: Sentence, place: int) -> bool:
 
 def _whole(sentence: Sentence, place: int) -> str:
     """All of the name that a word is part of."""
+    places = _places_of_name(sentence, place)
+    return sentence.written(places[0], places[-1])
+
+
+def _places_of_name(sentence: Sentence, place: int) -> range:
     first = last = place
     while first and is_name(sentence, first - 1):
         first -= 1
     while last + 1 < len(sentence.words) and is_name(sentence, last + 1):
         last += 1
-    return sentence.written(first, last)
+    return range(first, last + 1)
 
 
 def _is_capitalised(sentence: Sentence, place: int) -> bool:

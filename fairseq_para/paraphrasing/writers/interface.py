@@ -35,6 +35,7 @@ class Writer(ABC):
     samples: int  # The default for the most drafts of one sentence.
     drafts_a_round: int
     lines_at_once: int  # Enough to fill its batches, and few enough that answers come soon.
+    least_likelihood = 0.0  # Of the relation, by the oracle, for a draft to be confirmed.
 
     @abstractmethod
     def identity(self) -> object:

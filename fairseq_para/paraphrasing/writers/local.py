@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -41,6 +42,7 @@ _TEMPERATURE = 0.7
 _LEAST_SHARE = 0.15  # Of the likeliest token's chance. Below it, a small model talks nonsense.
 _LEAST_LOG_PROB = -0.75  # For a token. Less likely drafts are often untrue, yet pass.
 _GROWTH, _ADDED_TOKENS = 1.5, 12  # The room for a reply. One that fills it is dropped.
+_OPENING_QUOTE = re.compile(r"""(?<!\S)['‘"“]""")
 _TREE_TOKENS = 1200  # Of sentences and drafts in one tree, where each takes about 0.4 MB.
 
 
@@ -57,6 +59,7 @@ class _Reply:
 class LocalWriter(Writer):
     samples, drafts_a_round = 12, 4
     lines_at_once = 24
+    least_likelihood = 0.85  # Most of its drafts that the oracle half believes are untrue.
 
     def __init__(self, name: str, device: str | None) -> None:
         self._choice, self._device = ModelChoice(name, "WRITER"), device
@@ -165,9 +168,20 @@ def _draft(request: Pair, text: str, reply: _Reply) -> Draft | None:
         return None
     # A sum would rank highest whichever draft leaves out the most.
     mean = reply.log_prob / len(reply.tokens)
-    if request.relation != REVERSE and mean < _LEAST_LOG_PROB:
+    is_doubtful = mean < _LEAST_LOG_PROB or _guesses_a_title(request.source, rewrite)
+    if is_doubtful and request.relation != REVERSE:
         return None
     return Draft(request._replace(target=rewrite), mean, power=1)
+
+
+def _guesses_a_title(source: str, rewrite: str) -> bool:
+    """It gives quotes or capitals to what was typed without, and mistakes where the title ends."""
+    typed = {*re.findall(r"\w+", source)}
+    capitalised = re.findall(r"(?<=\w )[A-Z][a-z]+", rewrite)
+    has_new_capital = any(word not in typed and word.lower() in typed for word in capitalised)
+    return has_new_capital or len(_OPENING_QUOTE.findall(rewrite)) > len(
+        _OPENING_QUOTE.findall(source)
+    )
 
 
 def _trees(sources: dict[int, list[int]], drafts: int) -> Iterator[list[int]]:
