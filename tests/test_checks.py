@@ -89,6 +89,12 @@ def test_an_opening_name_may_not_be_respelled():
     assert failed_check(Pair("Kids sing", "Children sing", "equivalent")) is None
 
 
+def test_forward_may_drop_a_title_but_not_cut_it():
+    outputs = ["Find the times of Mail Robbery", "Find the times of a film"]
+    pairs = [Pair("Find the times of Great Mail Robbery", x, "forward") for x in outputs]
+    assert [*map(failed_check, pairs)] == ["name", None]
+
+
 def rows(table):
     return [tuple(line.split(" | ")) for line in table.strip().split("\n")]
 

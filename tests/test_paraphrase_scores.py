@@ -167,13 +167,13 @@ def test_only_whole_sentences_are_drawn(text, whole):
 
 
 def test_the_genres_are_drawn_evenly_and_no_sentence_twice():
-    texts = {x: 2 * [f"Here is line {n} of {x}." for n in range(45)] for x in "abc"}
+    texts = {x: 2 * [f"Here is line {n} of {x}." for n in range(80)] for x in "abc"}
     splits = GENRES["splits_of"](texts)
     assert Counter(genre for _, genre in splits["test"]) == dict.fromkeys("abc", 35)
-    assert len({*splits["test"], *splits["valid"]}) == 135
+    assert len({*splits["test"], *splits["valid"], *splits["spare"]}) == 240
     assert splits == GENRES["splits_of"](texts)
     with pytest.raises(InputError, match="genre c"):
-        GENRES["splits_of"](texts | {"c": texts["c"][:44]})
+        GENRES["splits_of"](texts | {"c": texts["c"][:79]})
 
 
 # Stands in for `paraphrase`. Its first run dies in the middle of its eleventh line.

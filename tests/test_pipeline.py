@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import fairseq_para
+from fairseq_para.entailment.oracle import Oracle, Verdict
 from fairseq_para.paraphrasing.writers import server as server_writer
 from fairseq_para.paraphrasing.writers.prompts import rewrite_in
 from fairseq_para.text.paragraphs import sentences_of
@@ -62,6 +63,13 @@ def test_a_changed_unit_and_a_timid_edit_lose_to_a_later_draft(paraphrase):
     assert paraphrase(reply, [DOSE], "--min-change", 0).ok().out == "Take 10 mcg with your meal.\n"
     unchecked = paraphrase(by_seed("Swallow 10 mg."), [DOSE], "--fast").ok()
     assert unchecked.out == "Swallow 10 mg.\n"
+
+
+def test_a_writer_may_ask_for_a_surer_oracle(paraphrase, monkeypatch):
+    monkeypatch.setattr(Oracle, "verdicts", lambda _, pairs: [Verdict(0.8, True) for _ in pairs])
+    assert paraphrase(known, [SHUT]).ok().out == f"{CLOSED}\n"
+    monkeypatch.setattr(server_writer.ServerWriter, "least_likelihood", 0.85)
+    assert paraphrase(known, [SHUT]).ok().out == "\n"
 
 
 def test_keep_protects_more(paraphrase):
