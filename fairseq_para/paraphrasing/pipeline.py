@@ -89,8 +89,13 @@ class Pipeline:
             rounds, scorers = [1], None
         else:
             rounds = self.writer.rounds(search.samples or self.writer.samples)
-            limits = search.keep, search.min_change, self.writer.least_likelihood
-            scorers = Scorers(self.oracle, *self._rankers, *limits)
+            scorers = Scorers(
+                self.oracle,
+                *self._rankers,
+                keep=search.keep,
+                min_change=search.min_change,
+                least_likelihood=self.writer.least_likelihood,
+            )
         for number, drafts in enumerate(rounds):
             short = [x for its in unsettled.values() for x in its if not x.ranking.is_full()]
             requests = [sentence.request() for sentence in short]
