@@ -56,6 +56,7 @@ setup(
             "pytest",
             "pytest-xdist",
             "hypothesis",
+            "pandas",
             "ruff",
             "mypy",
             "types-PyYAML",

@@ -12,6 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from openpyxl import Workbook, load_workbook
 
+import fairseq_para
 from fairseq_para.augmenting.frames import Frame, Frames, neediest_first
 from fairseq_para.datasets.corpus import read_corpus
 from fairseq_para.datasets.requests import target_of
@@ -296,3 +297,14 @@ def test_fit_augments_its_training_rows_and_resumes_without_the_writer(server, t
     assert not server.calls
     assert "differs in its augment" in inline(*command[:5], *flags).refusal()
     assert "need --augment" in inline(*command[:5], "--url", server.url).refusal()
+
+
+def test_pythons_augment_takes_pairs_and_gives_what_fit_reads(server, tmp_path):
+    pairs, out = [row[:2] for row in ADDING], tmp_path / "more.jsonl"
+    values = {"artist": [f"Singer {x}" for x in "ABCDEF"]}
+    made = fairseq_para.augment(pairs, out, writer="m", url=server.url, values=values)
+    rows = read_corpus(made).rows
+    assert made.path == out and made.summary and {*ADDING} < {*rows}
+    assert any(row.source.startswith("in my") and "Singer" in row.target for row in rows)
+    with pytest.raises(fairseq_para.InputError, match="side is 'left'"):
+        fairseq_para.augment(pairs, out, side="left")

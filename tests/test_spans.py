@@ -57,7 +57,7 @@ def test_step_by_step_equals_all_at_once(decoder_and_source):
     decoder, source = decoder_and_source
     whole, state = decoder(IDS, source).scores, None
     for step in range(IDS.size(1)):
-        scores, _, state = decoder(IDS[:, : step + 1], source, state)
+        scores, _, state, _ = decoder(IDS[:, : step + 1], source, state)
         torch.testing.assert_close(scores[:, 0], whole[:, step])
 
 
@@ -70,7 +70,7 @@ def test_a_name_that_has_begun_can_only_end_and_not_before_its_start(decoder_and
 
 def paid_to_tagger(decoder, source):
     following = torch.tensor([[*IDS[0, 1:], 2]])
-    return decoder.disagreement(IDS, source, IDS.size(1)).gather(-1, following[..., None]).sum()
+    return decoder(IDS, source).disagreement.gather(-1, following[..., None]).sum()
 
 
 def test_an_output_pays_the_tagger_for_each_source_token_once(decoder_and_source, monkeypatch):

@@ -5,6 +5,7 @@ import sqlite3
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -25,6 +26,17 @@ from fairseq_para.paraphrasing.sampling import ModelSettings, SearchSettings
 from fairseq_para.progress import counted_chunks, note
 
 ROWS_AT_ONCE = 64  # Enough to fill the models' batches, and little to lose when a run is stopped.
+
+
+@dataclass(frozen=True)
+class Augmented:
+    """A finished output. It stands for its path, so `fit` takes it as its rows."""
+
+    path: Path
+    summary: str
+
+    def __fspath__(self) -> str:
+        return str(self.path)
 
 
 class Augment:

@@ -1,6 +1,7 @@
 """`augment` as the first step of `fit`, which gives it the training rows alone."""
 
 import gc
+import os
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,8 +9,10 @@ from pathlib import Path
 from fairseq_para.augmenting.augment import Augment
 from fairseq_para.augmenting.kinds import RowSettings
 from fairseq_para.datasets.corpus import read_corpus, table_lines
+from fairseq_para.errors import InputError
 from fairseq_para.evaluation.report import Additions
 from fairseq_para.files.documents import Opened
+from fairseq_para.files.reading import PathLike
 from fairseq_para.files.resuming import Record
 from fairseq_para.files.writing import write_lines
 from fairseq_para.memory import bound_kernel_caches, release_freed_memory
@@ -27,6 +30,24 @@ class InFit:
     models: ModelSettings
     budget: int
     cache: Path | None = None
+
+    @classmethod
+    def of(
+        cls,
+        writer: PathLike | None,
+        url: str | None,
+        budget: int | None,
+        cache: PathLike | None,
+        on_cpu: bool,
+    ) -> "InFit | None":
+        if not writer:
+            if url or budget or cache:
+                raise InputError(
+                    "--url, --augment-budget and --augment-cache need --augment WRITER"
+                )
+            return None
+        models = ModelSettings(os.fspath(writer), url, device="cpu" if on_cpu else None)
+        return cls(models, budget or BUDGET, Path(cache) if cache else None)
 
     def made_from(self) -> object:
         return [findable(self.models.model), self.budget]

@@ -11,9 +11,9 @@ from fairseq_para.datasets.formats import tool_file
 from fairseq_para.datasets.rows import ROWS
 from fairseq_para.datasets.top import top_schema
 from fairseq_para.entailment.nli import NLI
-from fairseq_para.entailment.projection import Change
+from fairseq_para.entailment.projection import RULES, Change
 from fairseq_para.entailment.relations import PARAPHRASE_RELATIONS
-from fairseq_para.errors import InputError
+from fairseq_para.errors import InputError, refuse_unless_among
 from fairseq_para.files.documents import Opened
 from fairseq_para.files.schema import Schema
 from fairseq_para.files.versions import digest
@@ -32,6 +32,15 @@ class RowSettings:
     per_row: int | None = None
     budget: int | None = None
     values: Mapping[str, Sequence[str]] | None = None
+
+    def __post_init__(self) -> None:
+        named = [("rules", self.rules, RULES), ("side", self.side, Change._fields)]
+        named += [("a relation", name, PARAPHRASE_RELATIONS) for name in self.relations or ()]
+        for name, given, choices in named:
+            refuse_unless_among(name, given, choices)
+        for name, count in (("per_row", self.per_row), ("budget", self.budget)):
+            if count is not None and count < 1:
+                raise InputError(f"{name} must be at least 1, not {count}")
 
     def made_from(self) -> dict[str, object]:
         return asdict(self) | {"values": digest([self.values]) if self.values else None}

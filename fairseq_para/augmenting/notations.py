@@ -12,9 +12,8 @@ from fairseq_para.augmenting.copied_names import CopiedNames, Keywords
 from fairseq_para.datasets.requests import Request, chunks_of, request_of, target_of
 from fairseq_para.datasets.rows import Row
 from fairseq_para.datasets.top import Tree, top_slot, tree_of
-from fairseq_para.text.codec import TextCodec
-from fairseq_para.text.interface import Source
-from fairseq_para.text.names import Frame, Masked, fill, locate, mask, word_roles
+from fairseq_para.text.names import Frame, fill, locate
+from fairseq_para.text.readings import PairReader
 from fairseq_para.text.slots import label_of, slots_of_values, spans_of
 
 
@@ -36,7 +35,7 @@ class Notations:
         self._rows = rows
 
     def is_free_text(self) -> bool:
-        return not any(map(_has_fixed_notation, self._rows)) and self._codec.is_free_text
+        return not any(map(_has_fixed_notation, self._rows)) and self._reader.codec.is_free_text
 
     def marked(self, row: Row) -> Marked:
         if request := request_of(row):
@@ -45,7 +44,7 @@ class Notations:
         if tree := tree_of(row):
             values = [Value(*slot) for slot in tree.slots]
             return Marked((tree.intent, *sorted(value.slot for value in values)), values)
-        source, (frame, names) = self._masked(row)
+        source, (frame, names) = self._reader.masked(row.source, row.target)
         spans = locate(source, names)
         texts = [row.source[source.offsets[a][0] : source.offsets[b - 1][1]] for a, b in spans]
         values = [Value(label_of(x), texts[n], place=x) for n, x in slots_of_values(frame).items()]
@@ -68,10 +67,10 @@ class Notations:
             return _tree_target(tree._replace(has_all_words=self._trees_have_words), source, values)
         if (old := self.marked(row)).values == values:
             return row.target
-        _, (frame, names) = self._masked(row)
+        codec, (_, (frame, names)) = self._reader.codec, self._reader.masked(row.source, row.target)
         for number, value in zip(slots_of_values(frame), values, strict=True):
-            names[number] = self._codec.encode_name(value.text)
-        target = self._codec.decode(self._codec.encode_source(source), fill(frame, names))
+            names[number] = codec.encode_name(value.text)
+        target = codec.decode(codec.encode_source(source), fill(frame, names))
         return (
             target if self.marked(Row(source, target)) == old._replace(values=[*values]) else None
         )
@@ -83,25 +82,12 @@ class Notations:
         return 2 * sum(votes) >= len(votes)
 
     @cached_property
-    def _codec(self) -> TextCodec:
-        return TextCodec.fit([(row.source, row.target) for row in self._rows])
+    def _reader(self) -> PairReader:
+        return PairReader.fit([(row.source, row.target) for row in self._rows])
 
     @cached_property
     def _keywords(self) -> Keywords:
         return Keywords.of([(row.source, row.target) for row in self._rows])
-
-    @cached_property
-    def _codec_keywords(self) -> frozenset[str]:
-        encoded = [*map(self._encoded, self._rows)]
-        return word_roles(lambda: encoded).keywords
-
-    def _encoded(self, row: Row) -> tuple[Source, list[str]]:
-        source = self._codec.encode_source(row.source)
-        return source, self._codec.encode_target(source, row.target)
-
-    def _masked(self, row: Row) -> tuple[Source, Masked]:
-        source, target = self._encoded(row)
-        return source, mask(source, target, self._codec_keywords)
 
 
 def _has_fixed_notation(row: Row) -> bool:

@@ -2,8 +2,7 @@
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 
-from fairseq_para.augmenting.augment import Augment
-from fairseq_para.augmenting.kinds import RowSettings
+import fairseq_para
 from fairseq_para.augmenting.nli import DEFAULT_RULES, NEW_NLI_ROWS
 from fairseq_para.augmenting.parallel import NEW_WORDINGS
 from fairseq_para.cli.arguments import (
@@ -17,13 +16,9 @@ from fairseq_para.cli.arguments import (
     output_file,
     positive_integer,
 )
-from fairseq_para.cli.settings import settings_of
-from fairseq_para.datasets.values import read_values
+from fairseq_para.cli.settings import call_with
 from fairseq_para.entailment.projection import RULES, Change
 from fairseq_para.entailment.relations import PARAPHRASE_RELATIONS
-from fairseq_para.files.documents import Opened
-from fairseq_para.memory import bound_kernel_caches
-from fairseq_para.paraphrasing.sampling import ModelSettings, SearchSettings
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -65,8 +60,5 @@ def _relations(text: str) -> list[str]:
 
 
 def run(args: Namespace) -> None:
-    bound_kernel_caches()
-    args.values = args.values and read_values(args.values)
-    rows, search = settings_of(RowSettings, args), settings_of(SearchSettings, args)
-    models = settings_of(ModelSettings, args)
-    print(Augment(Opened(args.file, args.columns), args.out, rows, models, search).run(args.cache))
+    named = {"rows": args.file, "writer": args.model, "fields": args.columns}
+    print(call_with(fairseq_para.augment, args, **named).summary)

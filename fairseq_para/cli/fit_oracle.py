@@ -10,7 +10,7 @@ from fairseq_para.cli.arguments import (
     output_folder,
     positive_integer,
 )
-from fairseq_para.cli.settings import settings_of
+from fairseq_para.cli.settings import call_with
 from fairseq_para.entailment.fit_oracle import OracleSettings, fit_oracle
 
 
@@ -41,6 +41,6 @@ def _rate(text: str) -> float:
 
 
 def run(args: Namespace) -> None:
-    settings = settings_of(OracleSettings, args)
+    settings = call_with(OracleSettings, args)
     for name, before, after in fit_oracle(args.train, args.valid, args.out, settings, args.columns):
         print(f"{name}: accuracy {before:.1f} before, {after:.1f} after")

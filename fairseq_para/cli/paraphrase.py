@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from fairseq_para.cli.arguments import add_input, add_paraphraser, add_search, positive_integer
-from fairseq_para.cli.settings import settings_of
+from fairseq_para.cli.settings import call_with
 from fairseq_para.entailment.relations import PARAPHRASE_RELATIONS
 from fairseq_para.memory import bound_kernel_caches
 from fairseq_para.paraphrasing.paraphrase import ParaphraseSettings, paraphrase_file
@@ -33,6 +33,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     bound_kernel_caches()
-    settings, search = settings_of(ParaphraseSettings, args), settings_of(SearchSettings, args)
-    for line in paraphrase_file(args.file, settings, settings_of(ModelSettings, args), search):
+    settings, search = call_with(ParaphraseSettings, args), call_with(SearchSettings, args)
+    for line in paraphrase_file(args.file, settings, call_with(ModelSettings, args), search):
         print(line, flush=True)

@@ -1,13 +1,14 @@
-"""Turns parsed arguments into a job's settings."""
+"""Hands parsed arguments to a public function, or to a job's settings."""
 
 from argparse import Namespace
 from collections.abc import Callable
 from inspect import signature
 from typing import TypeVar
 
-Settings = TypeVar("Settings")
+Result = TypeVar("Result")
 
 
-def settings_of(kind: Callable[..., Settings], args: Namespace) -> Settings:
-    """Each field takes the argument of its own name."""
-    return kind(**{name: getattr(args, name) for name in signature(kind).parameters})
+def call_with(function: Callable[..., Result], args: Namespace, **others: object) -> Result:
+    """Each parameter takes the argument of its own name, unless it is among the `others`."""
+    given = vars(args) | others
+    return function(**{name: given[name] for name in signature(function).parameters})

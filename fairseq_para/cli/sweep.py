@@ -5,14 +5,15 @@ import shlex
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 
 from fairseq_para.cli.arguments import add_fields, add_fit_choices, positive_integer
-from fairseq_para.cli.fit import files_of, settings_of
 from fairseq_para.errors import InputError
 from fairseq_para.evaluation.tables import markdown
 from fairseq_para.files.reading import read_json
-from fairseq_para.parsing.settings import WEIGHT_FLAGS
+from fairseq_para.parsing.fit_data import FitFiles
+from fairseq_para.parsing.settings import WEIGHT_FLAGS, ParserSettings
 from fairseq_para.parsing.sweep import Grid, Sweep
 from fairseq_para.progress import note
 from fairseq_para.training.devices import launcher
+from fairseq_para.training.flags import TrainFlags
 
 
 def _numbers(text: str) -> list[float]:
@@ -38,7 +39,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     if not all(path.is_file() for path in (args.train, args.valid, args.test) if path):
         raise InputError("each trial reads the rows again, so a sweep needs files and not pipes")
-    files, settings = files_of(args), settings_of(args)
+    files = FitFiles(args.train, args.valid, args.test, args.domains, args.columns, args.values)
+    user = TrainFlags.from_user(args.extra)
+    settings = ParserSettings(
+        args.aux, args.seed, user, args.subwords, args.subword_count, args.encoder
+    )
     for text in files.read().notes:  # A bad file is refused now.
         note(text)
     grid = Grid(args.lr, args.para_gen_weight, args.para_detect_weight, args.para_contrast_weight)

@@ -9,6 +9,7 @@ from fairseq_para.datasets.rows import FIELDS, ROWS, Corpus, Row
 from fairseq_para.errors import InputError
 from fairseq_para.files.documents import Opened
 from fairseq_para.files.lines import to_line
+from fairseq_para.files.objects import InMemory
 from fairseq_para.files.reading import PathLike, name_of, read_clean_lines, read_texts
 from fairseq_para.files.schema import NO_COLUMNS, Columns
 from fairseq_para.files.tables import write_table
@@ -18,7 +19,7 @@ SUFFIXES = {"source": "src", "target": "tgt", "paraphrase": "para"}
 SUFFIXES |= {"group": "group", "template": "template", "domain": "domain"}
 
 
-def read_corpus(path: PathLike, columns: Columns = NO_COLUMNS) -> Corpus:
+def read_corpus(path: PathLike | InMemory, columns: Columns = NO_COLUMNS) -> Corpus:
     file = Opened(path, columns)
     if not is_rasa(file):  # YAML is read only up to its limit.
         file.head.extend(file.rest)  # The rows are all kept, so they may all show the quoting.

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from fairseq_para.datasets.rasa import RasaFile, is_rasa
 from fairseq_para.errors import InputError, quoted
 from fairseq_para.files.documents import Opened
+from fairseq_para.files.objects import InMemory
 from fairseq_para.files.reading import PathLike, clean
 from fairseq_para.files.schema import NO_COLUMNS, Columns, Schema
 
@@ -12,7 +13,7 @@ VALUE_FIELDS = ("slot", "value")
 _VALUES = Schema(VALUE_FIELDS, VALUE_FIELDS, VALUE_FIELDS, aliases={"entity": "slot"})
 
 
-def read_values(path: PathLike, columns: Columns = NO_COLUMNS) -> dict[str, list[str]]:
+def read_values(path: PathLike | InMemory, columns: Columns = NO_COLUMNS) -> dict[str, list[str]]:
     """Each slot's distinct values, in the file's order. Empty values are left out."""
     file, values = Opened(path, columns), dict[str, dict[str, None]]()
     for number, *cells in RasaFile(file).lookups() if is_rasa(file) else _rows(file):

@@ -1,6 +1,8 @@
 """A hypothesis as fairseq's commands print it: the user's text, with a score for each word."""
 
-from typing import TypedDict
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any, TypedDict
 
 import torch
 from torch import Tensor
@@ -20,6 +22,20 @@ class Printed(TypedDict):
     positional_scores: Tensor  # (words + 1,): the end comes last
     attention: Tensor  # (source words + 1, words + 1), or empty
     alignment: Alignment
+
+
+class PrintedBeam(Sequence[Printed]):
+    """Each is printed when it is asked for, since fairseq's commands mostly want only the first."""
+
+    def __init__(self, beam: list[Hypothesis], show: Callable[[Hypothesis], Printed]) -> None:
+        self._size, self._printed = len(beam), cache(lambda place: show(beam[place]))
+
+    def __len__(self) -> int:
+        return self._size
+
+    def __getitem__(self, place: Any) -> Any:
+        found = range(self._size)[place]
+        return [*map(self._printed, found)] if isinstance(found, range) else self._printed(found)
 
 
 def printed(

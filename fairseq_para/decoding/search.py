@@ -43,9 +43,8 @@ class LimitedSearch(Search):
         )
         self._token_words = torch.tensor([len(words_of(token)) for token in dictionary.symbols])
         self._token_words[self.eos] = 0
-        self._not_words = [
-            i for i, token in enumerate(dictionary.symbols) if _NOT_A_WORD.fullmatch(token)
-        ]
+        not_words = [i for i, x in enumerate(dictionary.symbols) if _NOT_A_WORD.fullmatch(x)]
+        self._not_words = torch.tensor(not_words, dtype=torch.long)
 
     def begin_batch(
         self, sources: Sequence[Tokens], least: Tensor, most: Tensor, extended: int, steps: int
@@ -56,18 +55,19 @@ class LimitedSearch(Search):
         self._words = torch.nn.functional.pad(self._token_words, (0, extended), value=1).to(
             most.device
         )
+        self._not_words = self._not_words.to(most.device)
+        # Between these steps no hypothesis can be near a limit, so none needs to be measured.
+        longest = max(int(self._token_words.max()), extended * self._has_spans)
+        self._first_free_step = 2 * int(least.max()) - 1 if self._has_spans else int(least.max())
+        self._last_free_step = int((1 - _SHARE_FOR_CLOSING) * int(most.min())) // longest - 1
 
     def step(
         self, step: int, lprobs: Tensor, scores: Tensor, previous: Tensor, sentences: Tensor
     ) -> tuple[Tensor, Tensor, Tensor]:
         """`lprobs` is (unfinished, beam, width); `sentences` gives their rows in the batch."""
-        written, costs = self._lengths(previous)
-        written = written.view(lprobs.shape[:2])
-        # Dead beams hold arbitrary tokens, and sampling needs a way for them to end too.
-        room = (self._most[sentences, None] - written).clamp(min=0)
-        lprobs.flatten(0, 1).masked_fill_(costs > room.view(-1, 1), -torch.inf)
-        lprobs[..., self.eos].masked_fill_(written < self._least[sentences, None], -torch.inf)
-        lprobs[..., self._not_words] = -torch.inf
+        is_free = self._first_free_step <= step <= self._last_free_step
+        late = set() if is_free else self._keep_to_limits(lprobs, previous, sentences)
+        lprobs.index_fill_(-1, self._not_words, -torch.inf)
         if self._has_spans and step == self._steps - 1:  # A name begun now could not be ended.
             can_write = lprobs[..., : self.vocab_size].isfinite().any(-1, keepdim=True)
             lprobs[..., self.vocab_size :].masked_fill_(can_write, -torch.inf)
@@ -77,8 +77,6 @@ class LimitedSearch(Search):
         if self._well_formed:
             rows = sentences.repeat_interleave(lprobs.size(1)).tolist()
             sources = [self._sources[row] for row in rows]
-            is_late = room < _SHARE_FOR_CLOSING * self._most[sentences, None]
-            late = {*is_late.flatten().nonzero().flatten().tolist()}
             self._well_formed.restrict(lprobs.flatten(0, 1), previous, sources, late)
         gives_up = self._well_formed and not isinstance(self.search, Sampling)
         if gives_up and step:
@@ -91,6 +89,16 @@ class LimitedSearch(Search):
             ended = found_scores.masked_fill(tokens != self.eos, -torch.inf)[:, : lprobs.size(1)]
             self._best_ended[sentences] = self._best_ended[sentences].maximum(ended.amax(-1))
         return found_scores, tokens, beams
+
+    def _keep_to_limits(self, lprobs: Tensor, previous: Tensor, sentences: Tensor) -> set[int]:
+        """Returns the hypotheses that are near their upper limit."""
+        written, costs = self._lengths(previous)
+        written, most = written.view(lprobs.shape[:2]), self._most[sentences, None]
+        # Dead beams hold arbitrary tokens, and sampling needs a way for them to end too.
+        room = (most - written).clamp(min=0)
+        lprobs.flatten(0, 1).masked_fill_(costs > room.view(-1, 1), -torch.inf)
+        lprobs[..., self.eos].masked_fill_(written < self._least[sentences, None], -torch.inf)
+        return {*(room < _SHARE_FOR_CLOSING * most).flatten().nonzero().flatten().tolist()}
 
     def _end_hopeless(self, lprobs: Tensor, so_far: Tensor, sentences: Tensor) -> None:
         """A stray hypothesis may not end while its brackets are open, and would wander on until

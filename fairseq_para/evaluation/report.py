@@ -5,10 +5,13 @@ from dataclasses import dataclass
 from html import escape
 
 from fairseq_para.datasets.rows import Row
+from fairseq_para.evaluation import advice
+from fairseq_para.evaluation.diagnosis import Diagnosis
 from fairseq_para.evaluation.differences import mark_differences
 from fairseq_para.evaluation.page import Curves, charts, page
 from fairseq_para.evaluation.scores import Outputs, Scores
 from fairseq_para.evaluation.summary import summarise
+from fairseq_para.evaluation.suspects import Suspect
 from fairseq_para.text.tokens import normal_words, pieces
 
 MAX_ERRORS = 200  # More than anyone reads, and the page stays small.
@@ -45,17 +48,30 @@ class Report:
     known_words: set[str]
     curves: Curves
     commands: Sequence[str]
+    confidences: Sequence[float]
+    diagnosis: Diagnosis | None  # Free text has no intents or slots, and seldom matches exactly.
+    suspects: Sequence[Suspect]
     additions: Additions = Additions()
 
     def html(self) -> str:
         sections = {
             f"Scores on the {self.split} rows": f'<div class="tiles">{self._scores()}</div>',
+            **(self._advice(self.diagnosis) if self.diagnosis else {}),
             "Learning curves": charts(_CHARTS, self.curves),
             "Errors": self._errors(),
+            "Rows that were added": self._additions() if self.additions.summary else "",
         }
-        if self.additions.summary:
-            sections["Rows that were added"] = self._additions()
-        return page(self.name, self.notes, sections, self.commands)
+        filled = {title: html for title, html in sections.items() if html}
+        return page(self.name, self.notes, filled, self.commands)
+
+    def _advice(self, diagnosis: Diagnosis) -> dict[str, str]:
+        return {
+            "Intents and forms": advice.kinds(diagnosis),
+            "Slots": advice.slots(diagnosis),
+            "The commonest mistakes": advice.confusions(diagnosis, self._error),
+            "Choosing a threshold": advice.coverage(self.confidences, self.outputs.correct),
+            "Training rows that may be mislabelled": advice.mislabelled(self.suspects),
+        }
 
     def _scores(self) -> str:
         return "".join(

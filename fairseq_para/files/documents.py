@@ -8,6 +8,7 @@ from pathlib import Path
 
 from fairseq_para.errors import InputError
 from fairseq_para.files.json_lines import JsonRows
+from fairseq_para.files.objects import InMemory
 from fairseq_para.files.reading import MAX_LINE_CHARACTERS, PathLike, name_of, read_lines
 from fairseq_para.files.schema import NO_COLUMNS, Columns, Record, Schema
 from fairseq_para.files.sheets import sheet_lines
@@ -25,6 +26,12 @@ def suffix_of(path: PathLike) -> str:
     return Path(name.stem).suffix if name.suffix in COMPRESSED else name.suffix
 
 
+def _lines_of(path: PathLike) -> Iterator[str]:
+    if (suffix := suffix_of(path)) == ".xlsx":
+        return iter(sheet_lines(path))
+    return read_lines(path, _MAX_ARRAY_CHARACTERS if suffix == ".json" else MAX_LINE_CHARACTERS)
+
+
 class Opened:
     """A file whose first lines are read, so that they can tell its format and its schema.
 
@@ -32,12 +39,14 @@ class Opened:
     """
 
     def __init__(
-        self, path: PathLike, columns: Columns = NO_COLUMNS, is_live: bool = False
+        self, path: PathLike | InMemory, columns: Columns = NO_COLUMNS, is_live: bool = False
     ) -> None:
-        self.name, self.suffix, self.columns = name_of(path), suffix_of(path), columns
-        limit = _MAX_ARRAY_CHARACTERS if self.suffix == ".json" else MAX_LINE_CHARACTERS
-        self.rest = iter(sheet_lines(path)) if self.suffix == ".xlsx" else read_lines(path, limit)
-        if is_live:
+        self.columns = columns
+        if isinstance(path, InMemory):
+            self.name, self.suffix, self.rest = path.name, ".jsonl", iter(path.lines)
+        else:
+            self.name, self.suffix, self.rest = name_of(path), suffix_of(path), _lines_of(path)
+        if is_live and not isinstance(path, InMemory):
             parts = batches(Path(path), self.rest, LINES_THAT_DECIDE)
             self.head, self.rest = next(parts, []), chain.from_iterable(parts)
         else:

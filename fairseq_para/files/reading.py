@@ -8,6 +8,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
+from itertools import dropwhile
 from pathlib import Path
 from typing import Any, cast
 
@@ -97,6 +98,12 @@ def trimmed(text: str, place: str) -> str:
         if size > limit:
             raise InputError(f"{place}: {size:,} {unit}, and the limit is {limit:,}; split it")
     return text
+
+
+def kept_places(text: str) -> list[int]:
+    """Where `text` has each character of its `trimmed` form, and then the white space after it."""
+    kept = (n for n, x in enumerate(text) if x != BYTE_ORDER_MARK and text[n : n + 2] != "\r\n")
+    return [*dropwhile(lambda place: text[place].isspace(), kept)]
 
 
 def clean(text: str, place: str) -> str:

@@ -4,7 +4,7 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice, repeat
 from pathlib import Path
 from queue import Empty, Queue
 from threading import Thread
@@ -15,7 +15,8 @@ from fairseq_para.memory import release_freed_memory
 from fairseq_para.progress import counting
 
 Item = TypeVar("Item")
-_PATIENCE_SECONDS = 0.05  # A fast pipe fills a batch in less, and a person does not notice it.
+# The first lines tell a pipe's format. Later ones gather while the batch before is worked on.
+_FIRST_PATIENCE_SECONDS, _PATIENCE_SECONDS = 0.05, 0.001
 
 
 def count_lines(path: Path, read: Callable[[Path], Iterable[object]]) -> int | None:
@@ -45,8 +46,8 @@ def batches(path: Path, items: Iterator[Item], size: int) -> Iterator[list[Item]
         return
     arrived: Queue[Item | Exception] = Queue(size)
     Thread(target=_forward, args=(items, arrived), daemon=True).start()
-    while True:
-        batch, deadline = [arrived.get()], time.monotonic() + _PATIENCE_SECONDS
+    for patience in chain([_FIRST_PATIENCE_SECONDS], repeat(_PATIENCE_SECONDS)):
+        batch, deadline = [arrived.get()], time.monotonic() + patience
         with suppress(Empty):
             while len(batch) < size and not isinstance(batch[-1], Exception):
                 batch.append(arrived.get(timeout=max(0, deadline - time.monotonic())))

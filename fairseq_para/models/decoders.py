@@ -84,14 +84,10 @@ class Decoder(FairseqIncrementalDecoder):
         self.set_incremental_state(incremental_state, "state", decoded.state)
         attention = decoded.attention_scores.detach().softmax(-1)
         extra: Extras = {"attn": attention, "copy_ids": encoder_out.copy_ids}
-        if isinstance(self.network, SpanDecoder):
-            if incremental_state is None:
-                extra["tagging_loss"] = self.network.tagging_loss(prev_output_tokens, encoder_out)
-            if not self.training:
-                steps = attention.size(1)
-                extra["disagreement"] = self.network.disagreement(
-                    prev_output_tokens, encoder_out, steps
-                )
+        if isinstance(self.network, SpanDecoder) and incremental_state is None:
+            extra["tagging_loss"] = self.network.tagging_loss(prev_output_tokens, encoder_out)
+        if decoded.disagreement is not None:
+            extra["disagreement"] = decoded.disagreement
         return decoded.scores, extra
 
     def reorder_incremental_state(
@@ -101,11 +97,16 @@ class Decoder(FairseqIncrementalDecoder):
         if state is not None:
             self.set_incremental_state(incremental_state, "state", state.reorder(order))
 
+    # fairseq's would look through all of the modules, at each step.
+    reorder_incremental_state_scripting = reorder_incremental_state
+
     def get_normalized_probs(
         self, net_output: NetOutput, log_probs: bool, sample: object = None
     ) -> Tensor:
         scores, extra = net_output
-        words = word_log_probs(torch.log_softmax(scores, dim=-1), extra["copy_ids"])
+        words = torch.log_softmax(scores, dim=-1)
+        if not isinstance(self.network, SpanDecoder):  # Each of its actions has an id of its own.
+            words = word_log_probs(words, extra["copy_ids"])
         if "disagreement" in extra:
             words = words + extra["disagreement"]
         return words if log_probs else words.exp()

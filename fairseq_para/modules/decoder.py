@@ -10,7 +10,7 @@ from fairseq_para.modules.attention import Attended, LuongAttention
 from fairseq_para.modules.copying import CopyNet
 from fairseq_para.modules.embedding import word_embedding
 from fairseq_para.modules.encoder import Encoding
-from fairseq_para.modules.layers import Dropout, Linear
+from fairseq_para.modules.layers import LSTM, Dropout, Linear
 
 COPY_MECHANISMS = ("span", "copynet", "attention", "none")
 
@@ -50,6 +50,7 @@ class Decoded(NamedTuple):
     scores: Tensor  # (batch, steps, actions) in fp32: see `copying`
     attention_scores: Tensor  # (batch, steps, source)
     state: DecoderState
+    disagreement: Tensor | None = None  # Like the scores: see `SpanDecoder`.
 
 
 class CopyDecoder(nn.Module):
@@ -58,7 +59,7 @@ class CopyDecoder(nn.Module):
         self.shape, self.pad, self.unk = shape, pad, unk
         self.embedding = word_embedding(words, shape.embed_size, pad)
         self.bridge = Linear(shape.source_size, shape.layers * shape.hidden_size)
-        self.lstm = nn.LSTM(
+        self.lstm = LSTM(
             shape.embed_size + (shape.output_size if shape.input_feeding else 0),
             shape.hidden_size,
             shape.layers,
@@ -115,7 +116,7 @@ class CopyDecoder(nn.Module):
         self, inputs: Tensor, source: Encoding, state: DecoderState
     ) -> tuple[Attended, DecoderState]:
         """All steps at once: one LSTM call and two batched products."""
-        queries, (hidden, cell) = self.lstm(inputs, (state.hidden, state.cell))
+        queries, hidden, cell = self.lstm.step(inputs, state.hidden, state.cell)
         output, scores = self.attention(queries, source.states, source.padding)
         output = self.dropout_out(output)
         return Attended(output, scores), DecoderState(hidden, cell, output[None, :, -1], state.keys)

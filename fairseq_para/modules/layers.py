@@ -1,4 +1,4 @@
-"""torch's linear layer and dropout, made faster on a CPU. On a GPU they are unchanged."""
+"""torch's linear layer, LSTM and dropout, made faster on a CPU. On a GPU they are unchanged."""
 
 import torch
 from torch import Tensor, nn
@@ -67,11 +67,25 @@ def speed_up_linear_layers(network: nn.Module) -> None:
             part.__class__ = Linear
 
 
+class LSTM(nn.LSTM):
+    """For one step of a search, oneDNN takes longer to lay the weights out than to use them."""
+
+    def step(self, inputs: Tensor, hidden: Tensor, cell: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """(batch, steps, input) and two of (layers, batch, hidden) -> outputs, and those two."""
+        if self.training or inputs.size(1) > 1 or self.num_layers > 1 or not inputs.is_cpu:
+            outputs, (hidden, cell) = self(inputs, (hidden, cell))
+            return outputs, hidden, cell
+        hidden, cell = torch.lstm_cell(inputs[:, 0], (hidden[0], cell[0]), *self.all_weights[0])
+        return hidden[:, None], hidden[None], cell[None]
+
+
 class Dropout(nn.Dropout):
     """Drawing the mask is most of the cost, so each random 64-bit number serves four units."""
 
     def forward(self, inputs: Tensor) -> Tensor:
-        if not (self.training and self.p and inputs.is_cpu):
+        if not (self.training and self.p):
+            return inputs
+        if not inputs.is_cpu:
             return super().forward(inputs)
         dropped = min(round(self.p * _LEVELS), _LEVELS - 1)
         numbers = torch.empty((inputs.numel() + 3) // 4, dtype=torch.int64).random_(-(2**63), None)

@@ -1,5 +1,6 @@
 """The decoder that copies whole names, and knows where it is in the source and what it has used."""
 
+from itertools import accumulate
 from typing import NamedTuple
 
 import torch
@@ -9,7 +10,7 @@ from fairseq_para.modules.attention import LuongAttention
 from fairseq_para.modules.decoder import Decoded, DecoderShape, DecoderState
 from fairseq_para.modules.embedding import word_embedding
 from fairseq_para.modules.encoder import Encoding
-from fairseq_para.modules.layers import Dropout, Linear
+from fairseq_para.modules.layers import LSTM, Dropout, Linear
 from fairseq_para.modules.spans import PLACES, Pointers, Tagger, span_regrets
 
 # In nats, for one token. A tagger is sure of itself, and an output would write nonsense to suit it.
@@ -35,7 +36,7 @@ class SpanDecoder(nn.Module):
         self.embedding = word_embedding(words + 2, shape.embed_size, symbols.pad)
         self.bridge = Linear(shape.source_size, shape.layers * shape.hidden_size)
         self.reads = Linear(shape.source_size, 3 * shape.embed_size, bias=False)
-        self.lstm = nn.LSTM(
+        self.lstm = LSTM(
             2 * shape.embed_size,
             shape.hidden_size,
             shape.layers,
@@ -57,12 +58,14 @@ class SpanDecoder(nn.Module):
         """Scores what follows each of `ids` (batch, steps), or given a `state`, only the last."""
         steps, state = (1, state) if state else (ids.size(1), self._start(source))
         so_far = Pointers.of(ids, self.words)
-        covered = (so_far.spans(source.padding.size(1)).cumsum(1) > 0)[:, -steps:]
+        spans = so_far.spans(source.padding.size(1))
+        covered = spans.any(1, keepdim=True) if steps == 1 else spans.cumsum(1) > 0
         pointers, is_name = so_far.last(steps), _copyable(source)
         places = pointers.places(covered)
-        keys, reads = state.keys[0].split([self.keys.out_features, self.reads.out_features], -1)
+        edges = [*accumulate([self.keys.out_features, self.reads.out_features])]
+        keys, reads, regrets = state.keys[0].tensor_split(edges, -1)
         inputs = self._inputs(ids[:, -steps:], pointers, is_name[:, None] & ~covered, reads)
-        queries, (hidden, cell) = self.lstm(inputs, (state.hidden, state.cell))
+        queries, hidden, cell = self.lstm.step(inputs, state.hidden, state.cell)
         bias = self.attention_places(queries).gather(-1, places)
         output, attention = self.attention(queries, source.states, source.padding, bias)
         output = self.dropout_out(output)
@@ -70,7 +73,8 @@ class SpanDecoder(nn.Module):
         written = written.masked_fill(pointers.is_start[..., None], -torch.inf)
         pointed = self._pointer_scores(output, keys, pointers, places)
         scores = torch.cat([written, pointed.masked_fill(~is_name[:, None], -torch.inf)], dim=-1)
-        return Decoded(scores, attention, state._replace(hidden=hidden, cell=cell))
+        paid = None if self.training else self._disagreement(ids, so_far, covered, regrets.float())
+        return Decoded(scores, attention, state._replace(hidden=hidden, cell=cell), paid)
 
     def tagging_loss(self, ids: Tensor, source: Encoding) -> Tensor:
         """A sum over the source's tokens, given a whole output."""
@@ -78,13 +82,12 @@ class SpanDecoder(nn.Module):
         found = self.tagger(source.states).gather(-1, tags[..., None]).squeeze(-1)
         return -found.masked_fill(~_copyable(source), 0).sum()
 
-    def disagreement(self, ids: Tensor, source: Encoding, steps: int) -> Tensor:
-        """What the tagger adds to the scores of the last `steps`, at most 0. A name pays for its
+    def _disagreement(
+        self, ids: Tensor, pointers: Pointers, covered: Tensor, regrets: Tensor
+    ) -> Tensor:
+        """What the tagger adds to the scores of the last steps, at most 0. A name pays for its
         tokens when it ends, and the end of the output for those that were not copied."""
-        pointers, tags = Pointers.of(ids, self.words), self.tagger(source.states)
-        regrets = (tags - tags.amax(-1, keepdim=True)).clamp(min=-_MAX_REGRET)
-        regrets = regrets * _copyable(source)[..., None]
-        covered = (pointers.spans(tags.size(1)).cumsum(1) > 0)[:, -steps:]
+        steps = covered.size(1)
         first_tags, pointers = self.tagger.first_tags(ids, pointers), pointers.last(steps)
         names = span_regrets(regrets, first_tags[:, -steps:], pointers.start)
         written = names.new_zeros(len(ids), steps, self.words)
@@ -93,8 +96,12 @@ class SpanDecoder(nn.Module):
 
     def _start(self, source: Encoding) -> DecoderState:
         cell = torch.stack(self.bridge(source.summary).chunk(self.shape.layers, dim=-1))
-        keys = torch.cat([self.keys(source.states).tanh(), self.reads(source.states)], dim=-1)
-        return DecoderState(cell.tanh(), cell, cell[:1, :, :0], keys[None])
+        keys = [self.keys(source.states).tanh(), self.reads(source.states)]
+        if not self.training:
+            tags = self.tagger(source.states)
+            regrets = (tags - tags.amax(-1, keepdim=True)).clamp(min=-_MAX_REGRET)
+            keys.append((regrets * _copyable(source)[..., None]).to(cell.dtype))
+        return DecoderState(cell.tanh(), cell, cell[:1, :, :0], torch.cat(keys, dim=-1)[None])
 
     def _inputs(self, ids: Tensor, pointers: Pointers, unused: Tensor, reads: Tensor) -> Tensor:
         def at(states: Tensor, positions: Tensor) -> Tensor:

@@ -45,7 +45,8 @@ class Pointers(NamedTuple):
         return 2 * torch.bucketize(distances, bounds, right=True) + covered
 
     def last(self, steps: int) -> "Pointers":
-        return Pointers._make(part[:, -steps:] for part in self)
+        is_all = steps == self.cursor.size(1)
+        return self if is_all else Pointers._make(part[:, -steps:] for part in self)
 
 
 def latest(values: Tensor, mask: Tensor, default: int) -> Tensor:

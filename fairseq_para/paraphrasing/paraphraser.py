@@ -1,6 +1,7 @@
 """What `fairseq_para.load` returns for a writer of paraphrases."""
 
 from collections.abc import Iterable, Sequence
+from typing import NoReturn
 
 from fairseq_para.datasets.splits import SEED
 from fairseq_para.entailment.pairs import Pair
@@ -65,8 +66,10 @@ class Paraphraser:
         """Each line's `best` candidates, with the confirmed ones first."""
         return self._ranked(lines, relation, SearchSettings(samples, seed=seed), best)
 
-    def predict(self, *args: object, **options: object) -> list[str]:
+    def predict(self, *args: object, **options: object) -> NoReturn:
         raise InputError("this model is a paraphraser; use paraphrase, with a relation")
+
+    parse = predict
 
     def _ranked(
         self, lines: Iterable[str], relation: str | Sequence[str], search: SearchSettings, best: int

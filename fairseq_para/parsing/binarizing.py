@@ -21,6 +21,7 @@ from fairseq_para.training.model_folder import ModelFolder
 from fairseq_para.training.trainer import LANGUAGES, preprocess_command
 
 MAX_VOCABULARY = 50_000  # Bounds the embeddings. Rarer words are read by spelling, and copied.
+_TAGGED = ("source", "paraphrase", "group")
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,7 @@ class Binarizer:
         if (groups := folder.text / "train.group").exists():
             shutil.copy(groups, folder.data_bin)
         if values := [[slot, x] for slot, texts in self.data.values.items() for x in texts]:
-            write_lines(folder.data_bin / "train.values", write_table([VALUE_FIELDS, *values]))
+            write_lines(folder.values, write_table([VALUE_FIELDS, *values]))
 
     def _replace_test(self) -> None:
         """In a folder apart, since fairseq-preprocess would write the dictionaries again."""
@@ -129,8 +130,12 @@ class Binarizer:
 
 def _with_domain(row: Row) -> Row:
     """Groups get it too, since each domain's file may number its groups from one."""
-    fields = ("source", "paraphrase", "group")
-    return row._replace(**{field: tagged(getattr(row, field), row.domain) for field in fields})
+    return row._replace(**{field: tagged(getattr(row, field), row.domain) for field in _TAGGED})
+
+
+def without_domain(row: Row) -> Row:
+    prefix = tagged(" ", row.domain).removesuffix(" ")
+    return row._replace(**{field: getattr(row, field).removeprefix(prefix) for field in _TAGGED})
 
 
 def _one_side(suffix: str, prefix: Path, folder: Path) -> Flags:

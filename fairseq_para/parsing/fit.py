@@ -1,16 +1,15 @@
 """From a user's files to a scored model folder. Run again, it does only what is left."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
-import fairseq_para
 from fairseq_para.datasets.corpus import table_lines
-from fairseq_para.datasets.rows import Row
-from fairseq_para.decoding.limits import DECODING_BATCH
+from fairseq_para.evaluation.diagnosis import Diagnosis
 from fairseq_para.evaluation.report import Additions, Report
 from fairseq_para.evaluation.scores import Outputs, Scores, source_words
+from fairseq_para.evaluation.suspects import suspects
 from fairseq_para.files.lines import to_line
 from fairseq_para.files.versions import digest
 from fairseq_para.files.writing import write_json, write_lines
@@ -19,21 +18,17 @@ from fairseq_para.parsing.binarizing import Binarizer
 from fairseq_para.parsing.earlier_formats import aux_as_begun, data_as_begun
 from fairseq_para.parsing.fit_data import FitData
 from fairseq_para.parsing.settings import ParserSettings
+from fairseq_para.parsing.start import Start
 from fairseq_para.parsing.statistics import RowStatistics
-from fairseq_para.progress import counting, note
+from fairseq_para.progress import note
 from fairseq_para.registered import MULTITASK
 from fairseq_para.training.logs import logged_curves
 from fairseq_para.training.model_folder import ModelFolder
-from fairseq_para.training.trainer import Trainer, Validation
+from fairseq_para.training.trainer import Trainer
 
-_ROWS_AT_ONCE = 4 * DECODING_BATCH  # Enough to batch by length, and progress still moves.
-
-
-@dataclass(frozen=True)
-class FitResult:
-    validation: Validation
-    outputs: Outputs  # For the test rows, or for the validation rows if there are none.
-    scores: Scores
+if TYPE_CHECKING:
+    from fairseq_para.parsing.finishing import Finished
+    from fairseq_para.parsing.predictor import Fitted
 
 
 class Augmenter(Protocol):
@@ -46,9 +41,16 @@ class Augmenter(Protocol):
 
 class Fit:
     def __init__(
-        self, data: FitData, out: Path, settings: ParserSettings, augmenter: Augmenter | None = None
+        self,
+        data: FitData,
+        out: Path,
+        settings: ParserSettings,
+        augmenter: Augmenter | None = None,
+        start: Start | None = None,
     ) -> None:
-        self.folder = folder = ModelFolder(out)
+        self.folder, self.start = (folder := ModelFolder(out)), start
+        if start:
+            data, settings = start.joined(data), start.settings(settings)
         self.augmenter, self.additions = augmenter, Additions()
         self.data = data = data_as_begun(data, folder)
         aux = settings.aux or aux_as_begun(folder) or settings.default_aux()
@@ -61,7 +63,7 @@ class Fit:
             self.notes += row_notes.unwritable_targets(self.statistics, data.splits["valid"])
         self.is_tested = "test" in data.splits
 
-    def run(self) -> FitResult:
+    def run(self) -> "Fitted":
         folder = self.folder
         for text in self.notes:
             note(text)
@@ -70,13 +72,30 @@ class Fit:
                 self._add(self.augmenter(self.data, folder.augmenting))
             binarizer = Binarizer(self.data, folder)
             binarizer.run()
-            trainer = Trainer(MULTITASK, folder.data_bin, folder, folder.train_flags())
+            trainer = self._trainer()
             trainer.train_once()
-            outputs = self._decode(self.data.splits["test" if self.is_tested else "valid"])
-            scores = outputs.scores(self.data.splits["train"])
-            result = FitResult(trainer.validation(), outputs, scores)
-            self._store(result, self._commands(binarizer, trainer))
-        return result
+            folder.record.update(validation=trainer.validation()._asdict())
+            return self._finish(self._commands(binarizer, trainer))
+
+    def _trainer(self) -> Trainer:
+        folder, flags, others = self.folder, self.folder.train_flags(), tuple[Path, ...]()
+        if self.start:
+            flags = flags.overridden({"--inherit-from": self.start.folder.best_checkpoint})
+            others = (self.start.folder.path,)
+        return Trainer(MULTITASK, folder.data_bin, folder, flags, others)
+
+    def _finish(self, commands: Sequence[str]) -> "Fitted":
+        # These import fairseq, which a run that is refused must not wait for.
+        from fairseq_para.parsing.finishing import Finished
+        from fairseq_para.parsing.predictor import Fitted
+
+        splits, device = self.data.splits, "cpu" if self.settings.user.on_cpu else None
+        model = Finished(self.folder, device, splits["train"], splits["valid"])
+        rows = splits["test" if self.is_tested else "valid"]
+        outputs = Outputs([beam.output for beam in model.beams(rows, self._split_name())], rows)
+        scores = outputs.scores(splits["train"])
+        self._store(model, outputs, scores, commands)
+        return Fitted(model.searcher, model.confidence, scores)
 
     def _add(self, additions: Additions) -> None:
         note(additions.summary)
@@ -104,21 +123,9 @@ class Fit:
             made_from["values"] = digest([self.data.values])
         if self.augmenter:
             made_from["augment"] = self.augmenter.made_from()
+        if self.start:
+            made_from["start"] = digest([self.start.run])
         return made_from
-
-    def _decode(self, rows: Sequence[Row]) -> Outputs:
-        note(f"decoding {len(rows):,} {self._split_name()} rows")
-        device = "cpu" if self.settings.user.on_cpu else None
-        model, outputs = fairseq_para.load(self.folder.path, device=device), dict[int, str]()
-        with counting(len(rows), "row") as advance:
-            for domain in dict.fromkeys(row.domain for row in rows):
-                numbers = [n for n, row in enumerate(rows) if row.domain == domain]
-                for start in range(0, len(numbers), _ROWS_AT_ONCE):
-                    chunk = numbers[start : start + _ROWS_AT_ONCE]
-                    found = model.predict([rows[n].source for n in chunk], domain=domain)
-                    outputs.update(zip(chunk, found, strict=True))
-                    advance(len(chunk))
-        return Outputs([outputs[n] for n in range(len(rows))], rows)
 
     def _commands(self, binarizer: Binarizer, trainer: Trainer) -> list[str]:
         commands = [*binarizer.commands(), trainer.command()]
@@ -126,14 +133,15 @@ class Fit:
             commands.append(trainer.generate_command(split))
         return [*map(str, commands)]
 
-    def _store(self, result: FitResult, commands: Sequence[str]) -> None:
-        folder = self.folder
-        folder.record.update(validation=result.validation._asdict())
+    def _store(
+        self, model: "Finished", outputs: Outputs, scores: Scores, commands: Sequence[str]
+    ) -> None:
+        folder, reader, train = self.folder, model.searcher.reader, self.data.splits["train"]
         if self.is_tested:
             folder.metrics.unlink(missing_ok=True)  # Its presence says that all three agree.
-            write_lines(folder.test_rows, table_lines(result.outputs.rows))
-            write_lines(folder.test_outputs, map(to_line, result.outputs.outputs))
-            write_json(folder.metrics, result.scores)
+            write_lines(folder.test_rows, table_lines(outputs.rows))
+            write_lines(folder.test_outputs, map(to_line, outputs.outputs))
+            write_json(folder.metrics, scores)
         elif folder.metrics.exists() and folder.report.exists():
             note(f"kept {folder.report}, which is on test rows; scores on the validation rows:")
             return
@@ -141,11 +149,14 @@ class Fit:
             name=folder.path.resolve().name,
             notes=self.notes,
             split=self._split_name(),
-            outputs=result.outputs,
-            scores=result.scores,
-            known_words=source_words(self.data.splits["train"]),
+            outputs=outputs,
+            scores=scores,
+            known_words=source_words(train),
             curves=logged_curves(folder.train_log),
             commands=commands,
+            confidences=[*map(model.confidence_in, model.beams(outputs.rows, self._split_name()))],
+            diagnosis=None if self.statistics.is_free_text else Diagnosis(outputs, reader),
+            suspects=[] if self.statistics.is_free_text else suspects(train, reader),
             additions=self.additions,
         )
         write_lines(folder.report, [report.html()])

@@ -3,32 +3,35 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from pathlib import Path
+from typing import Generic, TypeVar
 
 from fairseq_para.datasets.corpus import read_corpus
 from fairseq_para.datasets.rows import Corpus, Row
 from fairseq_para.datasets.splits import SEED, VALID_SHARE, split_naive, split_realistic
 from fairseq_para.datasets.values import read_values
 from fairseq_para.errors import InputError, quoted
+from fairseq_para.files.objects import Given
 from fairseq_para.files.schema import Columns
 from fairseq_para.files.versions import digest
 from fairseq_para.parsing import row_notes
 from fairseq_para.parsing.outliers import LengthLimits
 from fairseq_para.text.tokens import normal_words
 
+File = TypeVar("File", bound=Given)
 MAX_VALID_ROWS = 2000  # Each validation decodes them all.
 
 _MIN_ROWS_TO_HOLD_OUT = 20  # A tenth of fewer would be one row.
+_NONE_HELD_OUT = "too few rows to hold any out, so validation uses the training rows"
 
 
 @dataclass(frozen=True)
-class FitFiles:
-    train: Path
-    valid: Path | None = None
-    test: Path | None = None
+class FitFiles(Generic[File]):
+    train: File
+    valid: File | None = None
+    test: File | None = None
     domains: bool = False
     columns: Columns = field(default_factory=dict)
-    values: Path | None = None
+    values: File | None = None
 
     def read(self) -> "FitData":
         paths = {"train": self.train, "valid": self.valid, "test": self.test}
@@ -50,12 +53,14 @@ class FitData:
     splits: Mapping[str, list[Row]]
     notes: list[str]
     values: Mapping[str, list[str]] = field(default_factory=dict)
+    how_held_out: str = ""  # One of the notes, unless validation rows were given.
 
     @classmethod
     def of(
         cls, corpora: Mapping[str, Corpus], notes: list[str], keeps_outliers: bool = False
     ) -> "FitData":
         splits, notes, limits = {}, [*notes], LengthLimits.of(corpora["train"].rows)
+        how = ""
         for split, corpus in corpora.items():
             notes += row_notes.ambiguous_sources(corpus)
             if split != "test" and not keeps_outliers:
@@ -67,7 +72,11 @@ class FitData:
                 notes.append(how)
         if "test" in corpora:
             notes += row_notes.leaks(splits["train"], corpora["test"])
-        return cls(corpora, splits, notes)
+        return cls(corpora, splits, notes, how_held_out=how)
+
+    @property
+    def has_held_out(self) -> bool:
+        return bool(self.how_held_out) and self.how_held_out != _NONE_HELD_OUT
 
     def domains(self) -> list[str]:
         return sorted({row.domain for row in self.corpora["train"].rows} - {""})
@@ -100,7 +109,9 @@ def _hold_out_originals(corpus: Corpus) -> tuple[list[Row], list[Row], str]:
     kept, held, how = _hold_out([old for old, *_ in families])
     if len(families) == len(corpus.rows):
         return kept, held, how
-    unseen = {(row.source, row.domain) for row in (held if held is not kept else ())}
+    if held is kept:
+        return [*kept, *(x for _, *made in families for x in made)], held, how
+    unseen = {(row.source, row.domain) for row in held}
     new = [x for old, *made in families if (old.source, old.domain) not in unseen for x in made]
     # Other rows were filled with their values.
     their_words = _copied_words(held) - _copied_words(kept)
@@ -115,7 +126,7 @@ def _copied_words(rows: list[Row]) -> set[str]:
 
 def _hold_out(rows: list[Row]) -> tuple[list[Row], list[Row], str]:
     if len(rows) < _MIN_ROWS_TO_HOLD_OUT:
-        return rows, rows, "too few rows to hold any out, so validation uses the training rows"
+        return rows, rows, _NONE_HELD_OUT
     # One seed for all fits, so that runs with different --seed share their validation rows.
     share = min(VALID_SHARE, MAX_VALID_ROWS / len(rows))
     if any(row.template for row in rows):

@@ -11,12 +11,12 @@ from fairseq_para.decoding.limits import BEAM, DECODING_BATCH
 from fairseq_para.evaluation.comparison_report import Maps
 from fairseq_para.evaluation.cosines import Sentence
 from fairseq_para.models.para_lstm import ParaLSTM
-from fairseq_para.parsing.predictor import Predictor
+from fairseq_para.parsing.searcher import Searcher
 from fairseq_para.text.interface import Tokens
 from fairseq_para.text.literals import shown
 
 
-class Inspector(Predictor):
+class Inspector(Searcher):
     def can_inspect(self) -> bool:
         return isinstance(self._model, ParaLSTM)
 
@@ -33,7 +33,8 @@ class Inspector(Predictor):
     def maps(self, text: str, domain: str) -> tuple[str, Maps]:
         """The output for `text`, with a step for each token that the model wrote."""
         source = self._source(text, domain, "the example")
-        (output,) = self._search([source], BEAM)
+        (beam,) = self._search([source], BEAM)
+        output = beam[0].tokens if beam else []
         batch = self._batch([source], [output])
         scores, extra = self._model(**batch["net_input"])
         *pieces, _ = self._indexer.expand(batch["target"][0].tolist(), source)

@@ -1,56 +1,122 @@
-"""What `fairseq_para.load` returns for a model of `fit`."""
+"""What `fairseq_para.load` and `fairseq_para.fit` return for a model of `fit`."""
 
-from argparse import Namespace
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
+from typing import TypedDict
 
-from fairseq_para.decoding.generator import TokenGenerator
-from fairseq_para.decoding.limits import BEAM, max_output_tokens
+from fairseq_para.decoding.limits import BEAM
 from fairseq_para.errors import InputError
-from fairseq_para.files.reading import MAX_WORDS, trimmed
-from fairseq_para.text.codec import TOKENS_A_WORD, domain_of, tagged
-from fairseq_para.text.interface import Source
+from fairseq_para.evaluation.scores import Scores
+from fairseq_para.files.reading import kept_places, note_once, trimmed
+from fairseq_para.parsing.confidence import Beam, Confidence
+from fairseq_para.parsing.searcher import Searcher
+from fairseq_para.text.readings import Copy
 from fairseq_para.training.stored_model import StoredModel
 
-MAX_TOKENS = TOKENS_A_WORD * MAX_WORDS
+_DIGITS = 4
+_NOT_CALIBRATED = (
+    "warning: this model's confidence is not calibrated, and is no guide to what is out of scope; "
+    "that takes a finished fit with validation rows"
+)
+
+
+class Alternative(TypedDict):
+    output: str
+    confidence: float
+    values: list[dict[str, str | int]]
+
+
+class Answer(Alternative, total=False):
+    input: str
+    alternatives: list[Alternative]
 
 
 class Predictor:
-    def __init__(self, stored: StoredModel, device: str | None = None) -> None:
-        self._indexer, self._model = stored.build(device)
-        self._codec = self._indexer.codec
-        self._max_tokens = max_output_tokens(stored.lexicon.longest_target)
+    """One may be called from several threads."""
+
+    def __init__(self, searcher: Searcher, confidence: Confidence | None) -> None:
+        self._searcher, self._confidence = searcher, confidence
+
+    @classmethod
+    def of(cls, stored: StoredModel, device: str | None = None) -> "Predictor":
+        return cls(Searcher(stored, device), Confidence.of(stored.calibration))
 
     def paraphrase(self, *args: object, **options: object) -> list[str]:
         raise InputError("this model was not trained to paraphrase; use predict")
 
-    def predict(self, lines: Iterable[str], *, beam: int = BEAM, domain: str = "") -> list[str]:
-        """One output for each line, in order. An empty line gives an empty output."""
-        if isinstance(lines, str):
-            raise TypeError("predict takes a list of lines; write predict([line])")
+    def predict(
+        self, lines: Iterable[str], *, beam: int = BEAM, domain: str = "", min_confidence: float = 0
+    ) -> list[str]:
+        """One output for each line, in order. It is empty for an empty line, and where the
+        confidence is below `min_confidence`."""
+        if min_confidence:
+            answers = self.parse(lines, beam=beam, domain=domain, min_confidence=min_confidence)
+            return [answer["output"] for answer in answers]
+        return [found.output for found in self._beams(_listed(lines), beam, domain)]
+
+    def parse(
+        self,
+        lines: Iterable[str],
+        *,
+        beam: int = BEAM,
+        domain: str = "",
+        min_confidence: float = 0,
+        nbest: int = 1,
+    ) -> list[Answer]:
+        """For each line, a dict of its `input`, its `output`, a `confidence` from 0 to 1, and the
+        `values` that were copied. With `nbest`, the next best are its `alternatives`."""
+        if not 0 <= min_confidence <= 1:
+            raise InputError(f"min_confidence must be from 0 to 1, not {min_confidence}")
+        if nbest < 1:
+            raise InputError(f"nbest must be at least 1, not {nbest}")
+        if beam < BEAM:
+            raise InputError(f"a confidence needs a beam of at least {BEAM}, and not {beam}")
+        if not (self._confidence and self._confidence.bigrams):
+            note_once(_NOT_CALIBRATED)
+        beams = self._beams(given := _listed(lines), max(beam, nbest), domain)
+        return [
+            self._answer(*pair, min_confidence, nbest) for pair in zip(given, beams, strict=True)
+        ]
+
+    def _beams(self, lines: list[str], beam: int, domain: str) -> list[Beam]:
         if beam < 1:
             raise InputError(f"the beam must be at least 1, not {beam}")
-        self._check_domain(domain)
-        sources = [self._source(line, domain, f"line {n}") for n, line in enumerate(lines, 1)]
-        return [*map(self._codec.decode, sources, self._search(sources, beam))]
+        texts = [trimmed(line, f"line {number}") for number, line in enumerate(lines, 1)]
+        return self._searcher.beams(texts, beam, domain)
 
-    def _check_domain(self, domain: str) -> None:
-        domains = getattr(self._codec, "domains", ())
-        if domain and not domains:
-            raise InputError("this model has no domains; leave out the domain")
-        if domains and {domain, domain_of(domain)}.isdisjoint(domains):
-            raise InputError(f"choose this model's --domain from {', '.join(domains)}")
+    def _answer(self, line: str, beam: Beam, least: float, nbest: int) -> Answer:
+        reader = self._searcher.reader
+        rated = (self._confidence or Confidence())(beam, reader)
 
-    def _source(self, line: object, domain: str, place: str) -> Source:
+        def shown(output: str, chance: float) -> Alternative:
+            output = output if (chance := round(chance, _DIGITS)) >= least else ""
+            values = reader(beam.source, output).values if output else []
+            return {"output": output, "confidence": chance, "values": _placed(values, line)}
+
+        best, *others = (shown(*pair) for pair in rated[:nbest])
+        answer: Answer = {"input": line, **best}
+        if nbest > 1:
+            answer["alternatives"] = [other for other in others if other["output"]]
+        return answer
+
+
+class Fitted(Predictor):
+    def __init__(self, searcher: Searcher, confidence: Confidence, scores: Scores) -> None:
+        super().__init__(searcher, confidence)
+        self.scores = scores
+
+
+def _listed(lines: Iterable[str]) -> list[str]:
+    if isinstance(lines, str):
+        raise TypeError("predict and parse take a list of lines; write predict([line])")
+    for number, line in enumerate(listed := [*lines], 1):
         if not isinstance(line, str):
-            raise InputError(f"{place} is a {type(line).__name__}, not a string; give '' for none")
-        source = self._codec.encode_source(tagged(trimmed(line, place), domain))
-        if len(source) > MAX_TOKENS:
-            raise InputError(
-                f"{place}: {len(source):,} tokens, and the limit is {MAX_TOKENS:,}; split it"
-            )
-        return source
+            kind = type(line).__name__
+            raise InputError(f"line {number} is a {kind}, not a string; give '' for none")
+    return listed
 
-    def _search(self, sources: Sequence[Source], beam: int) -> list[list[str]]:
-        flags = Namespace(beam=beam, max_len_b=self._max_tokens)
-        beams = TokenGenerator([self._model], self._indexer, flags).decode_all(sources)
-        return [found[0].tokens if found else [] for found in beams]
+
+def _placed(values: list[Copy], line: str) -> list[dict[str, str | int]]:
+    """With offsets into the line as it was given."""
+    places = kept_places(line)
+    spans = ((x.slot, places[x.start], places[x.end - 1] + 1) for x in values)
+    return [{"slot": slot, "text": line[a:b], "start": a, "end": b} for slot, a, b in spans]

@@ -22,7 +22,7 @@ def lines_in_words(lines: Sequence[int]) -> str:
 def ambiguous_sources(corpus: Corpus) -> Iterator[str]:
     targets: dict[tuple[str, str], dict[str, int]] = defaultdict(dict)
     for row, line in zip(corpus.rows, corpus.lines, strict=True):
-        targets[_input(row)].setdefault(row.target, line)
+        targets[as_read(row)].setdefault(row.target, line)
     clashes = []
     for first_lines in targets.values():
         (target, line), *others = first_lines.items()
@@ -37,9 +37,9 @@ def ambiguous_sources(corpus: Corpus) -> Iterator[str]:
 
 
 def leaks(train: list[Row], test: Corpus) -> Iterator[str]:
-    trained = set(map(_input, train))
+    trained = set(map(as_read, train))
     numbered = [*zip(test.rows, test.lines, strict=True)]
-    if seen := [line for row, line in numbered if _input(row) in trained]:
+    if seen := [line for row, line in numbered if as_read(row) in trained]:
         yield (
             f"{test.name}: {len(seen):,} of {len(test.rows):,} test sources are also in training "
             f"({lines_in_words(seen)})"
@@ -63,5 +63,5 @@ def unwritable_targets(train: RowStatistics, valid: Sequence[Row]) -> Iterator[s
         )
 
 
-def _input(row: Row) -> tuple[str, str]:
+def as_read(row: Row) -> tuple[str, str]:
     return row.domain, " ".join(_AS_A_PARSER_READS(row.source))

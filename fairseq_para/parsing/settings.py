@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from fairseq_para.errors import InputError
+from fairseq_para.errors import InputError, refuse_unless_among
 from fairseq_para.parsing.statistics import RowStatistics
-from fairseq_para.text.subwords import SUBWORD_COUNT
+from fairseq_para.text.subwords import KINDS, SUBWORD_COUNT
 from fairseq_para.training.flags import Flags, TrainFlags
 from fairseq_para.training.lstm_size import LstmSize
 from fairseq_para.training.schedule import Epochs, Schedule
@@ -46,11 +46,16 @@ class ParserSettings:
     subword_count: int = SUBWORD_COUNT
     encoder: str | None = None  # A Hugging Face model to fine-tune.
     domains: bool = False
+    goes_on: bool = False  # From another model's weights.
     encoder_learning_rate: float = 1e-4
     spelling_buckets: int = 8192
     label_smoothing: float = 0.1
     name_swapping: float = 0.5
     pretraining_epochs: int = 5  # For an encoder other than the LSTM.
+
+    def __post_init__(self) -> None:
+        refuse_unless_among("aux", self.aux, AUX_WEIGHTS)
+        refuse_unless_among("subwords", self.subwords, KINDS)
 
     def weights(self) -> LossWeights:
         return LossWeights(*AUX_WEIGHTS[self.aux or self.default_aux()])
@@ -63,8 +68,11 @@ class ParserSettings:
         user, count = self.user, len(rows.lengths)
         size = LstmSize.for_rows(count, fine_tunes=bool(self.encoder))
         epochs = Epochs.of(rows.lengths, size.batching, user)
-        pretraining = 0 if user.encoder_type in (None, "lstm") else self.pretraining_epochs
-        schedule = Schedule.sized(epochs, count, rows.wordings, user, pretraining, size.effort)
+        if self.goes_on:
+            schedule = Schedule.going_on(epochs, count, rows.wordings, user, size.effort)
+        else:
+            pretraining = 0 if user.encoder_type in (None, "lstm") else self.pretraining_epochs
+            schedule = Schedule.sized(epochs, count, rows.wordings, user, pretraining, size.effort)
         losses = {
             **self.weights().flags(),
             "--label-smoothing": self.label_smoothing,

@@ -63,7 +63,7 @@ class SweepResult(NamedTuple):
 
 @dataclass
 class Sweep:
-    files: FitFiles
+    files: FitFiles[Path]
     out: Path
     settings: ParserSettings
     jobs: int

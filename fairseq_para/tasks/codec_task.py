@@ -5,7 +5,7 @@ import math
 from argparse import Namespace
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Optional
 
 import torch
@@ -29,9 +29,11 @@ from fairseq_para.data.splits import Split
 from fairseq_para.data.triples import Training, TripleDataset
 from fairseq_para.decoding import validation
 from fairseq_para.decoding.generator import TokenGenerator
-from fairseq_para.decoding.printing import Printed, printed
+from fairseq_para.decoding.printing import PrintedBeam, printed
 from fairseq_para.errors import InputError
 from fairseq_para.files.reading import MAX_WORDS
+from fairseq_para.models.growing import inherit_weights
+from fairseq_para.models.presets import PRESETS
 from fairseq_para.models.vectors import starting_vectors
 from fairseq_para.patches.checkpoints import read_checkpoint
 from fairseq_para.tasks.restoring import resumes, starting_checkpoint, stop_if_finished, take_shape
@@ -180,6 +182,8 @@ class CodecTask(FairseqTask):
         return ModelTask(self.indexer, self._pretrained).build_model(cfg, from_checkpoint)
 
     def _build_new_model(self, args: Namespace) -> BaseFairseqModel:
+        if checkpoint := getattr(self.cfg, "inherit_from", None):
+            return self._build_heir(args, checkpoint)
         self._lexicon = self._lexicon or self._learn_lexicon(args)
         vectors = starting_vectors(
             args,
@@ -190,6 +194,18 @@ class CodecTask(FairseqTask):
         if vectors:
             vectors.copy_into(model.encoder.embedding)
         self._pretrained = getattr(model, "pretrained_files", None)
+        return model
+
+    def _build_heir(self, args: Namespace, checkpoint: str) -> BaseFairseqModel:
+        stored = read_checkpoint(checkpoint)
+        state, shape = stored.get("task_state", {}), stored["cfg"].model
+        older = Lexicon.from_state(state, checkpoint).indexer()
+        if task_of(state) != self.name or not {shape.arch, args.arch} <= PRESETS.keys():
+            raise InputError(f"only a para_lstm of this task can go on from {checkpoint}")
+        take_shape(args, shape, checkpoint)
+        self._lexicon, self._pretrained = self._learn_lexicon(args), state.get("pretrained")
+        model = ModelTask(self.indexer, self._pretrained).build_model(args)
+        inherit_weights(model, self.indexer, stored["model"], older)
         return model
 
     def build_criterion(self, cfg: Namespace) -> FairseqCriterion:
@@ -248,7 +264,7 @@ class CodecTask(FairseqTask):
         sample: Sample,
         prefix_tokens: Tensor | None = None,
         constraints: Tensor | None = None,
-    ) -> list[list[Printed]]:
+    ) -> list[PrintedBeam]:
         dictionary, references = self.target_dictionary, _references(sample)
         sources = [*map(self._source, sample["net_input"]["src_tokens"])]
         targets = map(self.lexicon.codec.encode_target, sources, map(dictionary.text, references))
@@ -257,8 +273,9 @@ class CodecTask(FairseqTask):
             # fairseq-generate scores against this tensor, which must count words and not bytes.
             ids = [dictionary.passing_ids(dictionary.read(row)) for row in references]
             sample["target"] = data_utils.collate_tokens(ids, dictionary.pad())
+        show = partial(printed, generator=generator, dictionary=dictionary)
         return [
-            [printed(hypothesis, source, generator, dictionary) for hypothesis in beam]
+            PrintedBeam(beam, partial(show, source=source))
             for beam, source in zip(beams, sources, strict=True)
         ]
 

@@ -67,6 +67,9 @@ class ParaphraseMultitaskConfig(CodecConfig):
     subwords: SubwordKinds = flag("none", "split tokens into pieces, for free text")
     subword_count: int = flag(SUBWORD_COUNT, "at most about this many pieces")
     domains: bool = flag(False, "each source begins with its domain, a colon and a space")
+    inherit_from: Optional[str] = flag(
+        None, "learn new vocabularies, and take this checkpoint's weights for all that it knows"
+    )
     eval_bleu: bool = flag(False, "report BLEU beside exact match in validation")
     eval_bleu_remove_bpe: Optional[str] = flag(
         None, "remove BPE before validation BLEU", argparse_const="@@ "

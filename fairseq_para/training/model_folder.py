@@ -22,6 +22,7 @@ class ModelFolder:
         self.augmenting = path / "augmenting"
         self.test_rows = self.text / "test.tsv"
         self.data_bin = path / "data-bin"
+        self.values = self.data_bin / "train.values"
         self.logs = path / "logs"
         self.train_log = self.logs / "train.log"
         self.preprocess_log = self.logs / "preprocess.log"

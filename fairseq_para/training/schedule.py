@@ -15,6 +15,7 @@ _UPDATES_PER_ROOT_ROW = 50
 _EPOCH_RANGE = (10, 300)
 # However few its wordings are, a model needs this long to learn to copy.
 _LEAST_UPDATES, _LEAST_EPOCHS = 750, 3
+_SHARE_TO_GO_ON = 0.16  # Of a new model's passes.
 _PRETRAINING_PARTS = 3  # A run that was made short keeps most of its updates for the targets.
 
 
@@ -94,6 +95,15 @@ class Schedule:
         if user.max_epoch:
             interval = 1  # fairseq validates after its last update, but not after its last epoch.
         return cls(updates, user.validate_interval or interval, pretraining_updates=pretraining)
+
+    @classmethod
+    def going_on(
+        cls, epochs: Epochs, rows: int, wordings: int, user: TrainFlags, effort: float
+    ) -> "Schedule":
+        """For a model that has learned most of the rows. Only its end is worth validating."""
+        passes = math.ceil(_SHARE_TO_GO_ON * _passes(rows, wordings, epochs.updates_each, effort))
+        interval = 1 if user.max_epoch else _NEVER
+        return cls(epochs.limited(epochs.updates(passes), user), user.validate_interval or interval)
 
     def decay_flags(self) -> Flags:
         return {

@@ -20,6 +20,8 @@ from fairseq_para.text.subwords import Subwords
 from fairseq_para.text.words import WordCodec
 from fairseq_para.training.model_folder import ModelFolder
 
+CALIBRATION = "para_calibration"  # The entry of a checkpoint that `fit` adds at its end.
+
 
 class StoredModel:
     def __init__(self, path: str | os.PathLike[str]) -> None:
@@ -39,6 +41,7 @@ class StoredModel:
             note(f"warning: training in {path} has not finished; this is its best model so far")
         self._state = read_checkpoint(self.checkpoint)
         self.task_state = self._state.get("task_state", {})
+        self.calibration = self._state.get(CALIBRATION)
         self.lexicon = self._with_stages_of(folder, Lexicon.from_state(self.task_state, path))
         self.is_paraphraser = task_of(self.task_state) == PARAPHRASING
 

@@ -1,8 +1,10 @@
 """fairseq's commands for a model folder. Training is resumed if need be, and never repeated."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from fairseq_para.decoding.limits import DECODING_BATCH
 from fairseq_para.errors import InputError
@@ -94,16 +96,24 @@ def preprocess_command(task: str, flags: Flags, *folders: Path) -> Command:
     return Command("preprocess", as_arguments({**plugin_flags(task), **flags}), folders)
 
 
-def keep_weights_only(folder: ModelFolder) -> None:
-    """Drops what only a resumed run needs: with a pretrained generator, four fifths of the size."""
-    if not folder.last_checkpoint.exists():
-        return
+@contextmanager
+def rewritten_best(folder: ModelFolder) -> Iterator[dict[str, Any]]:
+    """Yields the best checkpoint to be changed. It loses its optimiser's state, which is most of
+    its size, unless it is the only one that a run could go on from."""
     import torch  # Takes seconds.
 
     mend_checkpoint_loading()
     state = torch.load(folder.best_checkpoint, "cpu", weights_only=True)
-    state.pop("last_optimizer_state", None)
-    state["task_state"]["tuning"].pop("anchor", None)
+    if folder.last_checkpoint.exists():
+        state.pop("last_optimizer_state", None)
+    yield state
     with whole_or_not_at_all(folder.best_checkpoint) as partial:
         torch.save(state, partial)
-    folder.last_checkpoint.unlink()
+
+
+def keep_weights_only(folder: ModelFolder) -> None:
+    """Drops what only a resumed run needs: with a pretrained generator, four fifths of the size."""
+    if folder.last_checkpoint.exists():
+        with rewritten_best(folder) as state:
+            state["task_state"]["tuning"].pop("anchor", None)
+        folder.last_checkpoint.unlink()

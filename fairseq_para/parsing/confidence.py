@@ -1,0 +1,126 @@
+"""The chance that an answer is right.
+
+    confidence = σ(w · [1, log-probability a step, log-odds against the rest, z]) · in scope
+    in scope   = σ(2 · (z + 2.5))
+
+z is the wording's familiarity, in standard deviations from the validation rows' mean. The weights
+are fitted on those rows. None of them is out of scope, so the second factor is fixed.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit, logsumexp
+
+from fairseq_para.evaluation.matching import matches
+from fairseq_para.parsing.familiarity import Familiarity, count_bigrams
+from fairseq_para.text.normalising import Pairs
+from fairseq_para.text.readings import PairReader
+from fairseq_para.text.stored import Stored
+
+# A few validation rows cannot show the weights, so the fit is drawn towards these.
+_USUAL_WEIGHTS, _THEIR_DEVIATIONS = (-0.3, 2.7, 0.43, 0.3), (1.0, 1.0, 0.15, 0.3)
+_MAX_LOG_ODDS = 9.0
+_SCOPE_SLOPE, _SCOPE_EDGE = 2.0, -2.5
+_LEAST_SPREAD = 0.8  # Nats. Where validation only repeats wordings, a new one is still in scope.
+
+
+class Candidate(NamedTuple):
+    output: str
+    log_prob: float
+    steps: int
+
+
+class Beam(NamedTuple):
+    source: str
+    candidates: list[Candidate]  # The best first.
+
+    @property
+    def output(self) -> str:
+        return self.candidates[0].output if self.candidates else ""
+
+    def distinct(self) -> list[Candidate]:
+        """Outputs that match, as JSON does in any order, are one with all their probability."""
+        merged: list[Candidate] = []
+        for found in self.candidates:
+            same = next((n for n, x in enumerate(merged) if matches(found.output, x.output)), None)
+            if same is None:
+                merged.append(found)
+            else:
+                both = float(np.logaddexp(merged[same].log_prob, found.log_prob))
+                merged[same] = merged[same]._replace(log_prob=both)
+        return merged
+
+
+@dataclass(frozen=True)
+class Confidence:
+    """Plain data, for a checkpoint. With the defaults it knows nothing of the training rows."""
+
+    weights: Sequence[float] = _USUAL_WEIGHTS
+    bigrams: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
+    mean: float = 0.0
+    spread: float = 1.0
+
+    @classmethod
+    def of(cls, stored: Stored | None) -> "Confidence | None":
+        return cls(**stored) if stored else None
+
+    @classmethod
+    def fit(
+        cls, reader: PairReader, train: Pairs, judged: Sequence[tuple[Beam, bool]]
+    ) -> "Confidence":
+        """`judged` has beams for rows that were not trained on, and whether each is right."""
+        from scipy.optimize import minimize
+
+        if not judged:
+            return cls()
+        beams, correct = zip(*judged, strict=True)
+        found = cls(bigrams=count_bigrams(reader(*pair).wording for pair in train))
+        wordings = [reader(beam.source, beam.output).wording for beam in beams]
+        scores = [*map(found._familiarity, wordings)]
+        spread = max(_LEAST_SPREAD, float(np.std(scores)))
+        found = replace(found, mean=float(np.mean(scores)), spread=spread)
+        features = np.array([*map(found._features, beams, wordings)])
+
+        def loss(weights: np.ndarray) -> float:
+            chances = _chances(features, weights).clip(1e-6, 1 - 1e-6)
+            away = (weights - _USUAL_WEIGHTS) / _THEIR_DEVIATIONS
+            return away @ away / 2 - np.log(np.where(correct, chances, 1 - chances)).sum()
+
+        return replace(found, weights=minimize(loss, _USUAL_WEIGHTS).x.tolist())
+
+    def __call__(self, beam: Beam, reader: PairReader) -> list[tuple[str, float]]:
+        """Each distinct output with its confidence, the best first.
+
+        The others' are in proportion to the model's probabilities, and no more than is left.
+        """
+        if not beam.candidates:
+            return [("", 0.0)]
+        best, *others = beam.distinct()
+        features = self._features(beam, reader(beam.source, beam.output).wording)
+        first = float(_chances(np.array(features), np.array(self.weights)))
+        found, left = [(best.output, first)], 1 - first
+        for other in sorted(others, key=lambda x: -x.log_prob):
+            share = min(left, first * math.exp(min(0, other.log_prob - best.log_prob)))
+            found.append((other.output, share))
+            left -= share
+        return found
+
+    def _features(self, beam: Beam, wording: Sequence[str]) -> list[float]:
+        best, *others = beam.distinct()
+        odds = best.log_prob - logsumexp([x.log_prob for x in others]) if others else math.inf
+        usualness = (self._familiarity(wording) - self.mean) / self.spread if self.bigrams else 0
+        per_step = beam.candidates[0].log_prob / best.steps
+        return [1, per_step, min(odds, _MAX_LOG_ODDS), usualness]
+
+    @cached_property
+    def _familiarity(self) -> Familiarity:
+        return Familiarity(self.bigrams)
+
+
+def _chances(features: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    return expit(features @ weights) * expit(_SCOPE_SLOPE * (features[..., -1] - _SCOPE_EDGE))

@@ -1,0 +1,55 @@
+"""The last step of a fit, which makes the best checkpoint the one file that users ship."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+
+from fairseq_para.datasets.rows import Row
+from fairseq_para.decoding.limits import BEAM, DECODING_BATCH
+from fairseq_para.evaluation.matching import matches
+from fairseq_para.parsing.confidence import Beam, Confidence
+from fairseq_para.parsing.searcher import Searcher
+from fairseq_para.progress import counting, note
+from fairseq_para.text.codec import fitted_rows
+from fairseq_para.text.stored import as_plain_data
+from fairseq_para.training.model_folder import ModelFolder
+from fairseq_para.training.stored_model import CALIBRATION, StoredModel
+from fairseq_para.training.trainer import rewritten_best
+
+_ROWS_AT_ONCE = 4 * DECODING_BATCH  # Enough to batch by length, and progress still moves.
+
+
+class Finished:
+    def __init__(
+        self, folder: ModelFolder, device: str | None, train: Sequence[Row], valid: Sequence[Row]
+    ) -> None:
+        stored = StoredModel(folder.path)
+        self.searcher, self._searched = Searcher(stored, device), dict[Row, Beam]()
+        self.confidence = Confidence.of(stored.calibration) or self._calibrate(folder, train, valid)
+
+    def beams(self, rows: Sequence[Row], split: str) -> list[Beam]:
+        if new := [row for row in rows if row not in self._searched]:
+            note(f"decoding {len(new):,} {split} rows")
+        with counting(len(new), "row") as advance:
+            for domain in dict.fromkeys(row.domain for row in new):
+                its = [row for row in new if row.domain == domain]
+                for start in range(0, len(its), _ROWS_AT_ONCE):
+                    chunk = its[start : start + _ROWS_AT_ONCE]
+                    found = self.searcher.beams([row.source for row in chunk], BEAM, domain)
+                    self._searched.update(zip(chunk, found, strict=True))
+                    advance(len(chunk))
+        return [self._searched[row] for row in rows]
+
+    def confidence_in(self, beam: Beam) -> float:
+        return self.confidence(beam, self.searcher.reader)[0][1]
+
+    def _calibrate(
+        self, folder: ModelFolder, train: Sequence[Row], valid: Sequence[Row]
+    ) -> Confidence:
+        held = [] if {*valid} <= {*train} else valid
+        searched = zip(held, self.beams(held, "validation"), strict=True)
+        judged = [(x, matches(x.output, row.target)) for row, x in searched if x.candidates]
+        pairs = [(train[row].source, train[row].target) for row in fitted_rows(len(train))]
+        confidence = Confidence.fit(self.searcher.reader, pairs, judged)
+        with rewritten_best(folder) as state:
+            state[CALIBRATION] = as_plain_data(asdict(confidence))
+        return confidence

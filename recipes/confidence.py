@@ -1,0 +1,57 @@
+"""How well a parser's confidence tells right from wrong, and what is in scope from what is not.
+
+Usage: confidence.py MODEL TEST OUT_OF_SCOPE
+
+OUT_OF_SCOPE has one request a line. The calibration error is on TEST, in ten bins of equal width.
+"""
+
+import sys
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.stats import mannwhitneyu
+
+import fairseq_para
+from fairseq_para.cli.main import exit_status
+from fairseq_para.datasets.corpus import read_corpus
+from fairseq_para.errors import InputError
+from fairseq_para.evaluation.matching import matches
+from fairseq_para.evaluation.tables import markdown
+from fairseq_para.files.reading import read_texts
+
+BINS, THRESHOLDS = 10, (0, 0.1, 0.5, 0.8)
+
+
+def auroc(higher: Sequence[float], lower: Sequence[float]) -> float:
+    return mannwhitneyu(higher, lower).statistic / (len(higher) * len(lower))
+
+
+def calibration_error(confidences: np.ndarray, correct: np.ndarray) -> float:
+    bins = np.minimum(confidences * BINS, BINS - 1).astype(int)
+    return np.abs(np.bincount(bins, confidences - correct)).sum() / len(bins)
+
+
+def main() -> None:
+    if len(sys.argv) != 4:
+        raise InputError("usage: confidence.py MODEL TEST OUT_OF_SCOPE")
+    model, rows = fairseq_para.load(sys.argv[1]), read_corpus(sys.argv[2]).rows
+    answers, strays = model.parse(row.source for row in rows), model.parse(read_texts(sys.argv[3]))
+    right = np.array([matches(x["output"], y.target) for x, y in zip(answers, rows, strict=True)])
+    inside, outside = (np.array([x["confidence"] for x in found]) for found in (answers, strays))
+    figures = {
+        "AUROC, right against wrong": auroc(inside[right], inside[~right]),
+        "AUROC, in scope against out": auroc(inside, outside),
+        "Expected calibration error": calibration_error(inside, right),
+    }
+    print(markdown([[*figures], [f"{value:.3f}" for value in figures.values()]]), end="\n\n")
+    table = [
+        ["`--min-confidence`", "Answered, %", "Right among those, %", "Out of scope answered, %"]
+    ]
+    for least in THRESHOLDS:
+        shares = inside >= least, right[inside >= least], outside >= least
+        table.append([f"{least:g}", *(100 * x.mean() if len(x) else "" for x in shares)])
+    print(markdown(table))
+
+
+if __name__ == "__main__":
+    sys.exit(exit_status(main))

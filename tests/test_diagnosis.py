@@ -1,0 +1,90 @@
+"""The parts of a fit's report that say what to work on."""
+
+import json
+
+import pytest
+
+from fairseq_para.datasets.rows import Row
+from fairseq_para.evaluation import advice
+from fairseq_para.evaluation.diagnosis import Diagnosis
+from fairseq_para.evaluation.scores import Outputs
+from fairseq_para.evaluation.suspects import suspects
+from fairseq_para.text.readings import PairReader
+
+
+def meaning(intent, **slots):
+    return json.dumps({"intent": intent, **slots})
+
+
+def reader_of(rows):
+    return PairReader.fit([row[:2] for row in rows])
+
+
+FLY = meaning("<fly>", start="New York", end="Rome")
+TRIPS = [Row("go from New York until Rome", FLY)] * 5 + [Row("hello", meaning("greet"))]
+OUTPUTS = [
+    meaning("<fly>", end="Rome", start="New York"),
+    meaning("<fly>", start="York", end="Rome"),
+    meaning("<fly>", start="Rome", end="New York"),
+    meaning("<fly>", start="New York"),
+    meaning("greet"),
+    meaning("greet", end="hello"),
+]
+
+
+@pytest.fixture(scope="module")
+def diagnosis():
+    return Diagnosis(Outputs(OUTPUTS, TRIPS), reader_of(TRIPS))
+
+
+def test_intents_and_slots_are_counted(diagnosis):
+    assert diagnosis.kinds() == [("<fly>", 5, 4, 4), ("greet", 1, 1, 1)]
+    end, start = diagnosis.slots()
+    assert (end, start) == (("end", 5, 4, 2), ("start", 5, 4, 2))
+    assert end.precision_recall_f1() == pytest.approx((50, 40, 400 / 9))
+
+
+def test_each_mistake_is_named_with_its_rows(diagnosis):
+    assert diagnosis.confusions() == {
+        "start begins or ends in the wrong place": [1],
+        "start taken for end": [2],
+        "end taken for start": [2],
+        "end missed": [3],
+        "<fly> taken for greet": [4],
+        "end added": [5],
+    }
+    html = advice.confusions(diagnosis, str) + advice.kinds(diagnosis)
+    assert html.count("&lt;fly&gt;") == 2 and "<fly>" not in html
+
+
+def test_a_target_with_no_intent_goes_by_its_form():
+    rows = [Row(f"who wrote {x}", f"author(title='{x}')") for x in ("Dune", "Emma", "Kim")]
+    found = Diagnosis(Outputs([row.target for row in rows], rows), reader_of(rows))
+    assert found.kinds() == [("author(title='…')", 3, 0, 3)]
+
+
+def test_a_threshold_has_its_share_answered_and_their_exact_match():
+    html = advice.coverage([0.2, 0.95, 0.6, 0.55], [False, True, True, False])
+    assert "<td>0.5</td><td>75.0</td><td>66.7</td>" in html
+    assert "<td>0.9</td><td>25.0</td><td>100.0</td>" in html
+
+
+def test_only_rows_that_the_others_contradict_are_suspected():
+    asking = ["now", "please", "loudly", "again", "today", "softly", "here"]
+    rows = [
+        Row(f"{verb} {name} {word}", meaning(intent, **{slot: name}))
+        for verb, intent, slot, name in (
+            ("put on some", "listen", "genre", "jazz"),
+            ("what is the sky like in", "forecast", "city", "Oslo"),
+            ("ring up my friend", "phone", "person", "Bo"),
+        )
+        for word in asking
+    ]
+    assert not suspects(rows, reader_of(rows))
+    wrong_intent = Row("put on some funk", meaning("forecast", genre="funk"))
+    wrong_slot = Row("put on some jazz later", meaning("listen", city="jazz"))
+    found = dict(suspects([*rows, wrong_slot, wrong_intent], reader_of(rows)))
+    assert found == {
+        wrong_intent: "the 5 wordings most like it are all listen",
+        wrong_slot: "'jazz' is city here, and genre 7 times",
+    }
