@@ -88,3 +88,12 @@ def test_only_rows_that_the_others_contradict_are_suspected():
         wrong_intent: "the 5 wordings most like it are all listen",
         wrong_slot: "'jazz' is city here, and genre 7 times",
     }
+
+
+def test_a_word_that_stays_while_the_names_change_is_a_value_only_in_quotes():
+    names = ["jazz", "funk", "soul", "rock", "folk", "my mix"]
+    quoted = [Row(f"open my {x} list", meaning("show", owner="my", name=x)) for x in names]
+    found = reader_of(quoted)(*quoted[-1][:2])
+    assert found.values == [("owner", "my", 5, 7), ("name", "my mix", 8, 14)]
+    bare = [Row(f"count all {x}", f"count({x})") for x in names]
+    assert reader_of(bare)(*bare[0][:2]).values == [("count", "jazz", 10, 14)]

@@ -218,8 +218,8 @@ def test_outputs_that_differ_only_in_the_order_of_keys_are_no_rivals():
     beam = Beam(
         "x", [Candidate(x, math.log(p), 1) for x, p in zip(texts, (0.4, 0.2, 0.2), strict=True)]
     )
-    in_scope = 1 / (1 + math.exp(-5))
-    best, other = Confidence(weights=(0, 0, 1, 0))(beam, PairReader.fit([("x", texts[0])]))
+    in_scope = 1 / (1 + math.exp(-6))
+    best, other = Confidence(weights=(0, 0, 1, 0, 0))(beam, PairReader.fit([("x", texts[0])]))
     assert best == (texts[0], pytest.approx(0.75 * in_scope))
     assert other == (texts[1], pytest.approx(0.25 * in_scope))
 

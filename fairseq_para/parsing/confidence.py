@@ -1,10 +1,11 @@
 """The chance that an answer is right.
 
-    confidence = σ(w · [1, log-probability a step, log-odds against the rest, z]) · in scope
-    in scope   = σ(2 · (z + 2.5))
+    confidence = σ(w · [1, log-probability a step, log-odds over the rest, u, z]) · in scope
+    in scope   = σ(2 · (z + 3))
 
-z is the wording's familiarity, in standard deviations from the validation rows' mean. The weights
-are fitted on those rows. None of them is out of scope, so the second factor is fixed.
+u counts the source's unseen words. z is the wording's familiarity, in standard deviations from the
+validation rows' mean. The weights are fitted on those rows. None of them is out of scope, so the
+second factor is fixed.
 """
 
 import math
@@ -21,11 +22,12 @@ from fairseq_para.parsing.familiarity import Familiarity, count_bigrams
 from fairseq_para.text.normalising import Pairs
 from fairseq_para.text.readings import PairReader
 from fairseq_para.text.stored import Stored
+from fairseq_para.text.tokens import normal_words
 
 # A few validation rows cannot show the weights, so the fit is drawn towards these.
-_USUAL_WEIGHTS, _THEIR_DEVIATIONS = (-0.3, 2.7, 0.43, 0.3), (1.0, 1.0, 0.15, 0.3)
-_MAX_LOG_ODDS = 9.0
-_SCOPE_SLOPE, _SCOPE_EDGE = 2.0, -2.5
+_USUAL_WEIGHTS, _THEIR_DEVIATIONS = (0.1, 2.25, 0.45, -0.3, 0.2), (0.7, 0.5, 0.1, 0.1, 0.15)
+_MAX_LOG_ODDS, _MAX_UNSEEN = 9.0, 6
+_SCOPE_SLOPE, _SCOPE_EDGE = 2.0, -3.0
 _LEAST_SPREAD = 0.8  # Nats. Where validation only repeats wordings, a new one is still in scope.
 
 
@@ -62,6 +64,7 @@ class Confidence:
 
     weights: Sequence[float] = _USUAL_WEIGHTS
     bigrams: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
+    words: Sequence[str] = ()  # Those in values too.
     mean: float = 0.0
     spread: float = 1.0
 
@@ -79,7 +82,8 @@ class Confidence:
         if not judged:
             return cls()
         beams, correct = zip(*judged, strict=True)
-        found = cls(bigrams=count_bigrams(reader(*pair).wording for pair in train))
+        words = sorted({word for source, _ in train for word in normal_words(source)})
+        found = cls(bigrams=count_bigrams(reader(*pair).wording for pair in train), words=words)
         wordings = [reader(beam.source, beam.output).wording for beam in beams]
         scores = [*map(found._familiarity, wordings)]
         spread = max(_LEAST_SPREAD, float(np.std(scores)))
@@ -115,7 +119,12 @@ class Confidence:
         odds = best.log_prob - logsumexp([x.log_prob for x in others]) if others else math.inf
         usualness = (self._familiarity(wording) - self.mean) / self.spread if self.bigrams else 0
         per_step = beam.candidates[0].log_prob / best.steps
-        return [1, per_step, min(odds, _MAX_LOG_ODDS), usualness]
+        unseen = sum(x not in self._known for x in normal_words(beam.source)) if self.words else 0
+        return [1, per_step, min(odds, _MAX_LOG_ODDS), min(unseen, _MAX_UNSEEN), usualness]
+
+    @cached_property
+    def _known(self) -> frozenset[str]:
+        return frozenset(self.words)
 
     @cached_property
     def _familiarity(self) -> Familiarity:

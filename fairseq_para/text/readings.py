@@ -1,13 +1,22 @@
 """What a source and its target say, apart from their values, and where those values are."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from fairseq_para.text.codec import TextCodec
 from fairseq_para.text.interface import Codec, Source
-from fairseq_para.text.literals import Literal
-from fairseq_para.text.names import Frame, Masked, locate, mask, name_spans, word_roles
+from fairseq_para.text.literals import Literal, shown
+from fairseq_para.text.names import (
+    Frame,
+    Masked,
+    Span,
+    locate,
+    longest_matches,
+    mask,
+    name_spans,
+    word_roles,
+)
 from fairseq_para.text.normalising import Pairs
 from fairseq_para.text.slots import label_of, slots_of_values
 
@@ -48,7 +57,7 @@ class PairReader:
 
     def __call__(self, source_text: str, target_text: str) -> Reading:
         source, target = self._encoded(source_text, target_text)
-        names = [] if self.codec.is_free_text else [*name_spans(source, target, self.keywords)]
+        names = [] if self.codec.is_free_text else [*self._names(source, target)]
         places = locate(source, [target[start:end] for start, end in names])
         frame: list[str | int] = [*target]
         for number, (start, end) in reversed([*enumerate(names)]):
@@ -65,6 +74,15 @@ class PairReader:
         """Here a name that the target has twice is one name."""
         source, target = self._encoded(source_text, target_text)
         return source, mask(source, target, self.keywords)
+
+    def _names(self, source: Source, target: list[str]) -> Iterator[Span]:
+        """A keyword that is a source's too, as "count" in `count(X)`, is a value only in quotes."""
+        for start, end in longest_matches(source, target):
+            if start and shown(target[start - 1]) in self.codec.notation.quoting.quotes:
+                yield start, end
+            else:
+                inside = name_spans(source, target[start:end], self.keywords)
+                yield from ((start + first, start + past) for first, past in inside)
 
     def _form(self, source: Source, frame: Frame) -> str:
         return self.codec.decode(source, [x if isinstance(x, str) else _BLANK for x in frame])
