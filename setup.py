@@ -43,7 +43,7 @@ setup(
         "rapidfuzz>=3",
         "regex",
         "sacrebleu>=2.3",
-        "scipy",
+        "scipy>=1.12",
         "sentencepiece",
         "subword-nmt",
         "text2num>=3",

@@ -105,18 +105,20 @@ def fit(
 
     user = TrainFlags.from_user([*map(str, _listed(flags, "flags"))])
     tuned = findable(os.fspath(encoder)) if encoder else None
-    settings = ParserSettings(aux, seed, user, subwords, subword_count, tuned)
-    augmenter = InFit.of(augment, url, augment_budget, augment_cache, user.on_cpu)
+    settings = ParserSettings(aux, seed, user, subwords, subword_count, tuned, domains)
     earlier = Start.of(Path(start), Path(out)) if start else None
+    settings = earlier.settings(settings) if earlier else settings
+    augmenter = InFit.of(augment, url, augment_budget, augment_cache, settings.user.on_cpu)
     files = FitFiles(
         given_rows(rows, "rows", REQUIRED_FIELDS),
         None if valid is None else given_rows(valid, "valid", REQUIRED_FIELDS),
         None if test is None else given_rows(test, "test", REQUIRED_FIELDS),
-        domains or bool(earlier and earlier.has_domains),
+        settings.domains,
         _columns(fields),
         None if values is None else _given_values(values),
     )
-    return Fit(files.read(), Path(out), settings, augmenter, earlier).run()
+    data = files.read(earlier.domains if earlier else ())
+    return Fit(data, Path(out), settings, augmenter, earlier).run()
 
 
 def augment(

@@ -266,3 +266,25 @@ def test_the_words_between_a_trees_slots_are_not_swapped():
 def test_a_listed_value_has_the_tokens_that_it_has_in_a_source():
     codec = TextCodec.fit([(f"play x{n}", f'{{"band": "x{n}"}}') for n in range(9)])
     assert [*codec.encode_name("10,000 Maniacs")] == codec.encode_source("play 10,000 Maniacs")[1:]
+
+
+def copied_words(pairs, row):
+    codec = TextCodec.fit(pairs)
+    source = codec.encode_source(pairs[row][0])
+    return [token for token in codec.encode_target(source, pairs[row][1]) if token.isalpha()]
+
+
+def test_an_intent_is_not_copied_from_a_source_that_has_its_word():
+    wordings = ["cancel {}", "please cancel {}", "cancel {} now", "drop {}"]
+    names = ["tea", "milk", "soup", "cake"]
+    pairs = [
+        (wording.format(name), f'{{"intent": "cancel", "item": "{name}"}}')
+        for wording, name in zip(wordings, names, strict=True)
+    ]
+    assert copied_words(pairs, 0) == ["tea"]
+
+
+def test_a_first_value_that_takes_new_names_is_copied_though_some_rows_write_it():
+    cities = ["Rome", "Rome", "Rome", "Oslo", "Lima"]
+    pairs = [(f"fly to {city}", f'{{"city": "{city}"}}') for city in cities]
+    assert copied_words([*pairs, ("fly home", '{"city": "Rome"}')], 3) == ["oslo"]

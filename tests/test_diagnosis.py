@@ -65,8 +65,8 @@ def test_a_target_with_no_intent_goes_by_its_form():
 
 def test_a_threshold_has_its_share_answered_and_their_exact_match():
     html = advice.coverage([0.2, 0.95, 0.6, 0.55], [False, True, True, False])
-    assert "<td>0.5</td><td>75.0</td><td>66.7</td>" in html
-    assert "<td>0.9</td><td>25.0</td><td>100.0</td>" in html
+    assert "<td>0.5</td><td>3</td><td>75.0</td><td>66.7</td>" in html
+    assert "<td>0.9</td><td>1</td><td>25.0</td><td>100.0</td>" in html
 
 
 def test_only_rows_that_the_others_contradict_are_suspected():
@@ -95,5 +95,7 @@ def test_a_word_that_stays_while_the_names_change_is_a_value_only_in_quotes():
     quoted = [Row(f"open my {x} list", meaning("show", owner="my", name=x)) for x in names]
     found = reader_of(quoted)(*quoted[-1][:2])
     assert found.values == [("owner", "my", 5, 7), ("name", "my mix", 8, 14)]
+    playing = [Row(f"play {x}", meaning("play", song=x)) for x in names]
+    assert reader_of(playing)(*playing[0][:2]).values == [("song", "jazz", 5, 9)]
     bare = [Row(f"count all {x}", f"count({x})") for x in names]
     assert reader_of(bare)(*bare[0][:2]).values == [("count", "jazz", 10, 14)]

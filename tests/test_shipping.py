@@ -1,5 +1,6 @@
 """A parser behind a product: confidence, Python's fit, going on from a model, and the guide."""
 
+import copy
 import json
 import math
 import random
@@ -22,9 +23,13 @@ from fairseq_para.datasets.corpus import read_corpus
 from fairseq_para.datasets.rows import REQUIRED_FIELDS, Row
 from fairseq_para.files.objects import given_rows
 from fairseq_para.files.reading import kept_places, trimmed
+from fairseq_para.parsing.binarizing import Binarizer
 from fairseq_para.parsing.confidence import Beam, Candidate, Confidence
 from fairseq_para.parsing.familiarity import Familiarity, count_bigrams
+from fairseq_para.parsing.fit_data import FitData, FitFiles
+from fairseq_para.parsing.start import Start
 from fairseq_para.text.readings import PairReader
+from fairseq_para.training.model_folder import ModelFolder
 
 WORDINGS = {
     ("author", "title"): ["who wrote {}", "name the writer of {}", "who is the author of {}"],
@@ -118,6 +123,13 @@ def test_predict_prints_objects_with_alternatives_and_keeps_to_a_threshold(guide
     assert "beam" in predict("--json", "--beam", 1).refusal()
 
 
+def test_more_alternatives_or_a_copy_of_the_model_change_no_answer(model):
+    lines = [STRAY, "who did Kim write", "name any books"]
+    wide = copy.deepcopy(model).parse(lines, nbest=12)
+    assert max(len(answer.pop("alternatives")) for answer in wide) > 4
+    assert wide == model.parse(lines)
+
+
 def test_only_the_last_checkpoint_has_the_optimiser_and_only_the_best_is_calibrated(guided):
     best, last = (guided[0] / f"model/checkpoint_{name}.pt" for name in ("best", "last"))
     assert "last_optimizer_state" in torch.load(last).keys() - torch.load(best).keys()
@@ -163,11 +175,34 @@ def test_a_correction_replaces_its_row_and_is_trained_on(guided, tmp_path):
     assert (tmp_path / "text/train.tgt").read_text().splitlines()[-1] == rows[0][1]
 
 
+def test_given_rows_replace_all_old_ones_with_their_source_and_those_made_from_them(tmp_path):
+    folder = ModelFolder(tmp_path)
+    old = [Row("a", "1", domain="x"), Row("a", "2", domain="x"), Row("b", "3", domain="y")]
+    made = Row("a again", "2", domain="x")
+    Binarizer(FitData({}, {"train": [*old, made], "valid": old[2:]}, []), folder)._write_text(
+        "train"
+    )
+    write(folder.text / "valid.src", ["y: b", "y: c"])
+    write(folder.text / "valid.tgt", ["3", "4"])
+    write(folder.text / "valid.domain", ["y", "y"])
+    folder.augmenting.mkdir()
+    write(
+        folder.augmented_rows,
+        ["source\ttarget\tdomain\taugmented_from", "a\t2\tx\t", "a again\t2\tx\ta"],
+    )
+    given, test = (given_rows([row._asdict()], "rows", ()) for row in (old[0], old[2]))
+    data = Start(folder, {}).joined(FitFiles(given, test=test, domains=True).read(["x", "y"]))
+    assert data.splits["train"] == [old[2], old[0]] and data.domains() == ["x", "y"]
+    assert data.splits["valid"] == [Row("c", "4", domain="y")]
+    assert "1 of 1 test sources are also in training" in data.notes[-2]
+
+
 def test_what_cannot_be_gone_on_from_is_refused(guided, tmp_path):
     old, rows = guided[0] / "model", write(tmp_path / "rows.tsv", ["a\tb"])
     fit = partial(inline, "fit", "--train", rows, "--out", tmp_path / "out", "--start")
     assert "finished fit" in fit(old / "checkpoint_best.pt").refusal()
     assert "--encoder" in fit(old, "--encoder", "another").refusal()
+    assert "--domains" in fit(old, "--domains").refusal()
     assert "name another" in fit(old, "--out", old).refusal()
     assert "earlier release" in fit(ROOT / "tests/stored/format-2").refusal()
     shutil.copytree(old, tmp_path / "bare", ignore=shutil.ignore_patterns("text"))

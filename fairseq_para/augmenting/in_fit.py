@@ -52,8 +52,8 @@ class InFit:
     def made_from(self) -> object:
         return [findable(self.models.model), self.budget]
 
-    def __call__(self, data: FitData, work: Path) -> Additions:
-        record, out = Record(work / "record.json"), work / "rows.tsv"
+    def __call__(self, data: FitData, out: Path) -> Additions:
+        record = Record((work := out.parent) / "record.json")
         made_from = [data.digest("train"), data.values, self.made_from()]
         if not record.is_done("begun", made_from):
             shutil.rmtree(work, ignore_errors=True)

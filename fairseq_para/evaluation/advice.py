@@ -43,10 +43,11 @@ def coverage(confidences: Sequence[float], correct: Sequence[bool]) -> str:
     order = np.argsort(-np.array(confidences), kind="stable")
     exact = 100 * np.array(correct)[order].cumsum() / np.arange(1, len(order) + 1)
     points = [(share, exact[max(0, len(order) * share // 100 - 1)]) for share in _SHARES]
-    table: list[Sequence[object]] = [["--min-confidence", "Answered, %", "Exact match, %"]]
+    table: list[Sequence[object]] = [["--min-confidence", "Rows", "Answered, %", "Exact match, %"]]
     for least in _THRESHOLDS:
         count = sum(confidence >= least for confidence in confidences)
-        table.append([f"{least:g}", 100 * count / len(order), exact[count - 1] if count else "-"])
+        right = exact[count - 1] if count else "-"
+        table.append([f"{least:g}", count, 100 * count / len(order), right])
     title = "Exact match against the share answered"
     chart = line_chart(title, "answered, the surest first, %", {"exact match": points})
     return f'<div class="tiles">{chart}{tables.html(table)}</div>'

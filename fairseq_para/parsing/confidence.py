@@ -17,6 +17,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit, logsumexp
 
+from fairseq_para.decoding.limits import BEAM
 from fairseq_para.evaluation.matching import matches
 from fairseq_para.parsing.familiarity import Familiarity, count_bigrams
 from fairseq_para.text.normalising import Pairs
@@ -28,6 +29,7 @@ from fairseq_para.text.tokens import normal_words
 _USUAL_WEIGHTS, _THEIR_DEVIATIONS = (0.1, 2.25, 0.45, -0.3, 0.2), (0.7, 0.5, 0.1, 0.1, 0.15)
 _MAX_LOG_ODDS, _MAX_UNSEEN = 9.0, 6
 _SCOPE_SLOPE, _SCOPE_EDGE = 2.0, -3.0
+_NO_KNOWN_WORD = -4.5  # A small corpus makes any short wording look fairly usual.
 _LEAST_SPREAD = 0.8  # Nats. Where validation only repeats wordings, a new one is still in scope.
 
 
@@ -97,14 +99,18 @@ class Confidence:
 
         return replace(found, weights=minimize(loss, _USUAL_WEIGHTS).x.tolist())
 
-    def __call__(self, beam: Beam, reader: PairReader) -> list[tuple[str, float]]:
-        """Each distinct output with its confidence, the best first.
+    def __call__(
+        self, beam: Beam, reader: PairReader, more: Sequence[Candidate] = ()
+    ) -> list[tuple[str, float]]:
+        """Each distinct output with its confidence, the best first. `more` do not sway that one's.
 
         The others' are in proportion to the model's probabilities, and no more than is left.
         """
         if not beam.candidates:
             return [("", 0.0)]
-        best, *others = beam.distinct()
+        seen = {found.output for found in beam.candidates}
+        every = [*beam.candidates, *(found for found in more if found.output not in seen)]
+        best, *others = Beam(beam.source, every).distinct()
         features = self._features(beam, reader(beam.source, beam.output).wording)
         first = float(_chances(np.array(features), np.array(self.weights)))
         found, left = [(best.output, first)], 1 - first
@@ -115,9 +121,11 @@ class Confidence:
         return found
 
     def _features(self, beam: Beam, wording: Sequence[str]) -> list[float]:
-        best, *others = beam.distinct()
+        best, *others = beam._replace(candidates=beam.candidates[:BEAM]).distinct()
         odds = best.log_prob - logsumexp([x.log_prob for x in others]) if others else math.inf
         usualness = (self._familiarity(wording) - self.mean) / self.spread if self.bigrams else 0
+        if self.bigrams and self.bigrams.keys().isdisjoint(wording):
+            usualness = min(usualness, _NO_KNOWN_WORD)
         per_step = beam.candidates[0].log_prob / best.steps
         unseen = sum(x not in self._known for x in normal_words(beam.source)) if self.words else 0
         return [1, per_step, min(odds, _MAX_LOG_ODDS), min(unseen, _MAX_UNSEEN), usualness]

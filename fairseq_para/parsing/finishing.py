@@ -7,6 +7,7 @@ from fairseq_para.datasets.rows import Row
 from fairseq_para.decoding.limits import BEAM, DECODING_BATCH
 from fairseq_para.evaluation.matching import matches
 from fairseq_para.parsing.confidence import Beam, Confidence
+from fairseq_para.parsing.row_notes import as_read
 from fairseq_para.parsing.searcher import Searcher
 from fairseq_para.progress import counting, note
 from fairseq_para.text.codec import fitted_rows
@@ -16,6 +17,7 @@ from fairseq_para.training.stored_model import CALIBRATION, StoredModel
 from fairseq_para.training.trainer import rewritten_best
 
 _ROWS_AT_ONCE = 4 * DECODING_BATCH  # Enough to batch by length, and progress still moves.
+_ROWS_TO_TRUST = 50
 
 
 class Finished:
@@ -45,7 +47,10 @@ class Finished:
     def _calibrate(
         self, folder: ModelFolder, train: Sequence[Row], valid: Sequence[Row]
     ) -> Confidence:
-        held = [] if {*valid} <= {*train} else valid
+        trained_on = {*map(as_read, train)}
+        held = [row for row in valid if as_read(row) not in trained_on]
+        if 0 < len(held) < _ROWS_TO_TRUST:
+            note(f"the confidence is calibrated on only {len(held)} rows, so it is a rough guide")
         searched = zip(held, self.beams(held, "validation"), strict=True)
         judged = [(x, matches(x.output, row.target)) for row, x in searched if x.candidates]
         pairs = [(train[row].source, train[row].target) for row in fitted_rows(len(train))]

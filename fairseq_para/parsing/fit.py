@@ -35,8 +35,8 @@ class Augmenter(Protocol):
     def made_from(self) -> object:
         """What its rows depend on, as JSON."""
 
-    def __call__(self, data: FitData, work: Path) -> Additions:
-        """New rows from the training rows alone. It keeps what it has done under `work`."""
+    def __call__(self, data: FitData, out: Path) -> Additions:
+        """New rows from the training rows alone. The folder of `out` is its own, to resume from."""
 
 
 class Fit:
@@ -50,7 +50,7 @@ class Fit:
     ) -> None:
         self.folder, self.start = (folder := ModelFolder(out)), start
         if start:
-            data, settings = start.joined(data), start.settings(settings)
+            data = start.joined(data)
         self.augmenter, self.additions = augmenter, Additions()
         self.data = data = data_as_begun(data, folder)
         aux = settings.aux or aux_as_begun(folder) or settings.default_aux()
@@ -69,7 +69,7 @@ class Fit:
             note(text)
         with folder.claim("fit", self._made_from(), self.settings.flags(self.statistics).words):
             if self.augmenter:
-                self._add(self.augmenter(self.data, folder.augmenting))
+                self._add(self.augmenter(self.data, folder.augmented_rows))
             binarizer = Binarizer(self.data, folder)
             binarizer.run()
             trainer = self._trainer()
@@ -143,7 +143,7 @@ class Fit:
             write_lines(folder.test_outputs, map(to_line, outputs.outputs))
             write_json(folder.metrics, scores)
         elif folder.metrics.exists() and folder.report.exists():
-            note(f"kept {folder.report}, which is on test rows; scores on the validation rows:")
+            note(f"kept {folder.report}, which is on test rows; the scores are on validation rows")
             return
         report = Report(
             name=folder.path.resolve().name,
@@ -160,7 +160,7 @@ class Fit:
             additions=self.additions,
         )
         write_lines(folder.report, [report.html()])
-        note(f"wrote {folder.report}; scores on the {self._split_name()} rows:")
+        note(f"wrote {folder.report}; the scores are on the {self._split_name()} rows")
 
     def _split_name(self) -> str:
         return "test" if self.is_tested else "validation"

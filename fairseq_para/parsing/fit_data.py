@@ -1,7 +1,7 @@
 """The rows of one fit: read, checked, and with validation rows held out if none were given."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Generic, TypeVar
 
@@ -33,12 +33,12 @@ class FitFiles(Generic[File]):
     columns: Columns = field(default_factory=dict)
     values: File | None = None
 
-    def read(self) -> "FitData":
+    def read(self, learned_domains: Collection[str] = ()) -> "FitData":
         paths = {"train": self.train, "valid": self.valid, "test": self.test}
         corpora = {split: read_corpus(path, self.columns) for split, path in paths.items() if path}
         notes = [corpus.summary() for corpus in corpora.values()]
         if self.domains:
-            _check_domains(corpora)
+            _check_domains(corpora, learned_domains)
         elif any(row.domain for corpus in corpora.values() for row in corpus.rows):
             corpora = {split: _without_domains(corpus) for split, corpus in corpora.items()}
             notes.append("the domain field is ignored; add --domains to tell the model each row's")
@@ -79,7 +79,8 @@ class FitData:
         return bool(self.how_held_out) and self.how_held_out != _NONE_HELD_OUT
 
     def domains(self) -> list[str]:
-        return sorted({row.domain for row in self.corpora["train"].rows} - {""})
+        rows = (*self.corpora["train"].rows, *self.splits["train"])
+        return sorted({row.domain for row in rows} - {""})
 
     def digest(self, *splits: str) -> str:
         rows = ([split, *row] for split in splits for row in self.splits.get(split, []))
@@ -90,8 +91,8 @@ def _without_domains(corpus: Corpus) -> Corpus:
     return replace(corpus, rows=[row._replace(domain="") for row in corpus.rows])
 
 
-def _check_domains(corpora: Mapping[str, Corpus]) -> None:
-    known = {row.domain for row in corpora["train"].rows} - {""}
+def _check_domains(corpora: Mapping[str, Corpus], learned: Collection[str]) -> None:
+    known = {*learned, *(row.domain for row in corpora["train"].rows)} - {""}
     for corpus in corpora.values():
         for row, line in zip(corpus.rows, corpus.lines, strict=True):
             if row.domain not in known:

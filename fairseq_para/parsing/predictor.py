@@ -72,10 +72,11 @@ class Predictor:
             raise InputError(f"a confidence needs a beam of at least {BEAM}, and not {beam}")
         if not (self._confidence and self._confidence.bigrams):
             note_once(_NOT_CALIBRATED)
-        beams = self._beams(given := _listed(lines), max(beam, nbest), domain)
-        return [
-            self._answer(*pair, min_confidence, nbest) for pair in zip(given, beams, strict=True)
-        ]
+        beams = self._beams(given := _listed(lines), beam, domain)
+        # Asking for more alternatives must not change the answer.
+        wider = self._beams(given, nbest, domain) if nbest > beam else beams
+        searched = zip(given, beams, wider, strict=True)
+        return [self._answer(*each, min_confidence, nbest) for each in searched]
 
     def _beams(self, lines: list[str], beam: int, domain: str) -> list[Beam]:
         if beam < 1:
@@ -83,9 +84,9 @@ class Predictor:
         texts = [trimmed(line, f"line {number}") for number, line in enumerate(lines, 1)]
         return self._searcher.beams(texts, beam, domain)
 
-    def _answer(self, line: str, beam: Beam, least: float, nbest: int) -> Answer:
+    def _answer(self, line: str, beam: Beam, wider: Beam, least: float, nbest: int) -> Answer:
         reader = self._searcher.reader
-        rated = (self._confidence or Confidence())(beam, reader)
+        rated = (self._confidence or Confidence())(beam, reader, wider.candidates)
 
         def shown(output: str, chance: float) -> Alternative:
             output = output if (chance := round(chance, _DIGITS)) >= least else ""
@@ -108,6 +109,8 @@ class Fitted(Predictor):
 def _listed(lines: Iterable[str]) -> list[str]:
     if isinstance(lines, str):
         raise TypeError("predict and parse take a list of lines; write predict([line])")
+    if hasattr(lines, "columns"):
+        raise InputError("predict and parse take one column of a frame, such as frame['source']")
     for number, line in enumerate(listed := [*lines], 1):
         if not isinstance(line, str):
             kind = type(line).__name__

@@ -2,7 +2,6 @@
 
 from argparse import Namespace
 from collections.abc import Sequence
-from functools import cache
 from threading import Lock
 
 import torch
@@ -27,7 +26,14 @@ class Searcher:
         self._codec, spans = self._indexer.codec, self._indexer.spans
         self.reader = PairReader.of_model(self._codec, spans.keywords if spans else ())
         self._max_tokens = max_output_tokens(stored.lexicon.longest_target)
-        self._generator, self._turn = cache(self._new_generator), Lock()
+        self._generators, self._turn = dict[int, TokenGenerator](), Lock()
+
+    def __getstate__(self) -> dict[str, object]:
+        """A lock cannot be copied."""
+        return vars(self) | {"_generators": {}, "_turn": None}
+
+    def __setstate__(self, state: dict[str, object]) -> None:
+        vars(self).update(state, _turn=Lock())
 
     def beams(self, texts: Sequence[str], size: int, domain: str) -> list[Beam]:
         """An empty text has no candidates."""
@@ -53,11 +59,10 @@ class Searcher:
 
     def _search(self, sources: Sequence[Source], size: int) -> list[list[Hypothesis]]:
         with self._turn, torch.inference_mode():
-            return self._generator(size).decode_all(sources)
-
-    def _new_generator(self, size: int) -> TokenGenerator:
-        flags = Namespace(beam=size, max_len_b=self._max_tokens)
-        return TokenGenerator([self._model], self._indexer, flags)
+            if size not in self._generators:
+                flags = Namespace(beam=size, max_len_b=self._max_tokens)
+                self._generators[size] = TokenGenerator([self._model], self._indexer, flags)
+            return self._generators[size].decode_all(sources)
 
     def _candidate(self, source: Source, found: Hypothesis) -> Candidate:
         text = self._codec.decode(source, found.tokens)

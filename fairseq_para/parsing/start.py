@@ -4,22 +4,24 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from fairseq_para.datasets.corpus import SUFFIXES, read_aligned
+from fairseq_para.datasets.corpus import SUFFIXES, read_aligned, read_corpus
 from fairseq_para.datasets.rows import Row
 from fairseq_para.datasets.values import read_values
 from fairseq_para.errors import InputError
 from fairseq_para.files.resuming import Entries
 from fairseq_para.parsing.binarizing import without_domain
 from fairseq_para.parsing.fit_data import FitData
-from fairseq_para.parsing.row_notes import as_read
+from fairseq_para.parsing.row_notes import as_read, leaks
 from fairseq_para.parsing.settings import ParserSettings
 from fairseq_para.text.stored import FIRST_FORMAT_WITH_CODEC
 from fairseq_para.training.flags import TrainFlags
 from fairseq_para.training.model_folder import ModelFolder
 
+_MIN_ROWS_TO_HOLD_OUT = 50  # Each of fewer new rows was written to be learned.
 _OF_ONE_RUN = (
     *("--max-epoch", "--max-update", "--validate-interval", "--warmup-updates"),
     *("--total-num-update", "--finetune-from-model", "--restore-file", "--inherit-from"),
+    *("--validate-after-updates", "--encoder-pretraining-updates"),
 )
 
 
@@ -46,11 +48,13 @@ class Start:
         return cls(folder, record["run"])
 
     @property
-    def has_domains(self) -> bool:
-        return "domains" in self.run
+    def domains(self) -> list[str]:
+        return self.run.get("domains", [])
 
     def settings(self, asked: ParserSettings) -> ParserSettings:
-        """The weights depend on the encoder and the subwords, so those cannot change."""
+        """The weights depend on the encoder, subwords and domains, so those cannot change."""
+        if asked.domains and not self.domains:
+            raise InputError(f"{self.folder.path} was not fitted with --domains; leave that out")
         for name in ("encoder", "subwords"):
             if (given := getattr(asked, name)) not in (None, self.run.get(name)):
                 raise InputError(
@@ -65,36 +69,47 @@ class Start:
             subwords=self.run.get("subwords"),
             subword_count=self.run.get("subword_count", asked.subword_count),
             user=TrainFlags.parse([*lasting.words, *asked.user.words]),
+            domains=bool(self.domains),
             goes_on=True,
         )
 
     def joined(self, data: FitData) -> FitData:
-        """Old rows stay in their split. A new row with an old source corrects it, and is trained
-        on. Other new rows keep the split that they were given."""
-        old_train, old_valid = self._rows("train"), self._rows("valid")
-        known = {(as_read(row), row.target) for row in (*old_train, *old_valid)}
-        sources = {source for source, _ in known}
+        """Old rows stay in their split. Given rows with an old source replace its rows, and are
+        trained on. Other given rows keep the split that they have."""
+        old_train = self._rows("train")
+        old_valid = _less(self._rows("valid"), old_train)
+        old = _by_source([*old_train, *old_valid])
         held = data.splits["valid"] if data.has_held_out else []
-        given = [x for x in (*data.splits["train"], *held) if (as_read(x), x.target) not in known]
-        corrections = [row for row in given if as_read(row) in sources]
-        train = [*_less(old_train, corrections), *corrections]
-        train += [row for row in data.splits["train"] if as_read(row) not in sources]
-        valid = data.splits["valid"]
-        if "valid" not in data.corpora:
-            valid = [
-                *_less(old_valid, corrections),
-                *(x for x in held if as_read(x) not in sources),
-            ]
-        summary = (
-            f"going on from {self.folder.path} with its rows, {len(given) - len(corrections):,} "
-            f"new ones and {len(corrections):,} corrected; {len(valid):,} are for validation"
+        given = _by_source([*data.splits["train"], *held])
+        # In a file of additions alone, an old validation row is an error that is to be learned.
+        is_whole = 2 * len(given.keys() & old) > len(old)
+        known = {key: rows for key, rows in given.items() if key in old}
+        changed = [
+            x for key, rows in known.items() if rows != old[key] or not is_whole for x in rows
+        ]
+        gone = [*changed, *self._made_from(changed)]
+        is_small = len(given) - len(known) < _MIN_ROWS_TO_HOLD_OUT
+        new = [x for x in (*data.splits["train"], *held * is_small) if as_read(x) not in old]
+        train = [*_less(old_train, gone), *changed, *new]
+        new_valid = data.splits["valid"] if "valid" in data.corpora else _less(held, train)
+        valid = [*dict.fromkeys([*_less(old_valid, gone), *new_valid])]
+        notes = [text for text in data.notes if text != data.how_held_out]
+        if test := data.corpora.get("test"):
+            of_new_rows = [*leaks(data.splits["train"], test)]
+            notes = [*(text for text in notes if text not in of_new_rows), *leaks(train, test)]
+        notes.append(
+            f"going on from {self.folder.path} and its rows; new sources: "
+            f"{len(given) - len(known):,}; rows that replace old ones: {len(changed):,}; "
+            f"validation rows: {len(valid):,}"
         )
-        return replace(
-            data,
-            splits={**data.splits, "train": train, "valid": valid or train},
-            notes=[*(text for text in data.notes if text != data.how_held_out), summary],
-            values=self._values(data),
-        )
+        splits = {**data.splits, "train": train, "valid": valid or train}
+        return replace(data, splits=splits, notes=notes, values=self._values(data))
+
+    def _made_from(self, rows: Sequence[Row]) -> list[Row]:
+        """The new wordings that `fit --augment` gave them, which have their old targets."""
+        path, sources = self.folder.augmented_rows, {*map(as_read, rows)}
+        families = read_corpus(path).families() if rows and path.exists() else []
+        return [row for old, *made in families if as_read(old) in sources for row in made]
 
     def _rows(self, split: str) -> list[Row]:
         paths = {field: self.folder.text / f"{split}.{x}" for field, x in SUFFIXES.items()}
@@ -109,6 +124,13 @@ class Start:
         }
 
 
-def _less(rows: Sequence[Row], corrections: Sequence[Row]) -> list[Row]:
-    corrected = {*map(as_read, corrections)}
-    return [row for row in rows if as_read(row) not in corrected]
+def _by_source(rows: Sequence[Row]) -> dict[tuple[str, str], dict[Row, None]]:
+    found: dict[tuple[str, str], dict[Row, None]] = {}
+    for row in rows:
+        found.setdefault(as_read(row), {})[row] = None
+    return found
+
+
+def _less(rows: Sequence[Row], others: Sequence[Row]) -> list[Row]:
+    sources = {*map(as_read, others)}
+    return [row for row in rows if as_read(row) not in sources]

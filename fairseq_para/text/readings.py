@@ -21,6 +21,7 @@ from fairseq_para.text.normalising import Pairs
 from fairseq_para.text.slots import label_of, slots_of_values
 
 _BLANK = Literal("…", False, False).token()
+_QUOTES_TO_FIRST_VALUE = 3  # As in `{"intent": "`.
 
 
 class Copy(NamedTuple):
@@ -76,12 +77,14 @@ class PairReader:
         return source, mask(source, target, self.keywords)
 
     def _names(self, source: Source, target: list[str]) -> Iterator[Span]:
-        """A keyword that is a source's too, as "count" in `count(X)`, is a value only in quotes."""
+        """A keyword that the source has too, as "count" in `count(X)`, is a value only in quotes.
+        Even there it is none if it is the first value, since that is where an intent stands."""
+        quotes = [n for n, x in enumerate(target) if shown(x) in self.codec.notation.quoting.quotes]
         for start, end in longest_matches(source, target):
-            if start and shown(target[start - 1]) in self.codec.notation.quoting.quotes:
+            inside = [*name_spans(source, target[start:end], self.keywords)]
+            if start - 1 in (quotes if inside else quotes[_QUOTES_TO_FIRST_VALUE:]):
                 yield start, end
             else:
-                inside = name_spans(source, target[start:end], self.keywords)
                 yield from ((start + first, start + past) for first, past in inside)
 
     def _form(self, source: Source, frame: Frame) -> str:

@@ -11,6 +11,7 @@ from functools import cached_property
 from itertools import pairwise
 
 from fairseq_para.text.interface import Source, Tokens
+from fairseq_para.text.labels import has_labels_in_sources, label_places
 from fairseq_para.text.literals import Literal, as_literal
 from fairseq_para.text.names import Span, Words, WordUses, locate, longest_matches, name_spans
 from fairseq_para.text.quoting import Piece, Quoting, key_places
@@ -31,19 +32,25 @@ class Notation:
     keywords: list[str] = field(default_factory=list)  # No name begins or ends with one.
     # Names such as "overdue" that recur, always in lower case. "Overdue books" must give that too.
     constants: dict[str, str] = field(default_factory=dict)
+    writes_labels: bool = False  # Nor is the first value: see `labels`.
 
     @classmethod
     def fit(cls, rows: Sequence[tuple[Source, str]], quoting: Quoting) -> "Notation":
         spacing = Spacing.fit(rows)
         originals = ((_pieces_of(spacing(source)), target) for source, target in rows)
         parsed = [(source, [*quoting.parse(source, target)]) for source, target in originals]
-        if writes_keys := _has_fixed_keys(target for _, target in parsed):
-            parsed = [(source, _keys_uncopied(target)) for source, target in parsed]
+        notation = cls(
+            quoting,
+            spacing,
+            writes_keys=_has_fixed_keys(target for _, target in parsed),
+            writes_labels=has_labels_in_sources(target for _, target in parsed),
+        )
+        parsed = [(source, notation._uncopied(target)) for source, target in parsed]
         words = [
-            ([x for x in source if not is_gap(x)], [*_words_of(target, quoting, writes_keys)])
+            ([x for x in source if not is_gap(x)], [*notation._words_of(target)])
             for source, target in parsed
         ]
-        notation = cls(quoting, spacing, writes_keys, sorted(WordUses.of(words).mostly_written()))
+        notation = replace(notation, keywords=sorted(WordUses.of(words).mostly_written()))
         printings = defaultdict(list)
         for source, target in parsed:
             for start, end in notation._names(source, target):
@@ -54,8 +61,7 @@ class Notation:
     def encode(self, source: Source, text: str, folds_case: bool) -> list[str]:
         """A name that would not be printed as it stands here is written out in literals."""
         originals = _pieces_of(self.spacing(source))
-        pieces = [*self.quoting.parse(originals, text)]
-        pieces = _keys_uncopied(pieces) if self.writes_keys else pieces
+        pieces = self._uncopied([*self.quoting.parse(originals, text)])
         names = self._names(originals, pieces)
         names = sorted([*names, *self._missing_names(source, pieces, folds_case)])
         while True:
@@ -105,14 +111,31 @@ class Notation:
         self, source: Source, pieces: Sequence[Piece], folds_case: bool
     ) -> Iterator[Span]:
         """A word that other rows copy has one token, also in a row that must write it."""
-        present, keys = {*source}, key_places(pieces) if self.writes_keys else ()
+        present, written = {*source}, self._written_places(pieces)
         for place, (word, original, _) in enumerate(pieces):
             if original or word in self._inside_only or word in present or not is_word(word):
                 continue
             beside = [*pieces[max(0, place - 1) : place], *pieces[place + 1 : place + 2]]
-            is_alone = place not in keys and not any(is_word(x.written) for x in beside)
+            is_alone = place not in written and not any(is_word(x.written) for x in beside)
             if is_alone and word == normal(word, folds_case):
                 yield place, place + 1
+
+    def _written_places(self, target: Sequence[Piece]) -> set[int]:
+        keys = key_places(target) if self.writes_keys else set()
+        return keys | label_places(target) if self.writes_labels else keys
+
+    def _uncopied(self, target: Sequence[Piece]) -> list[Piece]:
+        written = self._written_places(target)
+        return [x._replace(original="") if n in written else x for n, x in enumerate(target)]
+
+    def _words_of(self, target: Sequence[Piece]) -> Iterator[str]:
+        skipped = self._written_places(target)
+        for place, (written, original, quote) in enumerate(target):
+            is_text = (
+                not is_gap(original or written) and self.quoting.after(written, quote) == quote
+            )
+            if is_text and place not in skipped:
+                yield original or written
 
     @cached_property
     def _inside_only(self) -> Container[str]:
@@ -156,19 +179,6 @@ def _has_fixed_keys(targets: Iterable[Sequence[Piece]]) -> bool:
     keys = {target[place] for target in targets for place in key_places(target)}
     words = {key.written for key in keys if is_word(key.written)}
     return len(words) < 2 * len(words & {key.written for key in keys if not key.original})
-
-
-def _keys_uncopied(target: Sequence[Piece]) -> list[Piece]:
-    keys = key_places(target)
-    return [x._replace(original="") if place in keys else x for place, x in enumerate(target)]
-
-
-def _words_of(target: Sequence[Piece], quoting: Quoting, skips_keys: bool) -> Iterator[str]:
-    keys = key_places(target) if skips_keys else ()
-    for place, (written, original, quote) in enumerate(target):
-        is_text = not is_gap(original or written) and quoting.after(written, quote) == quote
-        if is_text and place not in keys:
-            yield original or written
 
 
 def _tokens(

@@ -20,6 +20,7 @@ class ModelFolder:
         self.wordings = self.text / "wordings.src"
         self.subwords = path / "subwords.model"
         self.augmenting = path / "augmenting"
+        self.augmented_rows = self.augmenting / "rows.tsv"
         self.test_rows = self.text / "test.tsv"
         self.data_bin = path / "data-bin"
         self.values = self.data_bin / "train.values"

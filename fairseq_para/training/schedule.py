@@ -15,7 +15,7 @@ _UPDATES_PER_ROOT_ROW = 50
 _EPOCH_RANGE = (10, 300)
 # However few its wordings are, a model needs this long to learn to copy.
 _LEAST_UPDATES, _LEAST_EPOCHS = 750, 3
-_SHARE_TO_GO_ON = 0.16  # Of a new model's passes.
+_SHARE_TO_GO_ON, _LEAST_TO_GO_ON = 0.16, 200  # Of a new model's passes, and in updates.
 _PRETRAINING_PARTS = 3  # A run that was made short keeps most of its updates for the targets.
 
 
@@ -101,7 +101,9 @@ class Schedule:
         cls, epochs: Epochs, rows: int, wordings: int, user: TrainFlags, effort: float
     ) -> "Schedule":
         """For a model that has learned most of the rows. Only its end is worth validating."""
-        passes = math.ceil(_SHARE_TO_GO_ON * _passes(rows, wordings, epochs.updates_each, effort))
+        usual = _passes(rows, wordings, epochs.updates_each, effort)
+        least = min(usual, _LEAST_TO_GO_ON / epochs.updates_each)
+        passes = math.ceil(max(least, _SHARE_TO_GO_ON * usual))
         interval = 1 if user.max_epoch else _NEVER
         return cls(epochs.limited(epochs.updates(passes), user), user.validate_interval or interval)
 
