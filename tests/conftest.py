@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from commands import JOINT, PARAPHRASING, ROOT, TRAIN, binarize, run, run_fairseq
-from forking import ForkedFairseq
+from forking import ForkedFairseq, start_in_a_new_process
 from hypothesis import settings
 from toy import UNSEEN, toy_rows
 from toy_pairs import tiny_nli, toy_pairs, write_pairs
@@ -23,11 +23,10 @@ settings.load_profile("seeded")
 @pytest.fixture(scope="session", autouse=True)
 def fairseq_in_forks():
     """`run` still starts new processes, as the tests of recipes, kills and installing do."""
-    in_a_new_process = Command._start
 
     def start(command, arguments):
         if command.launcher:
-            return in_a_new_process(command, arguments)
+            return start_in_a_new_process(command, arguments)
         return ForkedFairseq(command.name, [*arguments])
 
     with pytest.MonkeyPatch.context() as patch:

@@ -6,6 +6,10 @@ import os
 import sys
 import traceback
 
+from fairseq_para.training.commands import Command
+
+start_in_a_new_process = Command._start
+
 
 def fork(job, stdin, out, err):
     """The child's id. It has the three descriptors as its streams, and ends with `job`'s status."""
