@@ -44,7 +44,7 @@ def test_the_general_recipe_teaches_a_student_and_trains_on_no_test_pair_of_sick
     real_data, tmp_path
 ):
     flags = ["--reward-updates", 0, "--", "--max-update", 1]
-    chosen = {"PERCENT": "1", "START": str(tiny_t5(tmp_path / "t5")), "TEACHER": "m", "TAUGHT": "2"}
+    chosen = {"PERCENT": "2", "START": str(tiny_t5(tmp_path / "t5")), "TEACHER": "m", "TAUGHT": "2"}
     command = [ROOT / "recipes/paraphraser.sh", real_data, "the out", *flags]
     with chat_server(lambda text, seed: rewrite(f"{text[:-1]} in the park{text[-1]}")) as server:
         run(*command, cwd=tmp_path, env=chosen | {"TEACHER_URL": server.url}).ok()

@@ -11,7 +11,7 @@ from fairseq_para.parsing.row_notes import as_read
 from fairseq_para.parsing.searcher import Searcher
 from fairseq_para.progress import counting, note
 from fairseq_para.text.codec import fitted_rows
-from fairseq_para.text.stored import as_plain_data
+from fairseq_para.text.stored import FIRST_FORMAT_WITH_CODEC, as_plain_data
 from fairseq_para.training.model_folder import ModelFolder
 from fairseq_para.training.stored_model import CALIBRATION, StoredModel
 from fairseq_para.training.trainer import rewritten_best
@@ -26,7 +26,14 @@ class Finished:
     ) -> None:
         stored = StoredModel(folder.path)
         self.searcher, self._searched = Searcher(stored, device), dict[Row, Beam]()
-        self.confidence = Confidence.of(stored.calibration) or self._calibrate(folder, train, valid)
+        self.confidence = Confidence.of(stored.calibration) or self._calibrated(train, valid)
+        # An earlier release's checkpoint stays as it is.
+        if (
+            not stored.calibration
+            and stored.task_state["format_version"] >= FIRST_FORMAT_WITH_CODEC
+        ):
+            with rewritten_best(folder) as state:
+                state[CALIBRATION] = as_plain_data(asdict(self.confidence))
 
     def beams(self, rows: Sequence[Row], split: str) -> list[Beam]:
         if new := [row for row in rows if row not in self._searched]:
@@ -44,9 +51,7 @@ class Finished:
     def confidence_in(self, beam: Beam) -> float:
         return self.confidence(beam, self.searcher.reader)[0][1]
 
-    def _calibrate(
-        self, folder: ModelFolder, train: Sequence[Row], valid: Sequence[Row]
-    ) -> Confidence:
+    def _calibrated(self, train: Sequence[Row], valid: Sequence[Row]) -> Confidence:
         trained_on = {*map(as_read, train)}
         held = [row for row in valid if as_read(row) not in trained_on]
         if 0 < len(held) < _ROWS_TO_TRUST:
@@ -54,7 +59,4 @@ class Finished:
         searched = zip(held, self.beams(held, "validation"), strict=True)
         judged = [(x, matches(x.output, row.target)) for row, x in searched if x.candidates]
         pairs = [(train[row].source, train[row].target) for row in fitted_rows(len(train))]
-        confidence = Confidence.fit(self.searcher.reader, pairs, judged)
-        with rewritten_best(folder) as state:
-            state[CALIBRATION] = as_plain_data(asdict(confidence))
-        return confidence
+        return Confidence.fit(self.searcher.reader, pairs, judged)
