@@ -22,7 +22,6 @@ from fairseq_para.evaluation.matching import matches
 from fairseq_para.parsing.familiarity import Familiarity, count_bigrams
 from fairseq_para.text.normalising import Pairs
 from fairseq_para.text.readings import PairReader
-from fairseq_para.text.stored import Stored
 from fairseq_para.text.tokens import normal_words
 
 # A few validation rows cannot show the weights, so the fit is drawn towards these.
@@ -69,10 +68,6 @@ class Confidence:
     words: Sequence[str] = ()  # Those in values too.
     mean: float = 0.0
     spread: float = 1.0
-
-    @classmethod
-    def of(cls, stored: Stored | None) -> "Confidence | None":
-        return cls(**stored) if stored else None
 
     @classmethod
     def fit(

@@ -26,12 +26,12 @@ class Finished:
     ) -> None:
         stored = StoredModel(folder.path)
         self.searcher, self._searched = Searcher(stored, device), dict[Row, Beam]()
-        self.confidence = Confidence.of(stored.calibration) or self._calibrated(train, valid)
+        if stored.calibration:
+            self.confidence = Confidence(**stored.calibration)
+            return
+        self.confidence = self._calibrated(train, valid)
         # An earlier release's checkpoint stays as it is.
-        if (
-            not stored.calibration
-            and stored.task_state["format_version"] >= FIRST_FORMAT_WITH_CODEC
-        ):
+        if stored.task_state["format_version"] >= FIRST_FORMAT_WITH_CODEC:
             with rewritten_best(folder) as state:
                 state[CALIBRATION] = as_plain_data(asdict(self.confidence))
 

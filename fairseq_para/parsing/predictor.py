@@ -33,12 +33,12 @@ class Answer(Alternative, total=False):
 class Predictor:
     """One may be called from several threads."""
 
-    def __init__(self, searcher: Searcher, confidence: Confidence | None) -> None:
+    def __init__(self, searcher: Searcher, confidence: Confidence) -> None:
         self._searcher, self._confidence = searcher, confidence
 
     @classmethod
     def of(cls, stored: StoredModel, device: str | None = None) -> "Predictor":
-        return cls(Searcher(stored, device), Confidence.of(stored.calibration))
+        return cls(Searcher(stored, device), Confidence(**stored.calibration))
 
     def paraphrase(self, *args: object, **options: object) -> list[str]:
         raise InputError("this model was not trained to paraphrase; use predict")
@@ -70,7 +70,7 @@ class Predictor:
             raise InputError(f"nbest must be at least 1, not {nbest}")
         if beam < BEAM:
             raise InputError(f"a confidence needs a beam of at least {BEAM}, and not {beam}")
-        if not (self._confidence and self._confidence.bigrams):
+        if not self._confidence.bigrams:
             note_once(_NOT_CALIBRATED)
         beams = self._beams(given := _listed(lines), beam, domain)
         # Asking for more alternatives must not change the answer.
@@ -86,7 +86,7 @@ class Predictor:
 
     def _answer(self, line: str, beam: Beam, wider: Beam, least: float, nbest: int) -> Answer:
         reader = self._searcher.reader
-        rated = (self._confidence or Confidence())(beam, reader, wider.candidates)
+        rated = self._confidence(beam, reader, wider.candidates)
 
         def shown(output: str, chance: float) -> Alternative:
             output = output if (chance := round(chance, _DIGITS)) >= least else ""

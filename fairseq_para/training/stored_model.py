@@ -41,7 +41,7 @@ class StoredModel:
             note(f"warning: training in {path} has not finished; this is its best model so far")
         self._state = read_checkpoint(self.checkpoint)
         self.task_state = self._state.get("task_state", {})
-        self.calibration = self._state.get(CALIBRATION)
+        self.calibration = self._state.get(CALIBRATION, {})
         self.lexicon = self._with_stages_of(folder, Lexicon.from_state(self.task_state, path))
         self.is_paraphraser = task_of(self.task_state) == PARAPHRASING
 
