@@ -68,11 +68,11 @@ def speed_up_linear_layers(network: nn.Module) -> None:
 
 
 class LSTM(nn.LSTM):
-    """For one step of a search, oneDNN takes longer to lay the weights out than to use them."""
+    """For one step, oneDNN takes longer to lay the weights out than to use them."""
 
     def step(self, inputs: Tensor, hidden: Tensor, cell: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """(batch, steps, input) and two of (layers, batch, hidden) -> outputs, and those two."""
-        if self.training or inputs.size(1) > 1 or self.num_layers > 1 or not inputs.is_cpu:
+        if inputs.size(1) > 1 or self.num_layers > 1 or not inputs.is_cpu:
             outputs, (hidden, cell) = self(inputs, (hidden, cell))
             return outputs, hidden, cell
         hidden, cell = torch.lstm_cell(inputs[:, 0], (hidden[0], cell[0]), *self.all_weights[0])
