@@ -147,10 +147,13 @@ class ParaphraseMultitaskCriterion(FairseqCriterion):
         if self._embeds_paraphrases:
             sources, embedded = extra["embeddings"]
         if self.detect_weight:
-            first, second = centred(sources, embedded) if self.centres else (sources, embedded)
+            first, second = sources, embedded[: len(rows)]
+            if self.centres:
+                first, second = centred(first, second)
             log |= {"detect_loss": cosine_distance(first[rows], second), "pairs": len(rows)}
         if self.contrast_weight:
-            pairs = batch_pairs(sources, embedded, rows, sample["meanings"])
+            negatives = paraphrases.get("negatives")
+            pairs = batch_pairs(sources, embedded, rows, sample["meanings"], negatives)
             log["contrast_loss"] = contrastive_loss(pairs, self.temperature)
             log["contrast_pairs"] = len(rows)
         return log

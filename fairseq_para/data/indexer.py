@@ -80,7 +80,7 @@ class Indexer:
     ) -> Paraphrases | None:
         """The paraphrases as output and as encoder input, for the `rows` that have one.
 
-        The encoder gets `read` in their place, if that is given.
+        The encoder gets the sentences of `read` in their place, if that is given.
         """
         rows = [row for row, paraphrase in enumerate(paraphrases) if paraphrase]
         if not rows:
@@ -89,7 +89,7 @@ class Indexer:
         ids = [self._ids(paraphrases[row], sources[row], self.paraphrase) for row in rows]
         previous, target, count = self._outputs(ids)
         return {
-            **self._encoder_input([read[row] for row in rows] if read else present),
+            **self._encoder_input(read or present),
             "rows": torch.tensor(rows),
             "copy_ids": self._copy_ids(sources, self.paraphrase)[rows] if self.copies else None,
             "prev_output_tokens": previous,

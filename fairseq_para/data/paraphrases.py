@@ -1,12 +1,12 @@
 """Draws a paraphrase for each training row, afresh each epoch."""
 
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Sequence
 
 import numpy as np
 
 from fairseq_para.data.row_cache import RowCache
 from fairseq_para.data.token_rows import TokenRows
-from fairseq_para.text.names import Masked, fill, frame_of, mask
+from fairseq_para.text.names import Frame, Masked, fill, frame_of, mask
 
 NO_ROW = -1
 LOST = "<unk>"  # In a data-bin of another task. Targets that hold it may only look alike.
@@ -34,8 +34,8 @@ class Groups:
     def __init__(self, groups: np.ndarray, wordings: np.ndarray) -> None:
         keys = groups * (len(groups) + 1) + wordings
         self._order = np.argsort(keys, kind="stable")
-        self._group_start, group_size = _runs(groups, self._order)
-        self._own_start, self._own_size = _runs(keys, self._order)
+        self._group_start, group_size = runs(groups, self._order)
+        self._own_start, self._own_size = runs(keys, self._order)
         self.candidates = group_size - self._own_size
 
     def draw(self, random: np.random.Generator) -> np.ndarray:
@@ -45,7 +45,8 @@ class Groups:
         return np.where(self.candidates > 0, self._order.take(places, mode="clip"), NO_ROW)
 
 
-def _runs(values: np.ndarray, order: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def runs(values: np.ndarray, order: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each value, where its equals start in the sorted `order`, and how many they are."""
     start = np.searchsorted(values[order], values, side="left")
     return start, np.searchsorted(values[order], values, side="right") - start
 
@@ -62,14 +63,18 @@ class Renaming:
 
     def _frames_while_hashing_wordings(self) -> Iterator[str | None]:
         for row, source in enumerate(self._sources):
-            frame, names = self._masked(row)
-            self.wordings[row] = hash(repr(frame_of(source, names)))
+            frame = self._masked(row).frame
+            self.wordings[row] = hash(repr(self.wording(row)))
             # Targets that are nothing but names say nothing of what their sources mean.
             has_words = any(isinstance(part, str) for part in frame)
             yield repr(frame) if source and has_words and LOST not in frame else None
 
     def _mask(self, row: int) -> Masked:
         return mask(self._sources[row], self._targets[row], self._keywords)
+
+    def wording(self, row: int) -> Frame:
+        """The row's source, with a number in place of each name."""
+        return frame_of(self._sources[row], self._masked(row).names)
 
     def source(self, row: int, named_as: int) -> list[str]:
         """Unchanged unless the two rows are different wordings of one frame."""
@@ -79,7 +84,7 @@ class Renaming:
             or self.wordings[row] == self.wordings[named_as]
         ):
             return words
-        return fill(frame_of(words, self._masked(row).names), self._masked(named_as).names)
+        return fill(self.wording(row), self._masked(named_as).names)
 
 
 class ParaphraseDraws:
@@ -106,6 +111,7 @@ class ParaphraseDraws:
             self._groupings.append(Groups(renaming.frames, renaming.wordings))
         # Rows mean the same if they agree in any column.
         self.meanings = np.stack([*numbers, wordings], axis=1)
+        self.wordings = renaming.wordings if renaming else wordings
         self._candidates = np.stack([grouping.candidates for grouping in self._groupings])
         self._drawn = np.full(len(sources), NO_ROW)
         self._is_explicit = np.zeros(len(sources), dtype=bool)
@@ -113,6 +119,9 @@ class ParaphraseDraws:
             self._is_explicit[:] = [
                 p not in ([], x) for p, x in zip(explicit, sources, strict=True)
             ]
+
+    def wording(self, row: int) -> Sequence[str | int]:
+        return self._renaming.wording(row) if self._renaming else self._sources[row]
 
     def rows_covered(self) -> int:
         return int((self._is_explicit | self._candidates.any(0)).sum())

@@ -11,6 +11,7 @@ from fairseq.data import Dictionary, FairseqDataset, data_utils
 
 from fairseq_para.data.batches import Batch, Sample
 from fairseq_para.data.indexer import Indexer
+from fairseq_para.data.negatives import HardNegatives
 from fairseq_para.data.paraphrases import ParaphraseDraws
 from fairseq_para.data.row_cache import RowCache
 from fairseq_para.data.splits import Side, Split
@@ -29,6 +30,7 @@ class Training:
     paraphrases: ParaphraseDraws | None = None
     swapper: NameSwapper | None = None
     swapped_share: float = 0.0
+    negatives: HardNegatives | None = None
 
 
 class TripleDataset(FairseqDataset):
@@ -79,9 +81,16 @@ class TripleDataset(FairseqDataset):
                 drawn[place : place + 1] = map(rename, drawn[place : place + 1])
         batch = self.indexer.batch_short(sources, short)
         if draws := training.paraphrases:
-            read = [*map(draws.as_stored, rows)] if self.indexer.keeps_stored_names else ()
-            batch["paraphrases"] = self.indexer.batch_paraphrases(sources, drawn, read)
+            paired = [row for row, paraphrase in zip(rows, drawn, strict=True) if paraphrase]
+            others = training.negatives.of(paired) if training.negatives else []
+            read: list[Tokens] = []
+            # Given the row's names, a paraphrase could be told from the negatives by those alone.
+            if training.negatives or self.indexer.keeps_stored_names:
+                read = [*map(draws.as_stored, paired), *(self.sources.tokens[x] for x in others)]
+            batch["paraphrases"] = found = self.indexer.batch_paraphrases(sources, drawn, read)
             batch["meanings"] = torch.from_numpy(draws.meanings[rows])
+            if found and others:
+                found["negatives"] = torch.from_numpy(draws.meanings[others])
         return batch
 
     def _shorten(self, row: int) -> Tokens:
@@ -112,6 +121,8 @@ class TripleDataset(FairseqDataset):
         self.epoch = epoch
         if self.training and self.training.paraphrases:
             self.training.paraphrases.redraw(np.random.default_rng([self.training.seed, epoch, 0]))
+        if self.training and self.training.negatives:
+            self.training.negatives.redraw(np.random.default_rng([self.training.seed, epoch, 2]))
 
     def ordered_indices(self) -> np.ndarray:
         if not self.training:

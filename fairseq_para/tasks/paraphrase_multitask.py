@@ -19,6 +19,7 @@ from torch import Tensor
 from fairseq_para.config import flag
 from fairseq_para.data.batches import Sample
 from fairseq_para.data.lexicon import Lexicon
+from fairseq_para.data.negatives import HardNegatives
 from fairseq_para.data.sentences import Sentences
 from fairseq_para.data.splits import Split
 from fairseq_para.data.triples import Training, TripleDataset
@@ -63,6 +64,9 @@ class ParaphraseMultitaskConfig(CodecConfig):
     name_swapping: float = flag(0.0, "the share of training rows that get another name each epoch")
     paraphrase_matching: Matching = flag(
         "exact", "names: rows whose targets match up to their copied names are paraphrases too"
+    )
+    hard_negatives: bool = flag(
+        False, "contrast each row with a similar wording of another meaning, too"
     )
     subwords: SubwordKinds = flag("none", "split tokens into pieces, for free text")
     subword_count: int = flag(SUBWORD_COUNT, "at most about this many pieces")
@@ -213,8 +217,10 @@ class ParaphraseMultitaskTask(CodecTask):
                 "lists of values need --name-swapping and a model that copies, with no frozen "
                 "--pretrained-encoder and no other --encoder-type"
             )
-        used = draws if self._uses_paraphrases else None
-        return Training(self.cfg.seed, is_decoded, used, swapper, share)
+        used, negatives = draws if self._uses_paraphrases else None, None
+        if used and self.cfg.hard_negatives:
+            negatives = HardNegatives(used.wordings, used.meanings, used.wording)
+        return Training(self.cfg.seed, is_decoded, used, swapper, share, negatives)
 
     def build_dataset_for_inference(
         self, src_tokens: list[Tensor], src_lengths: list[int], **kwargs: object
