@@ -10,7 +10,7 @@ _WIDTH, _HEIGHT = 460, 250
 _LEFT, _RIGHT, _TOP, _BOTTOM = 44, 440, 10, 208
 _MAX_MARKED_POINTS = 25  # More dots would hide the line.
 _BAR_UNIT = 340
-_COLOURS = ("#0072b2", "#e69f00")
+_COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#555555")
 
 
 def line_chart(title: str, x_label: str, series: Mapping[str, Points]) -> str:
@@ -19,6 +19,30 @@ def line_chart(title: str, x_label: str, series: Mapping[str, Points]) -> str:
     series = {name: points for name, points in finite.items() if points}
     if not series:
         return ""
+    legend = "".join(
+        f'<span class="key s{i}">{escape(name)}</span>' for i, name in enumerate(series)
+    )
+    return (
+        f"<figure><figcaption><b>{escape(title)}</b>{legend}</figcaption>"
+        f'<svg viewBox="0 0 {_WIDTH} {_HEIGHT}" role="img" aria-label="{escape(title)}">'
+        f"{''.join(_axes_and_lines(x_label, series))}</svg></figure>"
+    )
+
+
+def line_chart_file(title: str, x_label: str, series: Mapping[str, Points]) -> str:
+    """The same as an SVG file, which has no style sheet to lean on."""
+    style = "polyline{fill:none;stroke:currentColor;stroke-width:2}.grid{stroke:#ddd}"
+    style += "circle{fill:currentColor}"
+    style += "".join(f".s{i}{{color:{colour}}}" for i, colour in enumerate(_COLOURS))
+    parts = [f"<style>{style}</style>", _label(8, 16, title, "start")]
+    for index, name in enumerate(series):
+        parts.append(_bar(_WIDTH, 34 + 20 * index, 12, index))
+        parts.append(_label(_WIDTH + 18, 45 + 20 * index, name, "start"))
+    parts += ['<g transform="translate(0 24)">', *_axes_and_lines(x_label, series), "</g>"]
+    return _standalone(title, _WIDTH + 26 + 7 * max(map(len, series)), _HEIGHT + 24, parts)
+
+
+def _axes_and_lines(x_label: str, series: Mapping[str, Points]) -> list[str]:
     x_ticks, y_ticks = (
         _ticks(max(point[axis] for points in series.values() for point in points))
         for axis in (0, 1)
@@ -37,14 +61,7 @@ def line_chart(title: str, x_label: str, series: Mapping[str, Points]) -> str:
         parts.append(f'<path class="grid" d="M{_LEFT} {height}H{_RIGHT}"/>')
         parts.append(_label(_LEFT - 6, height + 4, f"{y:g}", "end"))
     parts += [_line(i, [place(*p) for p in points]) for i, points in enumerate(series.values())]
-    legend = "".join(
-        f'<span class="key s{i}">{escape(name)}</span>' for i, name in enumerate(series)
-    )
-    return (
-        f"<figure><figcaption><b>{escape(title)}</b>{legend}</figcaption>"
-        f'<svg viewBox="0 0 {_WIDTH} {_HEIGHT}" role="img" aria-label="{escape(title)}">'
-        f"{''.join(parts)}</svg></figure>"
-    )
+    return parts
 
 
 def _ticks(top: float) -> list[float]:
