@@ -4,7 +4,9 @@
 # A system is parts joined by "+", such as both+word2vec:
 #   default                                 the paraphrase losses that fit chooses
 #   none, gen, detect, both, contrast       fit --aux; `published` alone has none
-#   published                               the published backbone, for 20 epochs at the rate $PUBLISHED_LR
+#   published                               the published backbone, for 10 epochs at the rate $PUBLISHED_LR
+#   alpha0.1, beta0.25                      other weights than 1 for ParaGen and ParaDetect
+#   hard                                    hard negatives for the contrastive loss
 #   summed, centred                         likelihoods summed over a sentence; ParaDetect less the mean
 #   wide                                    a larger model with less dropout, for several domains
 #   exact                                   no paraphrases up to names
@@ -29,12 +31,16 @@ system_flags() {
       default) ;;
       none | gen | detect | both | contrast) aux+=+$part ;;
       published)
-        flags+=(--arch para_lstm_published --max-epoch 20 --lr "${PUBLISHED_LR:-0.0015}")
+        flags+=(--arch para_lstm_published --max-epoch 10 --validate-interval 2)
+        flags+=(--lr "${PUBLISHED_LR:-0.0015}")
         ;;
       wide)
         flags+=(--encoder-hidden-size 128 --decoder-hidden-size 256 --decoder-out-embed-dim 256)
         flags+=(--dropout 0.2 --lr 0.004)
         ;;
+      alpha*) flags+=(--para-gen-weight "${part#alpha}") ;;
+      beta*) flags+=(--para-detect-weight "${part#beta}") ;;
+      hard) flags+=(--hard-negatives) ;;
       summed) flags+=(--nll-per-sentence) ;;
       centred) flags+=(--para-detect-centred) ;;
       exact) flags+=(--paraphrase-matching exact) ;;
