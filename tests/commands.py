@@ -13,6 +13,7 @@ from tempfile import TemporaryFile
 import fairseq_cli.train  # noqa: F401
 import torch._dynamo  # noqa: F401  fairseq's own optimizers would import it, in every fork.
 from forking import fairseq_main, fork, wait
+from warm import VARIABLE as WARM
 
 from fairseq_para.cli.main import main
 from fairseq_para.files.reading import note_once
@@ -32,6 +33,7 @@ PARAPHRASING = ["--user-dir", "fairseq_para", "--task", "entailment_paraphrase"]
 TWO_WORKERS = ["torchrun", "--nproc-per-node", 2, "--rdzv-backend", "c10d"]
 TWO_WORKERS += ["--rdzv-endpoint", "127.0.0.1:0", "--local-addr", "127.0.0.1"]
 JOINT = ["--para-gen-weight", 0.5, "--para-detect-weight", 2]
+_READ_AT_START = ("PATH", "PYTHON", "HF_", "CUDA_", "FAIRSEQ_PARA_LAUNCHER", "FAIRSEQ_PARA_SHIM")
 
 
 @dataclass
@@ -82,13 +84,27 @@ def _forked(job):
         return Result(status, out.read().decode(), err.read().decode())
 
 
-def run(*command, stdin="", cwd=None, env=None):
-    """Run a command in a process of its own."""
-    environment = os.environ | {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"} | (env or {})
+def run(*command, stdin="", cwd=None, env=None, warm=None):
+    """Run a command in a process of its own.
+
+    If `warm`, the commands that it finds on the PATH are forks that have their libraries already.
+    That is the default for recipes, unless a variable has to be there as the libraries load.
+    """
+    if warm is None:
+        warm = _is_recipe(command) and not any(x.startswith(_READ_AT_START) for x in env or {})
+    folders = [str(BIN), os.environ["PATH"]]
+    if warm and WARM in os.environ:
+        folders.insert(0, os.environ[WARM])
+        command = ("python" if command[0] == sys.executable else command[0], *command[1:])
+    environment = os.environ | {"PATH": os.pathsep.join(folders)} | (env or {})
     done = subprocess.run(
         [*map(str, command)], input=stdin.encode(), capture_output=True, cwd=cwd, env=environment
     )
     return Result(done.returncode, done.stdout.decode(), done.stderr.decode())
+
+
+def _is_recipe(command):
+    return any(Path(str(x)).parent in (ROOT / "recipes", ROOT / "preprocess") for x in command[:2])
 
 
 def para(*arguments, stdin="", cwd=None, env=None):

@@ -5,13 +5,17 @@ os.environ["OMP_NUM_THREADS"] = "1"
 os.environ["TOKENIZERS_PARALLELISM"] = "false"
 
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from commands import JOINT, PARAPHRASING, ROOT, TRAIN, binarize, run, run_fairseq
 from forking import ForkedFairseq, start_in_a_new_process
 from hypothesis import settings
+from shortcuts import load_libraries, take_shortcuts
 from toy import UNSEEN, toy_rows
 from toy_pairs import tiny_nli, toy_pairs, write_pairs
+from warm import VARIABLE as WARM
+from warm import warm_commands
 
 import fairseq_para.plugin  # noqa: F401
 from fairseq_para.training.commands import Command
@@ -21,17 +25,23 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture(scope="session", autouse=True)
-def fairseq_in_forks():
-    """`run` still starts new processes, as the tests of recipes, kills and installing do."""
+def fairseq_in_forks(tmp_path_factory):
+    """`run` still starts new processes, as the tests of pipes, workers and installing do."""
 
     def start(command, arguments):
         if command.launcher:
             return start_in_a_new_process(command, arguments)
         return ForkedFairseq(command.name, [*arguments])
 
+    load_libraries()
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Command, "_start", start)
-        yield
+        take_shortcuts(patch, tmp_path_factory.mktemp("shortcuts"))
+        with warm_commands() as folder:
+            patch.setenv(WARM, str(folder))
+            trials = SimpleNamespace(executable=str(folder / "python"))
+            patch.setattr("fairseq_para.parsing.sweep.sys", trials)
+            yield
 
 
 @pytest.fixture(scope="session")

@@ -6,7 +6,7 @@ import os
 import sys
 import traceback
 
-from fairseq_para.training.commands import Command
+from fairseq_para.training.commands import Command, end_with_parent
 
 start_in_a_new_process = Command._start
 
@@ -19,7 +19,7 @@ def fork(job, stdin, out, err):
     try:
         for number, descriptor in enumerate((stdin, out, err)):
             os.dup2(descriptor, number)
-        sys.stdin = os.fdopen(0, encoding="utf-8")
+        sys.stdin = os.fdopen(0, encoding="utf-8", closefd=False)
         sys.stdout, sys.stderr = (os.fdopen(x, "w", 1, "utf-8", closefd=False) for x in (1, 2))
         try:
             status = job() or 0
@@ -27,6 +27,8 @@ def fork(job, stdin, out, err):
             sys.excepthook(*sys.exc_info())
     except SystemExit as stop:
         status = stop.code or 0
+        if not isinstance(status, int):
+            print(status, file=sys.stderr)
     except BaseException:
         traceback.print_exc()
     finally:
@@ -52,9 +54,13 @@ class ForkedFairseq:
     """The part of `subprocess.Popen` that `Command.run` uses."""
 
     def __init__(self, name, arguments):
+        def job():
+            end_with_parent()
+            fairseq_main(name, arguments)
+
         reader, writer = os.pipe()
         with open(os.devnull) as nothing:
-            self._id = fork(lambda: fairseq_main(name, arguments), nothing.fileno(), writer, writer)
+            self._id = fork(job, nothing.fileno(), writer, writer)
         os.close(writer)
         self.stdout = os.fdopen(reader, encoding="utf-8", errors="replace")
 

@@ -14,11 +14,8 @@ from itertools import cycle
 import pytest
 import torch
 from commands import TINY, inline, write
-from forking import start_in_a_new_process
 from toy import UNSEEN, toy_rows
 from toy_pairs import toy_pairs, write_pairs
-
-from fairseq_para.training.commands import Command
 
 KILLS = int(os.environ.get("FAIRSEQ_PARA_KILLS", "1"))
 
@@ -87,7 +84,6 @@ def forked(command, folder, room=resource.RLIM_INFINITY, seconds=None):
     receiver, sender = context.Pipe(duplex=False)
 
     def child():
-        Command._start = start_in_a_new_process  # A forked trainer would outlive the kill.
         os.chdir(folder)
         resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
         sender.send(inline(*command))
