@@ -105,8 +105,15 @@ def paraphrasing_files():
     }
 
 
-def rate(folder):
-    """Two raters fill in their copies of the sheet."""
+def do_the_readers_part(code, folder):
+    """What must happen between the last example and this one."""
+    if "rating-sheet" in code:  # A paraphraser that has learned nothing leaves nothing to rate.
+        write(folder / "mine.txt", [pair.target for pair in PAIRS[-3:]])
+    if "score-ratings" in code:
+        _rate(folder)
+
+
+def _rate(folder):
     header, *rows = (folder / "ratings/sheet.csv").read_text(encoding="utf-8").splitlines()
     for rater in (1, 2):
         filled = [f"{row.rstrip(',')},{rater},3,5,forward" for row in rows]

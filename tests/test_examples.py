@@ -126,8 +126,7 @@ def test_a_pages_examples_run_in_order(page, shell, folder):
     doc_files.add(folder, FILES.get(page.name, dict)())
     for block in examples(page):
         given = PYTHON_GIVEN.get(page.name, "") if block.language == "python" else ""
-        if "score-ratings" in block.code:
-            doc_files.rate(folder)
+        doc_files.do_the_readers_part(block.code, folder)
         result = shell(f"{given}\n{block.code}", folder, block.language)
         assert result.status == 0, f"{block.code}\n{result.err[-3000:]}"
         if "verify" in block.code and block.output:  # A rule gives this answer, and no model.
