@@ -43,7 +43,6 @@ FILES = {
     "verifying.md": doc_files.paraphrasing_files,
     "erap.md": doc_files.paraphrasing_files,
 }
-PYTHON_GIVEN = {"augmenting.md": 'rows = [("Who wrote Dune?", {"ask": "author", "title": "Dune"})]'}
 
 
 def examples(page):
@@ -125,9 +124,8 @@ def folder(agreeable, generator, tmp_path):
 def test_a_pages_examples_run_in_order(page, shell, folder):
     doc_files.add(folder, FILES.get(page.name, dict)())
     for block in examples(page):
-        given = PYTHON_GIVEN.get(page.name, "") if block.language == "python" else ""
         doc_files.do_the_readers_part(block.code, folder)
-        result = shell(f"{given}\n{block.code}", folder, block.language)
+        result = shell(block.code, folder, block.language)
         assert result.status == 0, f"{block.code}\n{result.err[-3000:]}"
         if "verify" in block.code and block.output:  # A rule gives this answer, and no model.
             assert result.out == block.output

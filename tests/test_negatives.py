@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from commands import TRAIN, run_fairseq
 
 from fairseq_para.data import negatives
 from fairseq_para.data.negatives import HardNegatives
@@ -47,3 +48,14 @@ def test_no_negative_means_the_same_however_many_are_compared(monkeypatch, compa
     found, labels = drawn_for_each_row(ROWS), [target.split()[0] for _, target in ROWS]
     assert any(found)
     assert all(labels[row] != labels[other] for row, its in enumerate(found) for other in its)
+
+
+def test_hard_negatives_make_the_contrast_harder_and_leave_other_losses_alone(data_bin, tmp_path):
+    def first(loss, *flags):
+        once = ["--max-update", 1, "--no-save", "--disable-validation", "--save-dir", tmp_path]
+        flags = [*flags, "--paraphrase-matching", "names", f"--para-{loss}-weight", 1]
+        result = run_fairseq("train", data_bin, *TRAIN, *once, *flags).ok()
+        return result.curve(f"train_{loss}_loss")[0]
+
+    assert first("contrast", "--hard-negatives") > first("contrast")
+    assert first("detect", "--hard-negatives") == first("detect")

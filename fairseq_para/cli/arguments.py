@@ -215,7 +215,7 @@ def add_training_choices(parser: ArgumentParser) -> None:
         "--aux",
         choices=AUX_WEIGHTS,
         help="paraphrase losses: none, ParaGen, ParaDetect, both of those, the contrastive "
-        f"ParaDetect, or ParaGen with that (default: {DEFAULT_AUX})",
+        f"ParaDetect, or ParaGen with that (default: {DEFAULT_AUX}, or gen with --encoder)",
     )
     add_seed(parser)
     parser.add_argument("extra", nargs="*", metavar="-- FLAGS", help="flags for fairseq-train")

@@ -80,9 +80,8 @@ class ParaphraseMultitaskCriterion(FairseqCriterion):
         self.tagging_weight = tagging_weight
         self.centres, self.sums_tokens = para_detect_centred, nll_per_sentence
         self._embeds_paraphrases = bool(para_detect_weight or para_contrast_weight)
-        self.uses_paraphrases = bool(
-            para_gen_weight or self._embeds_paraphrases or encoder_pretraining_updates > 0
-        )
+        self.uses_negatives = bool(para_contrast_weight or encoder_pretraining_updates > 0)
+        self.uses_paraphrases = bool(para_gen_weight or para_detect_weight or self.uses_negatives)
 
     def forward(
         self, model: BaseFairseqModel, sample: Batch, reduce: bool = True

@@ -84,6 +84,7 @@ class ParaphraseMultitaskConfig(CodecConfig):
 class ParaphraseMultitaskTask(CodecTask):
     name = MULTITASK
     _uses_paraphrases = True
+    _uses_negatives = False
     _training_split: Split | None = None
 
     # The codec
@@ -193,6 +194,7 @@ class ParaphraseMultitaskTask(CodecTask):
     def build_criterion(self, cfg: Namespace) -> FairseqCriterion:
         criterion = super().build_criterion(cfg)
         self._uses_paraphrases = getattr(criterion, "uses_paraphrases", True)
+        self._uses_negatives = getattr(criterion, "uses_negatives", False)
         return criterion
 
     def _training(self, split: Split, is_decoded: bool) -> Training:
@@ -218,7 +220,7 @@ class ParaphraseMultitaskTask(CodecTask):
                 "--pretrained-encoder and no other --encoder-type"
             )
         used, negatives = draws if self._uses_paraphrases else None, None
-        if used and self.cfg.hard_negatives:
+        if used and self._uses_negatives and self.cfg.hard_negatives:
             negatives = HardNegatives(used.wordings, used.meanings, used.wording)
         return Training(self.cfg.seed, is_decoded, used, swapper, share, negatives)
 
