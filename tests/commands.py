@@ -2,11 +2,13 @@
 
 import io
 import os
+import socket
 import subprocess
 import sys
 from collections import defaultdict
 from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryFile
 
@@ -76,9 +78,25 @@ def run_fairseq(name, *arguments, plugin=PLUGIN):
     return _forked(lambda: fairseq_main(name, [*map(str, arguments), *plugin]))
 
 
-def _forked(job):
-    with open(os.devnull) as given, TemporaryFile() as out, TemporaryFile() as err:
-        status = wait(fork(job, given.fileno(), out.fileno(), err.fileno()))
+def train_on_two_workers(*arguments, plugin=PLUGIN):
+    """In forks that have a launcher's variables. What both printed, and the worse status."""
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = str(free.getsockname()[1])
+    flags = ["--distributed-world-size", 2, "--distributed-backend", "gloo"]
+    flags += ["--ddp-backend", "legacy_ddp", *plugin]
+
+    def worker(rank):
+        os.environ.update(MASTER_ADDR="127.0.0.1", MASTER_PORT=port, GLOO_SOCKET_IFNAME="lo")
+        os.environ.update(WORLD_SIZE="2", RANK=rank, LOCAL_RANK=rank)
+        fairseq_main("train", [*map(str, (*arguments, *flags))])
+
+    return _forked(partial(worker, "0"), partial(worker, "1"))
+
+
+def _forked(*jobs):
+    with open(os.devnull) as given, TemporaryFile("a+b") as out, TemporaryFile("a+b") as err:
+        children = [fork(job, given.fileno(), out.fileno(), err.fileno()) for job in jobs]
+        status = max(map(wait, children), key=abs)
         out.seek(0)
         err.seek(0)
         return Result(status, out.read().decode(), err.read().decode())

@@ -13,7 +13,7 @@ from forking import ForkedFairseq, start_in_a_new_process
 from hypothesis import settings
 from shortcuts import load_libraries, take_shortcuts
 from toy import UNSEEN, toy_rows
-from toy_pairs import tiny_nli, toy_pairs, write_pairs
+from toy_pairs import counting_nli, tiny_nli, toy_pairs, write_pairs
 from warm import VARIABLE as WARM
 from warm import warm_commands
 
@@ -22,6 +22,23 @@ from fairseq_para.training.commands import Command
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
+
+QUICK = ("checks", "codec", "data", "formats", "layers", "losses", "model", "pair_losses")
+QUICK += ("projection", "reading", "rewards", "search", "spans", "structure")
+# Started first, so that the workers end together.
+LONGEST = ("recipes", "devices", "docs", "faults", "training", "fit", "pretrained", "paraphrase")
+LONGEST += ("shipping", "encoders", "decoding", "local_writer", "comparing", "text", "erap")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    def topic(item):
+        return item.path.stem.removeprefix("test_")
+
+    for item in items:
+        if topic(item) in QUICK:
+            item.add_marker("quick")
+    items.sort(key=lambda item: [*LONGEST, topic(item)].index(topic(item)))
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -76,6 +93,12 @@ def nli(tmp_path_factory):
 def agreeable(tmp_path_factory):
     """An oracle that finds every pair equivalent."""
     return tiny_nli(tmp_path_factory.mktemp("agreeable"), always="entailment")
+
+
+@pytest.fixture(scope="session")
+def discerning(tmp_path_factory):
+    """An oracle that tells the three relations of the toy pairs apart."""
+    return counting_nli(tmp_path_factory.mktemp("discerning"))
 
 
 @pytest.fixture(scope="session")

@@ -8,6 +8,7 @@ import gc
 import importlib
 import os
 import pickle
+import warnings
 from hashlib import sha256
 
 import torch
@@ -18,6 +19,8 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.plugins import Plugins
 from hydra.experimental import compose
 from omegaconf import DictConfig, ValueNode
+
+from fairseq_para.text import language
 
 _get_attribute = DictConfig.__getattr__
 _SLOW_MODULES = ("gensim.models", "openai", "ot", "scipy.optimize", "scipy.stats")
@@ -39,7 +42,10 @@ def load_libraries():
         importlib.import_module(name)
     for name in _SLOW_CLASSES:
         getattr(transformers, name)
-    Plugins.instance()
+    with warnings.catch_warnings(record=True):
+        warnings.simplefilter("ignore")  # hydra shows them again, and they are about hydra.
+        Plugins.instance()
+    language._identifier()
     gc.freeze()
 
 

@@ -119,6 +119,16 @@ def test_an_unconfirmed_relation_gives_no_row(augment):
     assert "3  the oracle did not confirm" in done.out
 
 
+@pytest.mark.parametrize(
+    ("label", "premises"), [("entailment", {SAME_P, MORE_P}), ("neutral", {SAME_P, LESS_P})]
+)
+def test_the_oracle_confirms_each_relation_in_its_direction(augment, discerning, label, premises):
+    hypothesis = "The dog is near." if label == "entailment" else f"{H} {H}"
+    flags = ["--oracle", discerning, "--side", "premise", "--samples", 1]
+    done = augment([HEADER, f"{P}\t{hypothesis}\t{label}"], *flags).ok()
+    assert {row[0] for row in done.rows[2:]} == premises
+
+
 def test_a_row_is_dropped_if_the_oracle_loses_sight_of_its_label(augment, monkeypatch):
     def classes(self, pairs):
         return ["neutral" if pair.source == SAME_P else "entailment" for pair in pairs]

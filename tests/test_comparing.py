@@ -3,17 +3,20 @@
 import json
 import shutil
 from html.parser import HTMLParser
+from itertools import combinations
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 from commands import TINY, inline, run_fairseq, write
+from scipy.spatial import distance
 from toy import toy_rows
 
 import fairseq_para
 from fairseq_para.datasets.rows import Row
 from fairseq_para.evaluation.comparison import mean_interval
 from fairseq_para.evaluation.cosines import mean_cosines, sentences_of
+from fairseq_para.parsing.compare_runs import StoredRun
 from fairseq_para.parsing.fit_data import FitFiles
 from fairseq_para.parsing.settings import LossWeights, ParserSettings
 from fairseq_para.parsing.sweep import Grid, Sweep, Trial
@@ -44,7 +47,7 @@ def swept(tmp_path_factory):
     test = write(folder / "test.tsv", domain_rows([HOSTILE, "Zed"]))
     arguments = ["sweep", "--train", train, "--test", test, "--domains", "--aux", "none"]
     arguments += FIELD
-    arguments += ["--lr", "1e-6,0.01", "--out", folder / "one", "--", *TINY, "--max-update", 150]
+    arguments += ["--lr", "1e-6,0.01", "--out", folder / "one", "--", *TINY, "--max-update", 100]
     arguments += ["--validate-interval", 50, "--eval-bleu-args", '{"max_len_b": 20}']
     return folder, arguments, inline(*arguments).ok()
 
@@ -139,7 +142,16 @@ def test_a_report_pairs_systems_over_their_runs(swept, tmp_path):
     assert "| old | 50.0 75.0 | 62.5 |" in result.out
     new = json.loads((tmp_path / "out/comparison.json").read_text())["systems"]["<b>new"]
     assert (new["mean"], new["comparison"]["difference"]) == (87.5, 25)
-    assert -1 < new["paraphrase_cosine"] < 1
+    # Each domain has two wordings of two names, so rows an odd distance apart are paraphrases.
+    rows = (run := StoredRun(runs[0])).rows
+    vectors = run.inspector().vectors(sentences_of(rows))
+    cosines = [
+        1 - distance.cosine(vectors[x], vectors[y])
+        for x, y in combinations(range(len(rows)), 2)
+        if rows[x].domain == rows[y].domain and (y - x) % 2
+    ]
+    assert new["paraphrase_cosine"] == pytest.approx(np.mean(cosines), abs=1e-4)
+    assert max(cosines) < 0.999
     tags, text, parser = [], [], HTMLParser()
     parser.handle_starttag, parser.handle_data = lambda tag, _: tags.append(tag), text.append
     parser.feed((tmp_path / "out/report.html").read_text())
@@ -154,8 +166,6 @@ def test_a_report_pairs_systems_over_their_runs(swept, tmp_path):
 
 
 def test_the_copy_map_peaks_on_the_name(swept):
-    from fairseq_para.parsing.compare_runs import StoredRun
-
     output, maps = StoredRun(swept[0] / "one/best").inspector().maps("now call Zed", "phone")
     assert (output, maps.source) == ("( dial Zed )", ["phone:", "now", "call", "zed"])
     assert maps.copying[maps.steps.index("zed")][3] > 0.5

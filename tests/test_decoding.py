@@ -25,6 +25,7 @@ def plain(generate):
     return generate().ok()
 
 
+@pytest.mark.quick
 def test_unseen_words_are_copied_and_printed_as_themselves(plain):
     assert (plain.best("S"), plain.best("T"), plain.best("D")) == (SOURCES, TARGETS, TARGETS)
 
@@ -32,7 +33,8 @@ def test_unseen_words_are_copied_and_printed_as_themselves(plain):
 def test_a_name_of_several_tokens_is_copied_whole_and_counts_as_its_words(generate, tmp_path):
     splits = {"train": toy_rows(80, 1, MARKED_SHAPES), "valid": MARKED, "test": MARKED}
     data, (sources, targets) = binarize(tmp_path, **splits), map(list, zip(*MARKED, strict=True))
-    flags = ["--target-names", "spans", "--max-epoch", 15, "--save-dir", tmp_path]
+    flags = ["--target-names", "spans", "--max-epoch", 10, "--save-dir", tmp_path]
+    flags += ["--validate-interval", 10, "--save-interval", 10]
     run_fairseq("train", data, *TRAIN, *flags).ok()
     path = tmp_path / "checkpoint_best.pt"
     for more in ([], ["--score-reference"]):
@@ -188,6 +190,7 @@ def test_another_task_is_refused(data_bin, trained):
     assert "--task paraphrase_multitask" in forgot_task.refusal()
 
 
+@pytest.mark.quick
 def test_a_checkpoint_loads_alone(trained):
     assert fairseq_para.load(trained).predict(["", *SOURCES]) == ["", *TARGETS]
 

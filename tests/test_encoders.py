@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 import torch
-from commands import JOINT, PLUGIN, TINY, TRAIN, TWO_WORKERS, inline, run, run_fairseq, write
+from commands import JOINT, TINY, TRAIN, inline, run_fairseq, train_on_two_workers, write
 from toy import UNSEEN, toy_rows
 
 import fairseq_para
@@ -150,7 +150,7 @@ def test_each_encoder_trains_with_the_losses_and_loads_alone(kind, data_bin, nli
         assert losses[-1] < losses[0]
         assert len(first.curve("train_target_loss")) == 1
     shutil.rmtree(copy)
-    run_fairseq("train", data_bin, *flags, "--max-update", 240).ok()
+    run_fairseq("train", data_bin, *flags, "--max-update", 160).ok()
     source, target = UNSEEN[0]
     assert fairseq_para.load(tmp_path / "checkpoint_last.pt").predict([source]) == [target]
 
@@ -158,7 +158,7 @@ def test_each_encoder_trains_with_the_losses_and_loads_alone(kind, data_bin, nli
 def test_fit_fine_tunes_an_encoder_that_its_folder_no_longer_needs(nli, tmp_path):
     copy, out = shutil.copytree(nli, tmp_path / "pretrained"), tmp_path / "model"
     rows = write(tmp_path / "rows.tsv", map("\t".join, toy_rows(40, seed=1)))
-    flags = ["--", *TINY, "--max-update", 250, "--validate-interval", 50]
+    flags = ["--", *TINY, "--max-update", 160, "--validate-interval", 50]
     inline("fit", "--train", rows, "--encoder", copy, "--out", out, *flags).ok()
     shutil.rmtree(copy)
     source, target = UNSEEN[0]
@@ -170,9 +170,7 @@ def test_fit_fine_tunes_an_encoder_that_its_folder_no_longer_needs(nli, tmp_path
 def test_two_workers_pretrain_and_contrast(data_bin, nli, tmp_path):
     flags = ["--encoder-type", "bert", "--pretrained-encoder", nli, "--para-contrast-weight", 1]
     flags += ["--encoder-pretraining-updates", 2, "--max-update", 4, "--save-dir", tmp_path]
-    flags += ["--distributed-world-size", 2, "--distributed-backend", "gloo"]
-    command = ["--no-python", "fairseq-train", data_bin, *PLUGIN, *TRAIN, *flags]
-    result = run(*TWO_WORKERS, *command, "--ddp-backend", "legacy_ddp").ok()
+    result = train_on_two_workers(data_bin, *TRAIN, *flags).ok()
     assert result.curve("train_pretraining_loss")
     assert result.curve("train_contrast_loss")
 

@@ -1,19 +1,22 @@
 """The criterion `erap`, through fairseq-train."""
 
 import math
+import os
 
 import pytest
 import torch
-from commands import OPTIMISE, PARAPHRASING, TRAIN, TWO_WORKERS, run, run_fairseq, write
+from commands import OPTIMISE, PARAPHRASING, TRAIN, run_fairseq, train_on_two_workers
 
+from fairseq_para.rewards.adversary import Adversary
 from fairseq_para.rewards.reward import Scorers, Scores
 
 
 @pytest.fixture
-def tuning(pair_bin, paraphraser, agreeable):
+def tuning(pair_bin, paraphraser, discerning, agreeable):
     return [
         *(pair_bin, "--arch", "para_lstm", *OPTIMISE, "--batch-size", 4, "--lr", 0.003),
-        *("--criterion", "erap", "--erap-oracle", agreeable, "--erap-similarity-model", agreeable),
+        *("--criterion", "erap", "--erap-oracle", discerning),
+        *("--erap-similarity-model", agreeable),
         *("--finetune-from-model", paraphraser, "--log-interval", 1),
     ]
 
@@ -57,6 +60,7 @@ def test_it_logs_every_figure_and_resumes_exactly(tuning, paraphraser, tmp_path)
     for name in ("reward", "consistency", "similarity", "diversity", "adversary", "entropy"):
         assert any(value > 0 for value in log.curve(name)), name
     assert all(map(log.curve, ["adversary_accuracy", "length", "valid_reward"]))
+    assert min(log.curve("consistency")) > 0.6  # The model writes all three relations well.
     assert log.curve("divergence")[0] == pytest.approx(0, abs=1e-3)
     for updates in (3, 6):
         train(*tuning, "--max-update", updates, "--save-dir", tmp_path / "resumed").ok()
@@ -81,22 +85,14 @@ def test_half_precision_and_int8_scorers(tuning, tmp_path):
     assert max(log.curve("reward")) > 0
 
 
-def test_two_workers_keep_the_same_adversary(tuning, tmp_path):
-    worker = f"""
-import os, torch, fairseq_para.plugin
-from fairseq_cli.train import cli_main
-from fairseq_para.rewards.adversary import Adversary
-learn = Adversary.learn
-def learn_and_save(self, pairs):
-    learn(self, pairs)
-    torch.save(self.state_dict(), {str(tmp_path)!r} + "/adversary-" + os.environ["RANK"])
-Adversary.learn = learn_and_save
-cli_main()
-"""
-    workers = ["--distributed-world-size", 2, "--distributed-backend", "gloo"]
-    workers += ["--ddp-backend", "legacy_ddp", "--max-update", 3, "--save-dir", tmp_path]
-    command = [write(tmp_path / "worker.py", [worker]), *tuning, *PARAPHRASING, *workers]
-    run(*TWO_WORKERS, *command, env={"GLOO_SOCKET_IFNAME": "lo"}).ok()
+def test_two_workers_keep_the_same_adversary(tuning, tmp_path, monkeypatch):
+    def learn_and_save(self, pairs, learn=Adversary.learn):
+        learn(self, pairs)
+        torch.save(self.state_dict(), tmp_path / f"adversary-{os.environ['RANK']}")
+
+    monkeypatch.setattr(Adversary, "learn", learn_and_save)
+    flags = ["--max-update", 3, "--save-dir", tmp_path]
+    train_on_two_workers(*tuning, *flags, plugin=PARAPHRASING).ok()
     first, second = (torch.load(tmp_path / f"adversary-{rank}") for rank in range(2))
     assert first["weights"].any()
     assert equal(first, second)

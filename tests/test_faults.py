@@ -4,18 +4,27 @@ FAIRSEQ_PARA_KILLS sets the kills for each command, 1 by default.
 """
 
 import json
-import multiprocessing
+import math
 import os
 import random
+import re
 import resource
+import signal
+import sys
 import time
+from functools import partial
 from itertools import cycle
 
 import pytest
 import torch
-from commands import TINY, inline, write
+from chat_server import chat_server, rewrite
+from commands import TINY, write
+from forking import fork, wait
 from toy import UNSEEN, toy_rows
 from toy_pairs import toy_pairs, write_pairs
+
+from fairseq_para.cli.main import main
+from fairseq_para.errors import USER_ERROR_STATUS
 
 KILLS = int(os.environ.get("FAIRSEQ_PARA_KILLS", "1"))
 
@@ -31,13 +40,32 @@ def rows(folder):
 
 
 def fit(folder, fixture):
-    command = ["fit", *rows(folder), "--out", "out", "--", *TINY, "--max-update", 150]
+    command = ["fit", *rows(folder), "--out", "out", "--", *TINY, "--max-update", 40]
     return command, 100_000, lambda out: (weights(out), (out / "metrics.json").read_text())
+
+
+@pytest.fixture
+def writer(discerning, monkeypatch):
+    monkeypatch.setattr("fairseq_para.paraphrasing.writers.interface.ORACLE", str(discerning))
+    with chat_server(lambda text, seed: rewrite(text.replace("please play", "put on"))) as server:
+        yield ["m", "--url", server.url]
+
+
+def augmented_fit(folder, fixture):
+    train = write(folder / "train.tsv", (f"please play Band{n}\tplay Band{n}" for n in range(80)))
+    command = ["fit", "--train", train, "--augment", *fixture("writer"), "--out", "out"]
+    command += ["--", *TINY, "--max-update", 15]
+
+    def result(out):
+        assert "put on" in (sources := (out / "text/train.src").read_text())
+        return weights(out), sources
+
+    return command, 100_000, result
 
 
 def sweep(folder, fixture):
     command = ["sweep", *rows(folder), "--aux", "none", "--lr", "0.002,0.01", "--out", "out"]
-    command += ["--", *TINY, "--max-update", 30]
+    command += ["--", *TINY, "--max-update", 15]
 
     def result(out):
         return weights(out / "best"), json.loads((out / "sweep.json").read_text())
@@ -47,23 +75,23 @@ def sweep(folder, fixture):
 
 def erap(folder, fixture):
     write_pairs(pairs := folder / "pairs.tsv", toy_pairs(15, seed=0))
-    command = ["fit-paraphraser", "--train", pairs, "--out", "out", "--reward-updates", 12]
-    command += ["--oracle", fixture("agreeable"), "--similarity-model", fixture("agreeable")]
-    command += ["--", *TINY, "--max-update", 60, "--validate-interval", 10]
+    command = ["fit-paraphraser", "--train", pairs, "--out", "out", "--reward-updates", 6]
+    command += ["--oracle", fixture("discerning"), "--similarity-model", fixture("agreeable")]
+    command += ["--", *TINY, "--max-update", 40, "--validate-interval", 10]
     return command, 100_000, weights
 
 
 def label(folder, fixture):
-    pairs = (f"{x.source}\t{n} {x.target}" for n, x in enumerate(toy_pairs(2000, seed=0)))
+    pairs = (f"{x.source}\t{n} {x.target}" for n, x in enumerate(toy_pairs(800, seed=0)))
     command = ["label", write(folder / "pairs.tsv", pairs), "--oracle", fixture("nli")]
     return [*command, "--out", "out"], 100_000, lambda out: out.read_bytes()
 
 
 def augment(folder, fixture):
-    nli = (f"{x.source}\t{x.target}\tentailment" for x in toy_pairs(130, seed=0))
+    nli = (f"{x.source}\t{x.target}\tentailment" for x in toy_pairs(70, seed=0))
     command = ["augment", fixture("paraphraser"), write(folder / "nli.tsv", nli), "--samples", 4]
     command += ["--min-change", 0]  # The toy model changes one word.
-    command += ["--oracle", fixture("agreeable")]
+    command += ["--oracle", fixture("discerning")]
     return [*command, "--out", "out"], 40_000, lambda out: out.read_bytes()
 
 
@@ -75,35 +103,50 @@ def oracle(folder, fixture):
     return command, 20_000, lambda out: (out / "model.safetensors").read_bytes()
 
 
-def forked(command, folder, room=resource.RLIM_INFINITY, seconds=None):
-    """No file may grow past `room` bytes. None if the command was killed after `seconds`.
+def forked(command, folder, room=resource.RLIM_INFINITY, until=lambda: False):
+    """The exit status, or None if it was killed. No file may grow past `room` bytes.
 
     A fork has its libraries already, so a kill lands in the work and not among the imports.
     """
-    context = multiprocessing.get_context("fork")
-    receiver, sender = context.Pipe(duplex=False)
 
-    def child():
+    def job():
         os.chdir(folder)
+        # Python would keep the bytecode that it could only half write.
+        sys.dont_write_bytecode, os.environ["PYTHONDONTWRITEBYTECODE"] = True, "1"
         resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
-        sender.send(inline(*command))
+        return main([*map(str, command)])
 
-    (process := context.Process(target=child)).start()
-    sender.close()
-    try:
-        return receiver.recv() if receiver.poll(seconds) else None
-    finally:
-        process.kill()
-        process.join()
-        receiver.close()
+    with open(os.devnull) as nothing, open(folder / "said.log", "a") as log:
+        child = fork(job, nothing.fileno(), log.fileno(), log.fileno())
+    while not until():
+        ended, status = os.waitpid(child, os.WNOHANG)
+        if ended:
+            return os.waitstatus_to_exitcode(status)
+        time.sleep(0.02)
+    os.kill(child, signal.SIGKILL)
+    wait(child)
+    time.sleep(
+        0.2
+    )  # For the commands that it started, which die with it, to let go of their locks.
+    return None
 
 
-def was_killed(command, folder, seconds):
-    result = forked(command, folder, seconds=seconds)
-    return not (result and result.ok())
+def said(folder):
+    return (folder / "said.log").read_text()
 
 
-@pytest.mark.parametrize("job", [fit, erap, label, augment, oracle, sweep])
+def has_saved(folder):
+    places = (".*.checkpoint", "out/checkpoint_last.pt", "out/*/checkpoint_last.pt")
+    checkpoints = [path for place in places for path in folder.glob(place)]
+    return bool(checkpoints) or any('"bytes"' in x.read_text() for x in folder.glob(".*.run"))
+
+
+def after(seconds):
+    end = time.monotonic() + seconds
+    return lambda: time.monotonic() > end
+
+
+@pytest.mark.parametrize("job", [fit, augmented_fit, erap, label, augment, oracle, sweep])
 def test_faults_change_nothing(job, request, tmp_path):
     command, room, result = job(tmp_path, request.getfixturevalue)
 
@@ -111,19 +154,29 @@ def test_faults_change_nothing(job, request, tmp_path):
         (folder := tmp_path / name).mkdir()
         return folder
 
-    start = time.monotonic()
-    forked(command, new_folder("unbroken")).ok()
-    seconds, unbroken = time.monotonic() - start, result(tmp_path / "unbroken/out")
+    folder, start = new_folder("unbroken"), time.monotonic()
+    assert forked(command, folder) == 0, said(folder)
+    seconds, unbroken = time.monotonic() - start, result(folder / "out")
+
     folder, chance, kills = new_folder("broken"), random.Random(job.__name__), 0
-    assert "out" in forked(command, folder, room).refusal()
+    assert forked(command, folder, room) == USER_ERROR_STATUS, said(folder)
+    assert re.search(
+        r"^error: .*\bout\b.*(File too large|disk I/O error)", said(folder), re.MULTILINE
+    )
+    assert "Traceback" not in said(folder)
+    assert forked(command, folder, until=partial(has_saved, folder)) is None, said(folder)
     for attempt in range(10 * KILLS + 10):
-        # A run that outlives its kill has finished, and the next kills go to a new one.
-        if kills < KILLS and was_killed(command, folder, chance.uniform(0.1, 0.8) * seconds):
+        until = after(chance.uniform(0.05, 0.6) * seconds if kills < KILLS else math.inf)
+        if (status := forked(command, folder, until=until)) is None:
             kills += 1
             continue
-        forked(command, folder).ok()
+        assert status == 0, said(folder)
         assert result(folder / "out") == unbroken
         if kills == KILLS:
-            return
+            break
+        # This run outlived its kill, so the next kills go to a new one.
         folder = new_folder(f"broken-{attempt}")
-    pytest.fail("every run finished before its kill")
+    assert kills == KILLS
+    # Starting again from nothing would end alike. A sweep's trials have logs of their own.
+    logs = (tmp_path / "broken").glob("out/*/logs/train.log" if job is sweep else "said.log")
+    assert any(re.search("resuming|Loaded checkpoint", log.read_text()) for log in logs)

@@ -6,6 +6,7 @@ import pytest
 import torch
 from fairseq.optim.adam import FairseqAdam
 
+from fairseq_para.modules import layers
 from fairseq_para.modules.copying import target_log_probs
 from fairseq_para.modules.decoder import CopyDecoder, DecoderShape
 from fairseq_para.modules.encoder import Encoding
@@ -16,8 +17,13 @@ from fairseq_para.optim.adam import FusedAdam
 PAD = 1
 
 
+@pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="needs a torch with oneDNN")
 @pytest.mark.parametrize(("rows", "outputs"), [(7, 128), (64, 128), (30, 700)])
-def test_the_linear_layer_has_torchs_outputs_and_gradients(rows, outputs):
+def test_the_linear_layer_has_torchs_outputs_and_gradients(rows, outputs, monkeypatch):
+    # A small product, or a processor without AVX-512, would compare torch with itself.
+    monkeypatch.setattr(layers, "_HAS_WIDE_KERNEL", True)
+    monkeypatch.setattr(layers, "_MIN_MULTIPLICATIONS", 0)
+    monkeypatch.delattr(torch.nn.Linear, "forward")
     torch.manual_seed(0)
     layer, inputs = Linear(200, outputs), torch.randn(rows, 11, 200, requires_grad=True)
     ours, torchs = layer(inputs), torch.nn.functional.linear(inputs, layer.weight, layer.bias)

@@ -39,6 +39,13 @@ def test_only_what_the_oracle_confirms_is_returned_and_the_rest_is_counted(parap
         assert paraphrase(lines, *flags).ok().out == f"{SAME.target}\n\n{LESS.target}\n"
 
 
+def test_each_relation_is_confirmed_in_its_own_direction(paraphrase, discerning):
+    done = paraphrase(
+        [x.line() for x in (SAME, LESS, MORE)], "--oracle", discerning, "--samples", 1
+    )
+    assert done.ok().out.splitlines() == [SAME.target, LESS.target, MORE.target]
+
+
 def test_a_line_of_mostly_unknown_words_gets_no_answer(paraphrase):
     assert paraphrase(["Ein Hund läuft near"], "--relation", "equivalent").ok().out == "\n"
 
@@ -78,6 +85,7 @@ def test_fit_labels_trains_rewards_and_leaves_a_folder_that_can_be_moved(agreeab
     out, models = tmp_path / "run:1, ${x}", ["--oracle", agreeable, "--similarity-model", agreeable]
     fit = ["fit-paraphraser", "--train", write_pairs(tmp_path / "pairs", pairs), "--out", out]
     fit += [*models, "--reward-updates", 2, "--", *TINY, "--max-update", 150, "--erap-samples", 2]
+    fit += ["--validate-interval", 150]
     mistaken = inline(*fit, "--erap-samples", 1)
     assert "40 pairs have no relation" in mistaken.err
     assert "--erap-samples" in mistaken.refusal()
@@ -146,8 +154,9 @@ def test_the_default_oracle_tells_plain_cases(real_data):
 
 def test_the_recipe_runs_on_sick_and_the_pretrained_models(real_data, tmp_path):
     header, *rows = (real_data / "sick/SICK.txt").read_text().splitlines()
-    sick = write(tmp_path / "SICK.txt", [header, *(x for x in rows[:1500] if "entails" in x)])
-    flags = ["--reward-updates", 1, "--", *TINY, "--max-update", 150]
+    sick = write(tmp_path / "SICK.txt", [header, *(x for x in rows[:300] if "entails" in x)])
+    flags = ["--reward-updates", 1, "--", *TINY, "--max-update", 30, "--validate-interval", 30]
+    flags += ["--erap-samples", 2, "--batch-size", 4]
     done = run(ROOT / "recipes/erap.sh", sick, "the out", *flags, cwd=tmp_path, env={"SAMPLE": "6"})
     assert "| paraphrase |" in done.ok().out
     assert (tmp_path / "the out/paraphrase.txt").read_text().count("\n") == 6

@@ -164,11 +164,13 @@ def test_the_stock_commands_train_resume_tune_and_decode(generator, pair_bin, ag
     assert queries
     assert not any(old[name].equal(new[name]) for name in queries)
     path = ["--path", tmp_path / "b/checkpoint_last.pt", "--max-len-b", 20]
-    for flags in (["--fp16", "--cpu"], ["--score-reference"]):
-        assert (
-            len(run_fairseq("generate", pair_bin, *path, *flags, plugin=PARAPHRASING).ok().best())
-            == 9
-        )
+    full, half, forced = (
+        run_fairseq("generate", pair_bin, *path, *flags, plugin=PARAPHRASING).ok()
+        for flags in ([], ["--fp16", "--cpu"], ["--score-reference"])
+    )
+    assert half.scores() == pytest.approx(full.scores(), abs=0.1)
+    assert forced.best() == [pair.target for pair in toy_pairs(3, seed=2)]
+    assert all(-10 < score < 0 for score in forced.scores())
     typed = ["--input", write(tmp_path / "in", [f"{SOURCE}\tforward", ""])]
     assert run_fairseq("interactive", pair_bin, *path, *typed, plugin=PARAPHRASING).ok().best()[0]
     wrong = [pair_bin, *OPTIMISE, "--arch", "para_lstm", *start, "--save-dir", tmp_path / "c"]

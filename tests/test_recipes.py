@@ -1,13 +1,133 @@
+"""Each recipe, on the first rows of its corpora and with toy models under the real ones' names."""
+
+import ast
+import csv
+import json
+import re
+import sys
+from itertools import islice
+
+import pytest
 from chat_server import chat_server, rewrite
 from commands import ROOT, TINY, run, write
 from toy_generators import tiny_t5
+from xopen import xopen
 
 from fairseq_para.entailment.pairs import read_pairs
 from fairseq_para.entailment.sick import recast
+from fairseq_para.pretrained.choices import FAST_ORACLE, JUDGE, ORACLE, SIMILARITY_MODEL
+
+SHORT = [*TINY, "--max-update", 2]
+FIRST_LINES = {
+    "clinical/*": 200,
+    "en-cs/multi30k/train.*": 40,
+    "en-cs/multi30k/[vt][ae]*": 1,
+    "en-cs/tatoeba/*": 200,
+    "nli/*.gz": 200,
+    "overnight-tsv/*_train.tsv": 30,
+    "overnight-tsv/*_test.tsv": 3,
+    "paraphrase/captions/train.*": 40,
+    "paraphrase/*/*.txt": 60,
+    "paraphrase/*.tsv": 20,
+}
+
+
+@pytest.fixture(scope="module")
+def data(real_data, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("data")
+
+    def keep(name, lines):
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        with xopen(folder / name, "wb", threads=0) as file:
+            file.writelines(lines)
+
+    for pattern, count in FIRST_LINES.items():
+        for path in real_data.glob(pattern):
+            with xopen(path, "rb", threads=0) as file:
+                keep(path.relative_to(real_data), islice(file, count))
+    # A corpus of equivalents for the toy oracle, which counts words.
+    sentences = (folder / "paraphrase/paranmt/reference.txt").read_bytes().splitlines()
+    keep(
+        "paraphrase/paranmt/paraphrase.txt", (b" ".join(x.split()[::-1]) + b"\n" for x in sentences)
+    )
+    header, *rows = (real_data / "sick/SICK.txt").read_bytes().splitlines(keepends=True)
+    for_split = {b"TRAIN": 30, b"TRIAL": 4, b"TEST": 8}
+    rows = [row for row in rows if b"entails" in row]
+    kept = (islice((x for x in rows if split in x), count) for split, count in for_split.items())
+    keep("sick/SICK.txt", [header, *(row for part in kept for row in part)])
+
+    (folder / "emrqa").mkdir()
+    with (
+        open(real_data / "emrqa/templates-all.csv", encoding="utf-8", newline="") as whole,
+        open(folder / "emrqa/templates-all.csv", "w", encoding="utf-8", newline="") as part,
+    ):
+        header, *rows = csv.reader(whole)
+        short = (row for row in rows if 4 <= row[2].count("##") <= 6 and len(row[3]) < 150)
+        csv.writer(part).writerows([header, *islice(short, 2)])
+    return folder
+
+
+@pytest.fixture(scope="module")
+def snips(tmp_path_factory):
+    """Made up, in the benchmark's format, with a few more rows than the recipes train on."""
+    (folder := tmp_path_factory.mktemp("requests") / "snips").mkdir()
+    for intent in ("Play", "Rate"):
+        for split, numbers in {"train": range(503), "validate": range(600, 602)}.items():
+            parts = ([{"text": f"{intent} "}, {"text": f"n{x}", "entity": "song"}] for x in numbers)
+            contents = json.dumps({intent: [{"data": part} for part in parts]})
+            write(folder / f"{split}_{intent}.json", [contents])
+    return folder
+
+
+@pytest.fixture(scope="module")
+def workplace(discerning, nli, tmp_path_factory):
+    """A folder is found before a model of the same name on the hub."""
+    folder = tmp_path_factory.mktemp("recipes")
+    models = dict.fromkeys([ORACLE, FAST_ORACLE, JUDGE], discerning) | {SIMILARITY_MODEL: nli}
+    for name, toy in models.items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).symlink_to(toy)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def recipe(workplace):
+    def recipe(name, *arguments, stdin="", **variables):
+        command = [sys.executable] * name.endswith(".py") + [ROOT / "recipes" / name, *arguments]
+        variables = {name: str(value) for name, value in variables.items()}
+        return run(*command, stdin=stdin, cwd=workplace, env=variables)
+
+    return recipe
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "the out"
+
+
+def table(result):
+    """The cells of each printed row, under its first."""
+    rows = (re.split(r" +\| +", x.strip("| ")) for x in result.ok().out.split("\n") if "| " in x)
+    return {name: cells for name, *cells in rows}
+
+
+@pytest.mark.parametrize("folder", ["recipes", "preprocess", "benchmarks"])
+def test_scripts_import_only_names_that_we_have(folder):
+    """Some of them take hours, or need other tools, and so are seldom run."""
+    wanted = [
+        (path.name, node.module, alias.name)
+        for path in (ROOT / folder).glob("*.py")
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))
+        if isinstance(node, ast.ImportFrom) and node.module.startswith("fairseq_para.")
+        for alias in node.names
+    ]
+    assert wanted
+    assert [x for x in wanted if not hasattr(__import__(x[1], fromlist=x[2:]), x[2])] == []
 
 
 def test_the_overnight_recipe_prints_its_table_and_skips_finished_steps(real_data, tmp_path):
     command = [ROOT / "recipes/overnight.sh", real_data / "overnight-tsv", "the out", *TINY]
+    command += ["--validate-interval", 150]
     options = {"cwd": tmp_path, "env": {"SYSTEMS": "both"}}
     first = run(*command, "--max-update", 150, **options).ok()
     cells = first.out.splitlines()[-1].strip("| ").split(" | ")
@@ -31,27 +151,121 @@ def test_a_script_notices_changed_data_and_flags(tmp_path):
     assert "other data or settings" in run(*command).refusal()
 
 
-def test_the_clinical_recipe_names_its_data_and_compares_systems(real_data, tmp_path):
-    command = [ROOT / "recipes/emrqa.sh", real_data, "the out", *TINY, "--max-update", 60]
-    chosen = {"KINDS": "realistic", "SEEDS": "1", "SYSTEMS": "none default"}
-    printed = run(*command, cwd=tmp_path, env=chosen).ok().out
+def test_the_clinical_recipe_names_its_data_and_compares_systems(recipe, data, out):
+    command, chosen = ["emrqa.sh", data, out, *SHORT], {"KINDS": "realistic", "SEEDS": 1}
+    printed = recipe(*command, **chosen, SYSTEMS="none default").ok().out
     assert "stand-in, not emrQA" in printed
     assert "| default |" in printed
-    assert "unknown part 'x'" in run(*command, cwd=tmp_path, env=chosen | {"SYSTEMS": "x"}).err
+    assert "unknown part 'x'" in recipe(*command, **chosen, SYSTEMS="x").err
 
 
-def test_the_general_recipe_teaches_a_student_and_trains_on_no_test_pair_of_sick(
-    real_data, tmp_path
-):
+def test_the_options_recipe_trains_one_model_for_all_domains(recipe, data, out):
+    command = ["overnight_options.sh", data / "overnight-tsv", out, *SHORT]
+    assert "none+wide" in table(recipe(*command, SYSTEMS="none+wide", TOGETHER=1))
+    scores = json.loads((out / "together/none+wide/metrics.json").read_text())
+    assert [*scores["exact_match_by_domain"]] == ["calendar"]
+
+
+def test_the_ablation_scores_spare_rows_and_no_test_row(recipe, snips, out):
+    assert "untagged" in table(recipe("ablation.sh", snips, out, *SHORT, SYSTEMS="untagged"))
+    assert (out / "spare/untagged/test.hyp").read_text().count("\n") == 6
+    assert "'tagging_weight': 0.0" in (out / "spare/untagged/logs/train.log").read_text()
+
+
+def test_the_requests_recipe_gives_each_run_its_seed(recipe, snips, out):
+    rows = out.with_name("rows")
+    run(sys.executable, ROOT / "preprocess/snips.py", snips, rows).ok()
+    write(rows / "train.tsv", (rows / "train.tsv").read_text().splitlines()[:20])
+    assert "plain" in table(recipe("requests.sh", rows, out, *SHORT, SYSTEMS="plain", SEEDS=7))
+    assert "'seed': 7" in (out / "seed-7/plain/logs/train.log").read_text()
+
+
+def test_the_few_rows_recipe_trains_on_so_many(recipe, snips, out):
+    chosen = {"SETS": "requests-5", "SYSTEMS": "plain", "SEEDS": 1, "SPLIT": "valid"}
+    assert "plain" in table(recipe("few_rows.sh", snips.parent, out, *SHORT, **chosen))
+    texts = out / "valid/requests-5/seed-1/plain/text"
+    assert [(texts / f"{x}.src").read_text().count("\n") for x in ("train", "test")] == [5, 6]
+
+
+def test_a_new_intent_is_compared_with_a_fit_of_all(recipe, out):
+    rows = (f'{x} n{n}\t{{"intent": "{x}"}}' for x in ("play", "rate") for n in range(3))
+    rows = write(out.with_name("rows.tsv"), rows)
+    printed = table(recipe("new_intent.py", rows, rows, "rate", out, *SHORT))
+    assert [*printed][-3:] == ["others", "added", "all"]
+    assert "rate" not in (out / "others.tsv").read_text()
+    assert "play" not in (out / "added.tsv").read_text()
+
+
+def test_the_translation_recipe_names_its_protocol_and_scores_bleu(recipe, data, out):
+    chosen = {"PROTOCOLS": "unseen", "SYSTEMS": "none", "SIZE": 20, "PIECES": 120}
+    done = recipe("translation.sh", data, out, *SHORT, **chosen).ok()
+    assert "Multi30k (20 train rows" in done.out
+    assert "BLEU" in done.out
+
+
+@pytest.mark.slow
+def test_the_table_of_erap_has_each_kind_of_system(recipe, data, out):
+    systems = ["Pre-trained-A", "Consistency", "Re-rank-s2s-U"]
+    chosen = {"SYSTEMS": " ".join(systems), "PERCENT": 1, "SAMPLE": 6}
+    assert {*systems} <= {*table(done := recipe("erap_table.sh", data, out, *SHORT, **chosen))}
+    assert "Relation told from the output" in done.out
+    assert "'erap_adversary_weight': 0.0" in (out / "Consistency/log").read_text()
+    assert "other flags" in recipe("erap_table.sh", data, out, **chosen).refusal()
+
+
+@pytest.fixture(scope="module")
+def general(recipe, data, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("general")
     flags = ["--reward-updates", 0, "--", "--max-update", 1]
-    chosen = {"PERCENT": "2", "START": str(tiny_t5(tmp_path / "t5")), "TEACHER": "m", "TAUGHT": "2"}
-    command = [ROOT / "recipes/paraphraser.sh", real_data, "the out", *flags]
+    chosen = {"PERCENT": 2, "START": tiny_t5(folder / "t5"), "TEACHER": "m", "TAUGHT": 2}
     with chat_server(lambda text, seed: rewrite(f"{text[:-1]} in the park{text[-1]}")) as server:
-        run(*command, cwd=tmp_path, env=chosen | {"TEACHER_URL": server.url}).ok()
-    assert (tmp_path / "the out/model/checkpoint_best.pt").exists()
-    assert (tmp_path / "the out/student/checkpoint_best.pt").exists()
-    assert "in the park" in (tmp_path / "the out/student/text/train.tgt").read_text()
-    trained = {*read_pairs(tmp_path / "the out/text/train.tsv")}
+        recipe(
+            "paraphraser.sh", data, folder / "the out", *flags, **chosen, TEACHER_URL=server.url
+        ).ok()
+    return folder / "the out"
+
+
+def test_the_general_recipe_teaches_a_student_and_trains_on_no_test_pair_of_sick(general, data):
+    assert (general / "model/checkpoint_best.pt").exists()
+    assert (general / "student/checkpoint_best.pt").exists()
+    assert "in the park" in (general / "student/text/train.tgt").read_text()
+    trained = {*read_pairs(general / "text/train.tsv")}
     assert {"equivalent", "forward"} <= {pair.relation for pair in trained}
-    sick = real_data / "sick/SICK.txt"
+    sick = data / "sick/SICK.txt"
     assert trained.isdisjoint({*recast(sick, "test")}.difference(recast(sick, "train")))
+
+
+@pytest.mark.slow
+def test_the_general_model_is_scored_on_unseen_text_and_tuned_on_sick(recipe, data, general):
+    flags = ["--max-update", 1, "--erap-samples", 2, "--batch-size", 2]
+    done = recipe("paraphraser_scores.sh", data, general, *flags, SENTENCES=1, SAMPLE=2)
+    assert {"General", "Fine-tuned", "Rewarded, re-ranked"} <= {*table(done)}
+    assert "Rewarded" in (general / "sick/trade-off.svg").read_text()
+
+
+@pytest.mark.slow
+def test_the_study_of_augment_judges_old_and_new_labels(recipe, data, general):
+    printed = table(recipe("augmentation.sh", data, general, PARTS="labels", CHECKED=2, SAMPLE=2))
+    names = [f"{x}-{y}" for x in ("SICK", "MultiNLI") for y in ("default", "unaware")]
+    assert [printed[name][0] for name in names] == ["2"] * 4
+
+
+def test_the_checks_stop_near_misses_that_the_oracle_confirms(recipe):
+    counts = [[*map(int, x)] for x in table(recipe("near_misses.py")).values() if x[0].isdigit()]
+    pairs, confirmed, passed = map(sum, zip(*counts, strict=True))
+    assert pairs == confirmed > passed > 0
+
+
+def test_verifying_prints_its_three_studies(recipe, real_data):
+    printed = table(recipe("verifying.py", real_data, "--sample", 3))
+    assert {"label, fast oracle", "label", "int8"} <= {*printed}
+    count, passed, _ = printed["MultiNLI, two names swapped"]
+    assert (count, float(passed) < 100) == ("3", True)  # The toy oracle alone would pass them all.
+    assert printed["fp32"][1] == "3"
+
+
+def test_min_change_counts_the_sentences_that_keep_an_answer(recipe):
+    answers = [("a dog is near the old red barn", "the barn has a hound close by"), ("a b", "a b")]
+    lines = (json.dumps({"source": x, "paraphrases": [{"text": y}]}) for x, y in answers)
+    printed = table(recipe("min_change.py", stdin="\n".join(lines)))
+    assert [printed[least][0] for least in ("0", "0.3")] == ["100", "50"]

@@ -39,9 +39,8 @@ def test_the_logged_terms_add_up_to_the_loss(train):
     ids=str,
 )
 def test_a_tiny_model_learns_to_copy_unseen_words(train, flags):
-    assert train("--max-epoch", 15, "--validate-interval", 15, *flags).ok().curve(
-        "valid_exact_match"
-    ) == [100]
+    length = ["--max-epoch", 10, "--validate-interval", 10, "--save-interval", 10]
+    assert train(*length, *flags).ok().curve("valid_exact_match") == [100]
 
 
 def test_without_copying_no_unseen_name_is_right(train):
@@ -68,22 +67,23 @@ def test_validation_scores_equal_those_of_the_outputs_and_stop_training(train, t
     assert len(stopped.curve("valid_exact_match")) == 3
 
 
+@pytest.fixture(scope="module")
+def unbroken(data_bin, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("unbroken")
+    run_fairseq("train", data_bin, *TRAIN, *JOINT, "--max-update", 30, "--save-dir", folder).ok()
+    return weights(folder)
+
+
 @pytest.mark.parametrize("stop", [13, 20], ids=["between epochs", "within an epoch"])
-def test_resumed_equals_unbroken(train, tmp_path, stop):
-    train(*JOINT, "--max-update", 30, name="unbroken").ok()
+def test_resumed_equals_unbroken(train, unbroken, tmp_path, stop):
     train(*JOINT, "--max-update", stop).ok()
     assert "Loaded checkpoint" in train(*JOINT, "--max-update", 30).ok().out
-    torch.testing.assert_close(
-        weights(tmp_path / "run"), weights(tmp_path / "unbroken"), rtol=0, atol=0
-    )
+    torch.testing.assert_close(weights(tmp_path / "run"), unbroken, rtol=0, atol=0)
 
 
-def test_data_workers_draw_what_the_main_process_would(train, tmp_path):
-    train(*JOINT, "--max-epoch", 3, name="alone").ok()
-    train(*JOINT, "--max-epoch", 3, "--num-workers", 2).ok()
-    torch.testing.assert_close(
-        weights(tmp_path / "run"), weights(tmp_path / "alone"), rtol=0, atol=0
-    )
+def test_data_workers_draw_what_the_main_process_would(train, unbroken, tmp_path):
+    train(*JOINT, "--max-update", 30, "--num-workers", 2).ok()
+    torch.testing.assert_close(weights(tmp_path / "run"), unbroken, rtol=0, atol=0)
 
 
 def test_paraphrases_change_with_the_epoch_and_seed_alone(data_bin):
@@ -138,7 +138,9 @@ def test_stock_models_and_criterions_work_in_the_task(train, data_bin, tmp_path,
     losses = train("--max-epoch", 2, base=[*OPTIMISE, *model, *sizes]).ok().curve("train_loss")
     assert losses[1] < losses[0]
     flags = ["--path", tmp_path / "run/checkpoint_best.pt", "--max-len-b", 12]
-    assert run_fairseq("generate", data_bin, *flags).ok().best("T") == [row[1] for row in UNSEEN]
+    searched = run_fairseq("generate", data_bin, *flags).ok()
+    assert searched.best("T") == [row[1] for row in UNSEEN]
+    assert [output.startswith(("( call (", "( pay (")) for output in searched.best()] == [True] * 6
 
 
 def test_mistakes_are_refused_in_one_line(train, tmp_path):

@@ -8,6 +8,7 @@ import os
 import resource
 import runpy
 import shlex
+import shutil
 import signal
 import socket
 import sys
@@ -90,11 +91,13 @@ def _run(words, folder, environment, file_size_limit):
     os.environ.clear()
     os.environ.update(environment)
     resource.setrlimit(resource.RLIMIT_FSIZE, file_size_limit)
+    sys.dont_write_bytecode = "PYTHONDONTWRITEBYTECODE" in environment
     name, *arguments = sys.argv = ["fairseq-para", *words[2:]] if words[0] == "-m" else words
     if name == "fairseq-para":
         return main(arguments)
     if not name.endswith(".py"):
         return fairseq_main(name.removeprefix("fairseq-"), arguments)
+    sys.executable = shutil.which("python")
     sys.path.insert(0, str(Path(name).resolve().parent))
     runpy.run_path(name, run_name="__main__")
     return 0
