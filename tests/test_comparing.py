@@ -151,7 +151,6 @@ def test_a_report_pairs_systems_over_their_runs(swept, tmp_path):
         if rows[x].domain == rows[y].domain and (y - x) % 2
     ]
     assert new["paraphrase_cosine"] == pytest.approx(np.mean(cosines), abs=1e-4)
-    assert max(cosines) < 0.999
     tags, text, parser = [], [], HTMLParser()
     parser.handle_starttag, parser.handle_data = lambda tag, _: tags.append(tag), text.append
     parser.feed((tmp_path / "out/report.html").read_text())

@@ -57,7 +57,8 @@ def augmented_fit(folder, fixture):
     command += ["--", *TINY, "--max-update", 15]
 
     def result(out):
-        assert "put on" in (sources := (out / "text/train.src").read_text())
+        sources = (out / "text/train.src").read_text()
+        assert "put on" in sources
         return weights(out), sources
 
     return command, 100_000, result

@@ -7,11 +7,12 @@ import io
 import json
 import lzma
 import tracemalloc
-from datetime import date
+from datetime import date, time
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from openpyxl import Workbook
 from workbooks import workbook
 
 from fairseq_para.datasets.corpus import read_aligned, read_corpus, table_lines, write_aligned
@@ -151,6 +152,20 @@ def test_a_name_does_not_hide_a_table(tmp_path, name):
 def test_an_array_may_be_longer_than_a_line(tmp_path):
     rows = [{"source": "a", "target": "x", "note": "n" * 600_000}] * 2
     assert read(tmp_path, json.dumps(rows), "rows.json").lines == [1, 2]
+
+
+@pytest.mark.parametrize(
+    ("value", "style", "read_as"),
+    [(0.5, "0%", "0.5"), (7, "000", "7"), (time(7, 30), "h:mm", "07:30:00"), (7, "General", "7")],
+)
+def test_a_cell_that_shows_something_else_is_named(tmp_path, capsys, value, style, read_as):
+    book = Workbook()
+    book.active.append(["source", "target"])
+    book.active.append(["a", value])
+    book.active["B2"].number_format = style
+    book.save(path := tmp_path / "rows.xlsx")
+    assert read_corpus(path).rows == [Row("a", read_as)]
+    assert (f"cell B2: read as '{read_as}'" in capsys.readouterr().err) == (style != "General")
 
 
 def test_a_workbook_gives_what_its_first_sheet_shows(tmp_path, capsys):

@@ -5,6 +5,7 @@ from commands import JOINT, PARAPHRASING, PLUGIN, TRAIN, run
 from fairseq import options
 from fairseq.dataclass import utils
 from hydra.experimental import compose
+from omegaconf import OmegaConf
 
 
 @pytest.mark.parametrize(
@@ -16,13 +17,13 @@ def test_a_configuration_is_the_one_that_hydra_composes(flags, monkeypatch):
     def configuration(*more):
         arguments = [*map(str, ["some data", *flags, *more])]
         parsed = options.parse_args_and_arch(options.get_training_parser(), arguments)
-        return utils.convert_namespace_to_omegaconf(parsed)
+        return OmegaConf.to_container(utils.convert_namespace_to_omegaconf(parsed))
 
     configuration("--max-update", 1, "--clip-norm", 3)
     ours = configuration("--max-update", 7)
     monkeypatch.setattr(utils, "compose", compose)
     assert ours == configuration("--max-update", 7)
-    assert ours.optimization.max_update == 7
+    assert ours["optimization"]["max_update"] == 7
 
 
 def test_a_warm_command_answers_as_a_new_process_does(tmp_path):
