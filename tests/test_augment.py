@@ -318,6 +318,14 @@ def test_a_cache_spares_the_model(augment, tmp_path, monkeypatch):
     assert augment(many_rows(2), "--cache", tmp_path / "cache", out="b").ok().rows == first.rows
 
 
+def test_a_cache_answers_only_for_the_settings_that_filled_it(augment, tmp_path, monkeypatch):
+    cache = ["--cache", tmp_path / "cache"]
+    augment(many_rows(1), *cache).ok()
+    monkeypatch.setattr(TrainedWriter, "write", full_disk)
+    for flag in ("--seed", "--samples"):
+        assert "disk is full" in augment(many_rows(1), *cache, flag, 2, out=flag[2:]).refusal()
+
+
 def test_a_pipe_is_read(paraphraser, tmp_path):
     para(
         "augment", paraphraser, "--out", tmp_path / "out", "--fast", "--per-row", 1, stdin=f"{P}\tf"

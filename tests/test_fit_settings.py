@@ -78,6 +78,15 @@ def test_the_schedule_counts_the_updates_of_three_epochs(extra, updates):
     assert settings(320, extra=f"--max-epoch 3 {extra}")["--total-num-update"] == str(updates)
 
 
+def test_the_rate_rises_for_a_twenty_fifth_of_the_run():
+    assert settings(50, extra="--max-update 1000")["--warmup-updates"] == "40"
+
+
+def test_a_short_run_keeps_most_of_its_updates_for_the_targets():
+    flags = settings(500, extra="--encoder-type gran --max-update 30")
+    assert flags["--encoder-pretraining-updates"] == "10"
+
+
 def test_accumulated_batches_are_scheduled_as_one_large_batch():
     accumulated, large = (settings(3200, extra=x) for x in ("--update-freq 4", "--batch-size 128"))
     assert accumulated["--max-update"] == large["--max-update"] != settings(3200)["--max-update"]

@@ -70,6 +70,12 @@ def test_tricks_earn_nothing_whichever_scorers_are_on(weights):
     assert asked == [good]
 
 
+def test_the_similarity_in_a_reward_is_the_rescaled_one():
+    scorers = Scorers(None, lambda pairs: [1 / 2] * len(pairs), None)
+    (scores,) = scorers([Pair("a dog runs", "a dog is running", "equivalent")])
+    assert scores.similarity == pytest.approx(0.25)
+
+
 def ranked(drafts, score, best):
     rankings = [Ranking(best) for _ in drafts]
     rank(drafts, score, rankings)

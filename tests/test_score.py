@@ -138,6 +138,14 @@ def test_the_paired_test_equals_the_sign_test(correct, rows_a_template, p_value)
     assert test["interval"][0] <= test["difference"] <= test["interval"][1]
 
 
+def test_both_systems_are_resampled_on_the_same_rows():
+    assert system(50, 1).compare(system(50, 1))["exact_match"]["interval"] == (0, 0)
+
+
+def test_a_p_value_claims_no_more_than_its_resamples_can_show():
+    assert system(100, 1).compare(system(0, 1))["exact_match"]["p_value"] == 1 / 2001
+
+
 def test_differences_are_marked_and_escaped():
     marked = mark_differences("a <b> c", "a & c d")
     assert marked == ("a <ins>&lt;b&gt;</ins> c", "a <del>&amp;</del> c<del> d</del>")
