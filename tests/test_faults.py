@@ -117,8 +117,12 @@ def forked(command, folder, room=resource.RLIM_INFINITY, until=lambda: False):
         resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
         return main([*map(str, command)])
 
-    with open(os.devnull) as nothing, open(folder / "said.log", "a") as log:
-        child = fork(job, nothing.fileno(), log.fileno(), log.fileno())
+    with (
+        open(os.devnull) as nothing,
+        open(folder / "printed", "w") as out,
+        open(folder / "said.log", "a") as log,
+    ):
+        child = fork(job, nothing.fileno(), out.fileno(), log.fileno())
     while not until():
         ended, status = os.waitpid(child, os.WNOHANG)
         if ended:
@@ -134,6 +138,10 @@ def forked(command, folder, room=resource.RLIM_INFINITY, until=lambda: False):
 
 def said(folder):
     return (folder / "said.log").read_text()
+
+
+def printed(folder):
+    return (folder / "printed").read_text()
 
 
 def has_saved(folder):
@@ -181,3 +189,17 @@ def test_faults_change_nothing(job, request, tmp_path):
     # Starting again from nothing would end alike. A sweep's trials have logs of their own.
     logs = (tmp_path / "broken").glob("out/*/logs/train.log" if job is sweep else "said.log")
     assert any(re.search("resuming|Loaded checkpoint", log.read_text()) for log in logs)
+
+
+def test_a_killed_paraphrase_has_printed_only_whole_answers(paraphraser, tmp_path):
+    """It keeps no record, so a script goes on after the lines that it has."""
+    lines = write_pairs(tmp_path / "lines", toy_pairs(200, seed=0))
+    command, start = ["paraphrase", paraphraser, lines, "--fast"], time.monotonic()
+    assert forked(command, tmp_path) == 0, said(tmp_path)
+    seconds, whole, chance = time.monotonic() - start, printed(tmp_path), random.Random(1)
+    assert whole.count("\n") == 600
+    for _ in range(KILLS):
+        forked(command, tmp_path, until=after(chance.uniform(0.1, 1) * seconds))
+        part = printed(tmp_path)
+        assert whole.startswith(part)
+        assert part[-1:] in ("", "\n")
