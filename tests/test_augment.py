@@ -119,6 +119,16 @@ def test_an_unconfirmed_relation_gives_no_row(augment):
     assert "3  the oracle did not confirm" in done.out
 
 
+@pytest.mark.parametrize(
+    ("label", "premises"), [("entailment", {SAME_P, MORE_P}), ("neutral", {SAME_P, LESS_P})]
+)
+def test_the_oracle_confirms_each_relation_in_its_direction(augment, discerning, label, premises):
+    hypothesis = "The dog is near." if label == "entailment" else f"{H} {H}"
+    flags = ["--oracle", discerning, "--side", "premise", "--samples", 1]
+    done = augment([HEADER, f"{P}\t{hypothesis}\t{label}"], *flags).ok()
+    assert {row[0] for row in done.rows[2:]} == premises
+
+
 def test_a_row_is_dropped_if_the_oracle_loses_sight_of_its_label(augment, monkeypatch):
     def classes(self, pairs):
         return ["neutral" if pair.source == SAME_P else "entailment" for pair in pairs]
@@ -306,6 +316,14 @@ def test_a_cache_spares_the_model(augment, tmp_path, monkeypatch):
     first = augment(many_rows(2), "--cache", tmp_path / "cache").ok()
     monkeypatch.delattr(TrainedWriter, "write")
     assert augment(many_rows(2), "--cache", tmp_path / "cache", out="b").ok().rows == first.rows
+
+
+def test_a_cache_answers_only_for_the_settings_that_filled_it(augment, tmp_path, monkeypatch):
+    cache = ["--cache", tmp_path / "cache"]
+    augment(many_rows(1), *cache).ok()
+    monkeypatch.setattr(TrainedWriter, "write", full_disk)
+    for flag in ("--seed", "--samples"):
+        assert "disk is full" in augment(many_rows(1), *cache, flag, 2, out=flag[2:]).refusal()
 
 
 def test_a_pipe_is_read(paraphraser, tmp_path):
