@@ -15,7 +15,7 @@ from label_agreement import disputed, read_families
 
 from fairseq_para.entailment.nli import Example, read_nli
 from fairseq_para.entailment.oracle import Oracle
-from fairseq_para.entailment.oracle_training import OracleTrainer
+from fairseq_para.entailment.oracle_training import Classifier, Training
 from fairseq_para.entailment.relations import ENTAILMENT, NON_ENTAILMENT
 from fairseq_para.evaluation.tables import markdown
 from fairseq_para.files.reading import read_json
@@ -57,9 +57,11 @@ def scores(folder: Path, system: str, seed: int) -> dict[str, float]:
         note(f"training on {system} with seed {seed}")
         families = [] if system == "SICK" else read_families(folder / f"{system}.tsv")
         new = [row for family in families for row in family[1:]]
-        trainer = OracleTrainer(ModelChoice(CLASSIFIER, "CLASSIFIER"), seed, None)
-        sum(trainer.train([*read_nli(folder / "train.tsv").examples, *new], EPOCHS, RATE))
-        found = {x: trainer.accuracy(read_nli(folder / f"{x}.tsv").examples) for x in SCORED}
+        model = Classifier(ModelChoice(CLASSIFIER, "CLASSIFIER"), seed, None)
+        training = Training(model, [*read_nli(folder / "train.tsv").examples, *new], EPOCHS, RATE)
+        while training.done < training.total:
+            training.update()
+        found = {x: model.accuracy(read_nli(folder / f"{x}.tsv").examples) for x in SCORED}
         write_json(path, found | {"new": len(new)})
     return read_json(path)
 

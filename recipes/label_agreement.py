@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from fairseq_para.augmenting.counts import ORIGIN
+from fairseq_para.datasets.rows import ORIGIN
 from fairseq_para.entailment.nli import NLI, Example, parse_example
 from fairseq_para.entailment.oracle import Oracle
 from fairseq_para.entailment.pairs import Pair

@@ -111,12 +111,7 @@ def table(result):
     return {name: cells for name, *cells in rows}
 
 
-STALE = pytest.mark.xfail(strict=True, reason="two scripts of augmentation.sh import old names")
-
-
-@pytest.mark.parametrize(
-    "folder", [pytest.param("recipes", marks=STALE), "preprocess", "benchmarks"]
-)
+@pytest.mark.parametrize("folder", ["recipes", "preprocess", "benchmarks"])
 def test_scripts_import_only_names_that_we_have(folder):
     """Some of them take hours, or need other tools, and so are seldom run."""
     wanted = [
@@ -248,7 +243,6 @@ def test_the_general_model_is_scored_on_unseen_text_and_tuned_on_sick(recipe, da
     assert "Rewarded" in (general / "sick/trade-off.svg").read_text()
 
 
-@STALE
 @pytest.mark.slow
 def test_the_study_of_augment_judges_old_and_new_labels(recipe, data, general):
     printed = table(recipe("augmentation.sh", data, general, PARTS="labels", CHECKED=2, SAMPLE=2))
