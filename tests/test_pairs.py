@@ -122,3 +122,16 @@ def test_rows_without_a_gold_label_are_skipped_and_counted(tmp_path):
 def test_the_published_nli_files_are_read(real_data, name, examples, skipped):
     corpus = read_nli(real_data / name)
     assert (len(corpus.examples), corpus.skipped) == (examples, skipped)
+
+
+@pytest.mark.parametrize(
+    ("cell", "sentence"),
+    [
+        ('"Stop\there"', "Stop here"),
+        ('"He said ""stop"" twice"', 'He said "stop" twice'),
+        ('"Stop here"', '"Stop here"'),
+    ],
+)
+def test_a_request_loses_only_the_quotes_that_a_spreadsheet_added(tmp_path, cell, sentence):
+    path = write(tmp_path / "lines", [f"{cell}\tforward", cell])
+    assert [*read_requests(path, "forward")] == [Pair(sentence, relation="forward")] * 2

@@ -16,7 +16,7 @@ from fairseq_para.errors import InputError
 from fairseq_para.files.documents import Opened
 from fairseq_para.files.reading import PathLike, clean, name_of, read_lines
 from fairseq_para.files.schema import NO_COLUMNS, Columns, Schema
-from fairseq_para.files.tables import is_header
+from fairseq_para.files.tables import cells_of, is_header
 
 
 class Pair(NamedTuple):
@@ -79,14 +79,14 @@ def read_paraphrase_pairs(path: PathLike, columns: Columns = NO_COLUMNS) -> list
 
 def parse_request(line: str, relation: str | None, place: str) -> Pair:
     """A line's first field is its sentence. Without one `relation` for all, its last is its own."""
-    fields = line.rstrip().split("\t")
+    fields = cells_of(line.rstrip())
     if is_header(line, _PAIRS):
         raise InputError(
             f"{place}: this is a table's header; pass the file through `fairseq-para pairs`"
         )
     has_own = len(fields) > 1 and fields[-1].strip().lower() in PARAPHRASE_RELATIONS
     if relation:
-        return Pair(clean(fields[0] if has_own else line, place), relation=relation)
+        return Pair(clean(fields[0] if has_own else "\t".join(fields), place), relation=relation)
     if len(fields) > 1:
         return Pair(clean(fields[0], place), relation=parse_relation(fields[-1], place))
     if line.strip():

@@ -180,6 +180,13 @@ def _is_quoted(lines: Sequence[str]) -> bool:
     return bool(_DOUBLED.search(text)) or is_all_wrapped or len(before) > len(after) == 1
 
 
+def cells_of(line: str) -> list[str]:
+    """Of one tab-separated line, less the quotes of a spreadsheet where they can be nothing else."""
+    if _DOUBLED.search(line) or any("\t" in cell for cell in _WRAPPED.findall(line)):
+        return next(csv.reader(_for_csv([line]), delimiter="\t", skipinitialspace=True))
+    return line.split("\t")
+
+
 def all_quoted(cells: Iterable[str]) -> str:
     return "\t".join('"' + cell.replace('"', '""') + '"' for cell in cells)
 
