@@ -181,7 +181,7 @@ def _is_quoted(lines: Sequence[str]) -> bool:
 
 
 def cells_of(line: str) -> list[str]:
-    """Of one tab-separated line, less the quotes of a spreadsheet where they can be nothing else."""
+    """Of one tab-separated line, less the quotes that only a spreadsheet would add."""
     if _DOUBLED.search(line) or any("\t" in cell for cell in _WRAPPED.findall(line)):
         return next(csv.reader(_for_csv([line]), delimiter="\t", skipinitialspace=True))
     return line.split("\t")
