@@ -37,6 +37,7 @@ setup(
         "openai>=1.98",
         "openpyxl>=3.1",
         "POT>=0.9",
+        "protobuf",  # To read a tokenizer that comes only as a SentencePiece file.
         "py3langid>=0.4",
         "pysbd",
         "PyYAML>=6",
@@ -47,6 +48,8 @@ setup(
         "sentencepiece",
         "subword-nmt",
         "text2num>=3",
+        # fairseq asks for it, and nothing imports it. Later ones replace a torch before 2.11.
+        "torchaudio<=2.11.0",
         "tqdm",
         "transformers>=5",
         "xopen>=2",
