@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from fairseq_para.errors import InputError
+from fairseq_para.files.locking import locked
 from fairseq_para.files.reading import read_json
 from fairseq_para.files.versions import check_stamp, stamp
-from fairseq_para.files.writing import appending, locked, to_disk, write_bytes, write_json
+from fairseq_para.files.writing import appending, to_disk, write_bytes, write_json
 
 Entries = dict[str, Any]  # As JSON gives them back. Each command knows the types of its own.
 

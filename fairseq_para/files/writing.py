@@ -1,13 +1,11 @@
 """Files that are written whole or not at all."""
 
-import fcntl
 import json
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
-from fairseq_para.errors import InputError
 from fairseq_para.files.reading import PathLike
 
 
@@ -66,25 +64,6 @@ def _naming(error: OSError, path: PathLike) -> OSError:
     if error.filename or not error.strerror:
         return error
     return OSError(f"cannot write {path}: {error.strerror}")
-
-
-@contextmanager
-def locked(path: Path, refusal: str) -> Iterator[None]:
-    """Holds the file against every other process. It is there only while it is held."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with open(path, "ab") as file:
-        try:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            # Its last holder may have removed it since it was opened here.
-            is_held = os.path.samestat(os.fstat(file.fileno()), path.stat())
-        except (BlockingIOError, FileNotFoundError):
-            is_held = False
-        if not is_held:
-            raise InputError(f"{refusal}; wait for it")
-        try:
-            yield
-        finally:
-            path.unlink(missing_ok=True)
 
 
 def write_json(path: Path, contents: Mapping[str, object]) -> None:
