@@ -15,13 +15,17 @@ from fairseq_para.data.dictionary import ByteFallbackDictionary
 from fairseq_para.memory import reuse_freed_memory
 from fairseq_para.patches.checkpoints import protect_checkpoints
 from fairseq_para.patches.messages import report_mistakes_in_one_line
+from fairseq_para.patches.optimizer_state import resume_in_any_precision
 from fairseq_para.patches.preprocess import after_binarizing_training_pairs
+from fairseq_para.patches.trainer import mend_trainer
 from fairseq_para_shim import mend_checkpoint_loading
 
 mend_checkpoint_loading()
 if "fairseq_cli" in sys.modules:
     report_mistakes_in_one_line()
     protect_checkpoints()
+    mend_trainer()
+    resume_in_any_precision()
     after_binarizing_training_pairs(ByteFallbackDictionary, store_codec)
     reuse_freed_memory()
     gc.freeze()  # Spares each collection, and the exit, a walk over all that was imported.

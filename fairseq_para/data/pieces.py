@@ -1,5 +1,6 @@
 """A pretrained generator's batches: its own ids, behind the prompt of a relation."""
 
+import sys
 from collections.abc import Sequence
 
 import torch
@@ -26,7 +27,7 @@ class PieceIndexer(RelationIndexer):
         tokenizer = pieces.tokenizer
         vocabulary = word_dictionary([tokenizer.id_to_token(i) or "" for i in pieces.written])
         super().__init__(vocabulary, vocabulary, pieces, aware)
-        self.pieces, self.copies = pieces, True
+        self.pieces, self.copies, self._room = pieces, True, sys.maxsize
         framed = tokenizer.encode("a")
         marks, ids = framed.special_tokens_mask, framed.ids
         self.opening, self._closing = ids[: marks.index(0)], ids[-1]
@@ -44,8 +45,14 @@ class PieceIndexer(RelationIndexer):
         ids[self.eos] = self._closing
         return ids
 
+    def limit_to(self, positions: int) -> int:
+        """The room that so many positions leave for a source and its end, behind any prompt."""
+        room = positions - len(self.opening) - max(map(len, self._prompts.values()))
+        self._room = min(self._room, room)
+        return room
+
     def fits(self, source: Source) -> bool:
-        return len(source.text.encode()) <= MAX_PRETRAINED_BYTES
+        return len(source) < self._room and len(source.text.encode()) <= MAX_PRETRAINED_BYTES
 
     def knows(self, source: Source) -> bool:
         return 2 * sum(len(x) for x in source if x not in self.pieces.ids) <= len(source.text)

@@ -16,7 +16,7 @@ from fairseq_para.errors import InputError
 from fairseq_para.files.versions import check_stamp, stamp
 from fairseq_para.files.writing import to_disk, whole_or_not_at_all
 from fairseq_para.pretrained.choices import ModelChoice
-from fairseq_para.pretrained.loading import MAX_PIECES, choose_device, from_pretrained
+from fairseq_para.pretrained.loading import choose_device, from_pretrained, max_pieces
 
 # The settings with which BERT is usually fine-tuned.
 BATCH_SIZE = 32
@@ -70,13 +70,12 @@ class Classifier:
     def run(self, examples: Sequence[Example]) -> tuple[Tensor, Tensor]:
         """The logits and the allowed classes, each (examples, 3)."""
         premises, hypotheses, labels = map(list, zip(*examples, strict=True))
-        limit = min(MAX_PIECES, self.tokenizer.model_max_length)
         inputs = self.tokenizer(
             premises,
             hypotheses,
             padding=True,
             truncation=True,
-            max_length=limit,
+            max_length=max_pieces(self.network, self.tokenizer),
             return_tensors="pt",
         )
         logits = self.network(**inputs.to(self.device)).logits

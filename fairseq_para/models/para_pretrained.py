@@ -20,9 +20,11 @@ from fairseq_para.models import presets
 from fairseq_para.models.decoders import NetOutput
 from fairseq_para.pretrained.choices import COMMONEST_PIECES, GENERATOR, ModelChoice
 from fairseq_para.pretrained.generator import PretrainedGenerator, Reading, new_cache
+from fairseq_para.pretrained.loading import positions_of
 from fairseq_para.registered import PARAPHRASING, PRETRAINED
 
-_MAX_POSITIONS = 1020  # BART's 1,024, less its own symbols.
+_MAX_POSITIONS = 1024  # BART's. It also bounds the memory of a model that has no limit.
+_OWN_SYMBOLS = 4  # Room for those that open and close an output.
 
 
 def generator_choice(args: Namespace) -> ModelChoice:
@@ -30,9 +32,9 @@ def generator_choice(args: Namespace) -> ModelChoice:
 
 
 class _Encoder(FairseqEncoder):
-    def __init__(self, dictionary: Dictionary, generator: PretrainedGenerator) -> None:
+    def __init__(self, dictionary: Dictionary, generator: PretrainedGenerator, room: int) -> None:
         super().__init__(dictionary)
-        self.generator = generator
+        self.generator, self._room = generator, room
 
     def forward(
         self,
@@ -51,12 +53,13 @@ class _Encoder(FairseqEncoder):
         return encoder_out if is_same else encoder_out.select(new_order)
 
     def max_positions(self) -> int:
-        return _MAX_POSITIONS - 10  # Room for the prompt.
+        return self._room
 
 
 class _Decoder(FairseqIncrementalDecoder):
-    def __init__(self, dictionary: Dictionary, generator: PretrainedGenerator) -> None:
+    def __init__(self, dictionary: Dictionary, generator: PretrainedGenerator, room: int) -> None:
         super().__init__(dictionary)
+        self._room = room
         self._score = generator.score  # Not a submodule, or its weights would be saved twice.
 
     def forward(
@@ -78,15 +81,19 @@ class _Decoder(FairseqIncrementalDecoder):
             cache.cross_attention_cache.reorder_cache(order)
 
     def max_positions(self) -> int:
-        return _MAX_POSITIONS
+        return self._room
 
 
 @register_model(PRETRAINED)
 class ParaPretrained(FairseqEncoderDecoderModel):
     copies = True
 
-    def __init__(self, dictionary: Dictionary, generator: PretrainedGenerator) -> None:
-        super().__init__(_Encoder(dictionary, generator), _Decoder(dictionary, generator))
+    def __init__(self, indexer: PieceIndexer, generator: PretrainedGenerator) -> None:
+        positions = min(_MAX_POSITIONS, positions_of(generator.network))
+        super().__init__(
+            _Encoder(indexer.target, generator, indexer.limit_to(positions)),
+            _Decoder(indexer.target, generator, positions - _OWN_SYMBOLS),
+        )
         self.pretrained_files = generator.files
 
     @staticmethod
@@ -113,7 +120,7 @@ class ParaPretrained(FairseqEncoderDecoderModel):
             generator = PretrainedGenerator.download(generator_choice(args), *ids)
         if args.dropout is not None:
             generator.set_dropout(args.dropout)
-        return cls(indexer.target, generator).train()
+        return cls(indexer, generator).train()
 
     def half(self) -> "ParaPretrained":
         """T5 overflows in fp16, so the generator chooses its own precision."""

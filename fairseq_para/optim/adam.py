@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from inspect import unwrap
+from typing import Any
 
 import torch
 from fairseq.optim import FairseqOptimizer, register_optimizer
@@ -21,6 +22,8 @@ class _UncompiledAdamW(torch.optim.AdamW):
     load_state_dict = unwrap(torch.optim.AdamW.load_state_dict)
     zero_grad = unwrap(torch.optim.AdamW.zero_grad)
     step = torch.no_grad()(unwrap(torch.optim.AdamW.step))
+    # Or --memory-efficient-fp16 puts a resumed run's moments back on the CPU, where they were read.
+    disable_mem_eff_fp16_loading_hack = True
 
 
 @register_optimizer(FUSED_ADAM, dataclass=FairseqAdamConfig)
@@ -35,6 +38,14 @@ class FusedAdam(FairseqAdam):
             self._optimizer = _UncompiledAdamW(params, **self.optimizer_config, fused=True)
         else:
             super().__init__(cfg, params)  # It keeps the moments of half weights in fp32.
+
+    def load_state_dict(
+        self, state_dict: dict[str, Any], optimizer_overrides: dict[str, Any] | None = None
+    ) -> None:
+        """torch takes its settings from the state, which fairseq's Adam may have written."""
+        for group in state_dict["param_groups"]:
+            group["fused"] = not self._is_half()
+        super().load_state_dict(state_dict, optimizer_overrides)
 
     def multiply_grads(self, factor: float | Tensor) -> None:
         if gradients := self._gradients():

@@ -19,6 +19,8 @@ PRETRAINED_REWARD_UPDATES = 60
 # No label smoothing: the model will be sampled from, and that would fill it with noise.
 _LIKELIHOOD = "paraphrase_multitask"
 _PRETRAINED_MAX_TOKENS = 4096
+# Training skips a pair that is too long for the model, and validation would stop at one.
+_WITHIN_POSITIONS = {"--skip-invalid-size-inputs-valid-test": True}
 # A pretrained generator sees about this many pairs, in whole epochs.
 _PRETRAINED_PAIRS, _MAX_PRETRAINED_EPOCHS = 12_000, 5
 
@@ -58,7 +60,9 @@ class SupervisedSettings:
         passes = self.user.max_epoch or wanted
         return TrainSettings(
             # In one pass nothing is met twice, and dropout is slow.
-            arch=Component(PRETRAINED, {"--dropout": 0} if passes == 1 else {}),
+            arch=Component(
+                PRETRAINED, {**_WITHIN_POSITIONS, "--dropout": 0 if passes == 1 else None}
+            ),
             criterion=Component(_LIKELIHOOD),
             learning_rate=_pretrained_rate(self.start.family),
             clip_norm=1,
@@ -90,7 +94,7 @@ class RewardSettings:
         updates = self.user.max_update or self.updates or default_reward_updates(self.start)
         if family:
             arch, batching = (
-                Component(PRETRAINED),
+                Component(PRETRAINED, _WITHIN_POSITIONS),
                 Batching(self.batch_size, _PRETRAINED_MAX_TOKENS),
             )
             rate = float(f"{self.share_of_pretrained_rate * _pretrained_rate(family):g}")

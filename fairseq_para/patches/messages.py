@@ -7,6 +7,7 @@ from types import TracebackType
 
 from fairseq_para.errors import USER_ERROR_STATUS, InputError
 
+BF16_REFUSAL = "--bf16 means a TPU to fairseq; on a GPU, use --fp16 or --amp"
 _ABOUT_FLAGS = re.compile(r"(^|\s)--[a-z]|^The dataset is empty")
 
 
@@ -14,6 +15,9 @@ def _as_mistake(error: BaseException) -> str | None:
     """The message for a user's mistake, or None for a fault that needs its traceback."""
     if isinstance(error, FileExistsError) and "fairseq_cli.preprocess" in sys.modules:
         return f"{error} already exists; use a new --destdir"
+    # With several devices, fairseq looks for the TPU's library before any task is asked.
+    if isinstance(error, ModuleNotFoundError) and error.name == "torch_xla":
+        return BF16_REFUSAL
     # fairseq refuses flags with bare assertions and exceptions, whose messages are enough.
     is_bare = type(error) in (AssertionError, ValueError, Exception)
     if isinstance(error, InputError | OSError) or (is_bare and _ABOUT_FLAGS.search(str(error))):

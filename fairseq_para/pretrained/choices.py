@@ -7,6 +7,7 @@ ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 GENERATOR = "google/flan-t5-small"
 COMMONEST_PIECES = 2000  # A tokenizer lists those first, and a short list is quick to score.
 MAX_PRETRAINED_BYTES = 1000  # So that any text fits the 1,024 positions of BART.
+EXACT_VARIABLE = "FAIRSEQ_PARA_FP32"  # Set, it keeps models from choosing half precision.
 
 ORACLE = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
 FAST_ORACLE = "cross-encoder/nli-MiniLM2-L6-H768"  # Also that of stored work which names none.

@@ -15,7 +15,7 @@ from fairseq_para.errors import InputError
 from fairseq_para.modules.layers import speed_up_linear_layers
 from fairseq_para.pretrained import files as pretrained_files
 from fairseq_para.pretrained.choices import ModelChoice
-from fairseq_para.pretrained.loading import MAX_PIECES, from_pretrained
+from fairseq_para.pretrained.loading import MAX_PIECES, from_pretrained, positions_of
 from fairseq_para.pretrained.precision import has_fast_bfloat16
 
 if TYPE_CHECKING:
@@ -59,8 +59,7 @@ class PretrainedEncoder(nn.Module):
         self.width = network.config.hidden_size
         self._tokenizer = Tokenizer.from_str(files["tokenizer"])
         self._tokenizer.no_padding()
-        positions = getattr(network.config, "max_position_embeddings", MAX_PIECES)
-        self._tokenizer.enable_truncation(min(MAX_PIECES, positions))
+        self._tokenizer.enable_truncation(min(MAX_PIECES, positions_of(network)))
         self._cache: dict[str, Tensor] = {}
         self._cache_room = MAX_CACHED_NUMBERS
         pieces = network.get_input_embeddings().weight

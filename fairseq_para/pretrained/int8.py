@@ -80,6 +80,10 @@ class Int8Linear(nn.Module):
 
 def use_int8(network: nn.Module, kind: type[MixedLinear | Int8Linear]) -> None:
     """The other weights become fp32. Layers go one by one, so the model is never held twice."""
+    engines = torch.backends.quantized
+    # On Apple Silicon torch has qnnpack, but chooses no engine.
+    if engines.engine == "none" and "qnnpack" in engines.supported_engines:
+        engines.engine = "qnnpack"
     for parent in [x for x in network.modules() if not isinstance(x, nn.Linear)]:
         for name in [name for name, x in parent.named_children() if type(x) is nn.Linear]:
             setattr(parent, name, kind(getattr(parent, name)))

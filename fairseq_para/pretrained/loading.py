@@ -2,6 +2,7 @@
 
 import inspect
 import logging
+import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple, overload
@@ -11,6 +12,7 @@ import torch
 from fairseq_para.errors import InputError
 from fairseq_para.modules.layers import speed_up_linear_layers
 from fairseq_para.pretrained.choices import ModelChoice
+from fairseq_para.pretrained.gpu import gpu_fault, has_gpu
 from fairseq_para.pretrained.int8 import MixedLinear, suits_int8, use_int8
 from fairseq_para.pretrained.precision import has_fast_bfloat16
 from fairseq_para.progress import note
@@ -25,6 +27,7 @@ if TYPE_CHECKING:
     from transformers.utils import ModelOutput
 
 MAX_PIECES = 512  # The positions of BERT and its kin.
+_POSITION_LIMITS = [f"max_{part}position_embeddings" for part in ("", "encoder_", "decoder_")]
 _BATCH_PIECES = {"cpu": 1024, "cuda": 16_384}  # A CPU gains nothing from larger batches.
 _QUOTED_ERROR = 200  # Characters. transformers goes on to list every model that it knows.
 
@@ -46,10 +49,11 @@ class BatchResult(NamedTuple):
 
 def choose_device(name: str | torch.device | None) -> torch.device:
     try:
-        device = torch.device(name or ("cuda" if torch.cuda.is_available() else "cpu"))
-        torch.empty(0, device=device)
+        device = torch.device(name or ("cuda" if has_gpu() else "cpu"))
+        torch.ones(1, device=device)
     except (AssertionError, RuntimeError) as error:
-        raise InputError(f"cannot use the device {name!r}: {error}") from error
+        cause = gpu_fault() if str(name).startswith("cuda") else ""
+        raise InputError(f"cannot use the device {name!r}: {cause or error}") from error
     return device
 
 
@@ -71,6 +75,9 @@ def from_pretrained(kind: str, choice: ModelChoice, **options: object) -> object
     transformers.logging.disable_progress_bar()
     for chatty in ("httpx", "httpx2", "huggingface_hub"):
         logging.getLogger(chatty).setLevel(logging.ERROR)
+
+    if kind.startswith("AutoModel"):
+        options["use_kernels"] = False  # Or on a GPU it fetches code from the hub, and runs it.
 
     def load(**source: bool) -> object:
         loader = getattr(transformers, kind).from_pretrained
@@ -98,6 +105,21 @@ def from_pretrained(kind: str, choice: ModelChoice, **options: object) -> object
 def _knows_words(tokenizer: "PreTrainedTokenizerBase") -> bool:
     pieces = tokenizer.get_vocab().keys() - set(tokenizer.all_special_tokens)
     return any(character.isalnum() for piece in pieces for character in piece)
+
+
+def positions_of(network: "PreTrainedModel") -> int:
+    """How many pieces it can read at once. One with relative positions, as T5, names no limit."""
+    config = network.config.get_text_config()
+    named = [getattr(config, name, None) or 0 for name in _POSITION_LIMITS]
+    table = getattr(getattr(network.base_model, "embeddings", None), "position_embeddings", None)
+    # RoBERTa and its kin count positions from just past the padding id.
+    padding = getattr(table, "padding_idx", None)
+    unused = 0 if padding is None else padding + 1
+    return min((limit - unused for limit in named if limit > 0), default=sys.maxsize)
+
+
+def max_pieces(network: "PreTrainedModel", tokenizer: "PreTrainedTokenizerBase") -> int:
+    return min(MAX_PIECES, positions_of(network), tokenizer.model_max_length)
 
 
 def cache_argument(network: "PreTrainedModel") -> str:
@@ -129,7 +151,7 @@ class FrozenModel:
         self.device = choose_device(device)
         network = from_pretrained(kind, choice, dtype=torch.float32)
         self.tokenizer = from_pretrained("AutoTokenizer", choice)
-        self.max_pieces: int = min(MAX_PIECES, self.tokenizer.model_max_length)
+        self.max_pieces = max_pieces(network, self.tokenizer)
         self.network = network.eval().requires_grad_(False).to(self.device)
         in_int8 = choice.int8 and self.device.type == "cpu"
         if in_int8 and not suits_int8(network.config.model_type):

@@ -1,10 +1,10 @@
-"""Where bfloat16 is worth using for a pretrained model."""
+"""The precision that a pretrained model runs in."""
 
 import os
 
 import torch
 
-EXACT_VARIABLE = "FAIRSEQ_PARA_FP32"
+from fairseq_para.pretrained.choices import EXACT_VARIABLE
 
 
 def has_fast_bfloat16(device: torch.device) -> bool:
@@ -15,3 +15,10 @@ def has_fast_bfloat16(device: torch.device) -> bool:
         return torch.cuda.is_bf16_supported(including_emulation=False)
     is_built_in = getattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)
     return device.type == "cpu" and is_built_in()
+
+
+def writer_precision(device: torch.device) -> torch.dtype:
+    """For a model of billions of weights. A CPU reads it in bfloat16 to halve its memory."""
+    if device.type == "cpu" or has_fast_bfloat16(device):
+        return torch.bfloat16
+    return torch.float32 if os.environ.get(EXACT_VARIABLE) else torch.float16

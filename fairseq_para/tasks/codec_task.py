@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any, Optional
 
-import torch
 from fairseq.criterions import FairseqCriterion
 from fairseq.data import data_utils
 from fairseq.data.iterators import EpochBatchIterator
@@ -36,6 +35,7 @@ from fairseq_para.models.growing import inherit_weights
 from fairseq_para.models.presets import PRESETS
 from fairseq_para.models.vectors import starting_vectors
 from fairseq_para.patches.checkpoints import read_checkpoint
+from fairseq_para.tasks.hardware import can_fork_loaders, check_device_and_precision
 from fairseq_para.tasks.restoring import resumes, starting_checkpoint, stop_if_finished, take_shape
 from fairseq_para.text.interface import Source
 from fairseq_para.text.stored import Stored
@@ -172,7 +172,7 @@ class CodecTask(FairseqTask):
 
     def build_model(self, cfg: Namespace, from_checkpoint: bool = False) -> BaseFairseqModel:
         if not from_checkpoint:
-            _refuse_half_precision_that_needs_a_gpu(cfg)
+            check_device_and_precision(cfg)
             if not (checkpoint := starting_checkpoint(cfg)):
                 return self._build_new_model(cfg)
             stored = read_checkpoint(checkpoint)
@@ -222,6 +222,8 @@ class CodecTask(FairseqTask):
             kwargs["max_sentences"] = math.ceil(
                 kwargs["max_sentences"] / kwargs.get("num_shards", 1)
             )
+        if not can_fork_loaders():
+            kwargs["num_workers"] = 0
         return super().get_batch_iterator(*args, **kwargs)
 
     def train_step(self, sample: Sample, *args: object, **kwargs: object) -> Step:
@@ -287,14 +289,3 @@ def criterion_name(cfg: Namespace) -> str:
 def _references(sample: Sample) -> list[Tensor]:
     target = sample.get("target")
     return [] if target is None else [*target]
-
-
-def _refuse_half_precision_that_needs_a_gpu(args: Namespace) -> None:
-    on_cpu = getattr(args, "cpu", False) or not torch.cuda.is_available()
-    flattens = getattr(args, "fp16", False) and not (
-        args.memory_efficient_fp16 or args.fp16_no_flatten_grads
-    )
-    if on_cpu and flattens:
-        raise InputError(
-            "--fp16 needs a GPU; on a CPU, leave it out or use --memory-efficient-fp16"
-        )

@@ -7,6 +7,8 @@ import shlex
 import signal
 import subprocess
 import sys
+import threading
+import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -22,6 +24,7 @@ _REFUSAL = re.compile(r"(-c: )?error: ")  # Ours or argparse's, and not a launch
 # An exception with its message, or a line such as "srun: error: no such partition".
 _ERROR = re.compile(r"(\[rank\d+\]: )?([\w.]*(Error|Exception)|\S+: (error|fatal)): +\S")
 _SHOWN_CHARACTERS = 600  # Of a failed command's last words. The log has the rest.
+_WATCH_SECONDS = 0.2
 _PR_SET_PDEATHSIG = 1
 # Found now, since loading a library between fork and exec can deadlock a parent with threads.
 _PRCTL = ctypes.CDLL(None).prctl if sys.platform == "linux" else None
@@ -74,6 +77,8 @@ class Command:
         start = f"from fairseq_cli.{self.name} import cli_main; cli_main()"
         if self.launcher:  # One that is killed outright cannot end its workers.
             start = f"from {__name__} import end_with_parent; end_with_parent(); {start}"
+        if not _PRCTL:
+            start = f"from {__name__} import watch_parent; watch_parent(); {start}"
         return subprocess.Popen(
             [*self.launcher, sys.executable, "-u", "-c", start, *arguments],
             stdin=subprocess.DEVNULL,
@@ -124,3 +129,14 @@ def end_with_parent(end: int = signal.SIGKILL) -> None:
     """A trainer that outlived a killed `fit` would write over the checkpoints of the next."""
     if _PRCTL:
         _PRCTL(_PR_SET_PDEATHSIG, end)
+
+
+def watch_parent() -> None:
+    """The same for a Mac, whose kernel sends no signal. An orphan gets another parent."""
+
+    def watch(parent: int) -> None:
+        while os.getppid() == parent:
+            time.sleep(_WATCH_SECONDS)
+        os.kill(os.getpid(), signal.SIGKILL)
+
+    threading.Thread(target=watch, args=[os.getppid()], daemon=True).start()

@@ -8,22 +8,27 @@ import sys
 from functools import cache
 
 from fairseq_para.errors import InputError
+from fairseq_para.pretrained.choices import EXACT_VARIABLE
 from fairseq_para.training.flags import Flags, TrainFlags
 
 LAUNCHER_VARIABLE = "FAIRSEQ_PARA_LAUNCHER"
 
 
 def device_flags(flags: TrainFlags) -> Flags:
-    """--fp16 where torch sees a GPU, unless `flags` choose a device or another precision."""
+    """--fp16 where torch can use a GPU, unless the user has chosen a device or a precision."""
     if flags.on_cpu:
         return {"--cpu": True}
-    return {"--fp16": True} if flags.precision in (None, "--fp16") and _has_gpu() else {}
+    if _has_gpu():
+        is_chosen = flags.precision or os.environ.get(EXACT_VARIABLE)
+        return {"--fp16": flags.precision == "--fp16" or not is_chosen}
+    # fairseq would choose even a card that torch has no kernels for.
+    return {"--cpu": _has_driver() and not launcher()}
 
 
 def worker_flags(flags: TrainFlags) -> Flags:
-    """For training under a launcher, with the schedule of one worker."""
+    """The schedule is that of one worker, and fairseq would give it to each GPU that it sees."""
     if not launcher():
-        return {}
+        return {"--distributed-world-size": 1}
     # A cluster's login node has no GPU of its own, so a user's precision stands for one.
     if not flags.on_cpu and (flags.precision or _has_gpu()):
         return {"--split-batches": True}
@@ -47,8 +52,13 @@ def launcher() -> list[str]:
     return [words[0] if shutil.which(words[0]) else program, *words[1:], "--no-python"]
 
 
+def _has_driver() -> bool:
+    return bool(shutil.which("nvidia-smi"))
+
+
 @cache
 def _has_gpu() -> bool:
-    # Asking torch takes seconds, so first look for the driver.
-    probe = [sys.executable, "-c", "import sys, torch; sys.exit(not torch.cuda.is_available())"]
-    return bool(shutil.which("nvidia-smi")) and not subprocess.run(probe, check=False).returncode
+    """Asked in another process, so that this one holds none of the GPU's memory. That takes
+    seconds, so first look for the driver."""
+    probe = "import sys; from fairseq_para.pretrained.gpu import has_gpu; sys.exit(not has_gpu())"
+    return _has_driver() and not subprocess.call([sys.executable, "-c", probe])

@@ -14,7 +14,12 @@ _ALIASES = {
     "--max-sentences-valid": "--batch-size-valid",
     "-a": "--arch",
 }
-_PRECISIONS = ("--amp", "--bf16", "--fp16")
+_PRECISIONS = ("--amp", "--bf16", "--fp16", "--memory-efficient-fp16")
+# How flags begin that choose a device or a precision. A stopped run may go on with other ones.
+_OF_HARDWARE = (
+    *("--cpu", "--amp", "--bf16", "--fp16", "--memory-efficient-", "--min-loss-scale"),
+    *("--distributed-backend", "--ddp-", "--find-unused-parameters"),
+)
 _NOT_FOR_SPANS = ("--input-feeding", "--no-shorten-targets")
 _FOR_SPANS = {
     "--arch": "para_lstm",
@@ -121,6 +126,14 @@ class TrainFlags:
 
     def overridden(self, flags: Flags) -> "TrainFlags":
         return self.parse([*self.words, *as_arguments(flags)])
+
+    def without_hardware(self) -> "TrainFlags":
+        return self.only(lambda flag: not flag.startswith(_OF_HARDWARE))
+
+    def on_hardware_of(self, other: "TrainFlags") -> "TrainFlags":
+        """These flags, with the other's choice of device and precision."""
+        old, new = (x.only(lambda flag: flag.startswith(_OF_HARDWARE)) for x in (self, other))
+        return self if old == new else self.parse([*self.without_hardware().words, *new.words])
 
     def only(self, is_wanted: Callable[[str], bool]) -> "TrainFlags":
         groups = (group for name, group in _groups(self.words) if is_wanted(name))

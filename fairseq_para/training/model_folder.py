@@ -5,6 +5,7 @@ import zipfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from fairseq_para.files.resuming import Entries, Record
 from fairseq_para.files.writing import whole_or_not_at_all
@@ -52,7 +53,7 @@ class ModelFolder:
         with self.record.claim(
             command,
             self.path,
-            made_from,
+            self._as_recorded(made_from),
             writes=[self.record.path, *ours],
             has_work=self.has_checkpoints,
             settings=settings,
@@ -61,7 +62,18 @@ class ModelFolder:
                 for stale in (self.logs, self.supervised):
                     shutil.rmtree(stale, ignore_errors=True)
                 self.subwords.unlink(missing_ok=True)
+            begun = self.train_flags()
+            if (moved := begun.on_hardware_of(TrainFlags.parse(settings))) != begun:
+                self.record.update(settings=moved.words)
             yield
+
+    def _as_recorded(self, made_from: Mapping[str, Any]) -> Mapping[str, object]:
+        """A run whose flags differ only in device or precision is the same run."""
+        recorded = self.read_record().get("run", {}).get("flags", [])
+        old, new = (TrainFlags.parse(x).without_hardware() for x in (recorded, made_from["flags"]))
+        return (
+            {**made_from, "flags": recorded} if old == new and self.has_checkpoints() else made_from
+        )
 
     def is_trained(self) -> bool:
         return self.record.is_done("trained") and self.best_checkpoint.exists()

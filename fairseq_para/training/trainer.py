@@ -47,7 +47,7 @@ class Trainer:
             "--save-dir": self.folder.path,
             "--log-format": "json",
             "--log-interval": self.log_interval,
-            **(worker_flags(self.flags) or {"--distributed-world-size": 1}),
+            **worker_flags(self.flags),
         }
         arguments = [as_argument(self.data_bin), *as_arguments(ours), *self.flags.words]
         return Command("train", arguments, (self.folder.path, *self.other_folders), launcher())

@@ -10,7 +10,6 @@ from itertools import pairwise
 from random import Random
 from typing import TYPE_CHECKING
 
-import torch
 from torch import Tensor
 
 from fairseq_para.entailment.pairs import Pair
@@ -28,8 +27,8 @@ from fairseq_para.paraphrasing.writers.prompts import (
 from fairseq_para.paraphrasing.writers.steering import RUN, Biases, copy_biases
 from fairseq_para.pretrained.choices import ModelChoice
 from fairseq_para.pretrained.int8 import Int8Linear, has_int8_kernels, use_int8
-from fairseq_para.pretrained.loading import choose_device, from_pretrained
-from fairseq_para.pretrained.precision import has_fast_bfloat16
+from fairseq_para.pretrained.loading import choose_device, from_pretrained, positions_of
+from fairseq_para.pretrained.precision import has_fast_bfloat16, writer_precision
 from fairseq_para.pretrained.token_tree import ROOT, TokenTree, fits_a_tree
 from fairseq_para.progress import counting
 from fairseq_para.rewards.ranking import Draft
@@ -89,10 +88,9 @@ class LocalWriter(Writer):
     @cached_property
     def _network(self) -> PreTrainedModel:
         device = choose_device(self._device)
-        is_native = has_fast_bfloat16(device)
-        dtype = torch.float16 if device.type != "cpu" and not is_native else torch.bfloat16
+        dtype = writer_precision(device)
         network = from_pretrained("AutoModelForCausalLM", self._choice, dtype=dtype)
-        if not is_native and has_int8_kernels(device):
+        if not has_fast_bfloat16(device) and has_int8_kernels(device):
             use_int8(network, Int8Linear)
             release_freed_memory()
         return network.eval().to(device)
@@ -110,12 +108,17 @@ class LocalWriter(Writer):
                 tree, replies = TokenTree(self._network), list[_Reply]()
                 for row in rows:
                     asked = reframed(requests[row], turn.number)
-                    node, source = tree.add(ROOT, self._prompt(asked)), sources[row]
+                    prompt, source = self._prompt(asked), sources[row]
+                    # A reply that would pass the model's last position is cut off there.
+                    if (left := positions_of(self._network) - len(prompt)) <= 0:
+                        continue
+                    node = tree.add(ROOT, prompt)
+                    room = min(left, _GROWTH * len(source) + _ADDED_TOKENS)
                     kept = turn.kept[row] if turn.kept else frozenset()
                     pieces = self._pieces(source)
                     steer = partial(copy_biases, asked.relation, source, pieces, kept=kept)
                     replies += [
-                        _Reply(row, node, _GROWTH * len(source) + _ADDED_TOKENS, steer(x, chance))
+                        _Reply(row, node, room, steer(x, chance))
                         for x in range(first, first + turn.drafts)
                     ]
                 for reply, text in self._ended(tree, replies, None if is_greedy else chance):

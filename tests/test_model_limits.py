@@ -1,0 +1,66 @@
+"""What loading a Hugging Face model must heed: its positions, its tokenizer, and hub kernels."""
+
+import io
+import json
+from argparse import Namespace
+
+import pytest
+import sentencepiece
+import transformers
+from toy_generators import tiny_bart
+from toy_pairs import toy_pairs
+
+from fairseq_para.data.model_task import ModelTask
+from fairseq_para.data.pieces import PieceIndexer
+from fairseq_para.decoding.generator import TokenGenerator
+from fairseq_para.models.para_pretrained import ParaPretrained
+from fairseq_para.pretrained.choices import ModelChoice
+from fairseq_para.pretrained.encoder import PretrainedEncoder, download
+from fairseq_para.pretrained.files import tokenizer_file
+from fairseq_para.pretrained.loading import FrozenModel, from_pretrained
+from fairseq_para.text.pieces import PieceCodec
+
+
+def test_no_kernel_is_fetched_from_the_hub(nli):
+    assert not from_pretrained("AutoModel", ModelChoice(str(nli), "")).use_kernels
+
+
+def test_a_tokenizer_that_is_only_a_sentencepiece_file_loads(tmp_path):
+    model, texts = io.BytesIO(), iter([pair.source for pair in toy_pairs(20, 1)])
+    sentencepiece.SentencePieceTrainer.train(
+        sentence_iterator=texts, model_writer=model, vocab_size=40, minloglevel=2
+    )
+    (tmp_path / "spiece.model").write_bytes(model.getvalue())
+    transformers.T5Config().save_pretrained(tmp_path)
+    assert json.loads(tokenizer_file(ModelChoice(str(tmp_path), "")))["model"]["type"] == "Unigram"
+
+
+@pytest.mark.parametrize(("family", "read"), [("bert", 12), ("roberta", 11)])
+def test_an_encoder_reads_as_much_as_its_positions_allow(family, read, nli, tmp_path):
+    sizes = {"hidden_size": 8, "intermediate_size": 8, "num_attention_heads": 2, "vocab_size": 40}
+    config = transformers.AutoConfig.for_model(
+        family, num_hidden_layers=1, max_position_embeddings=12, pad_token_id=0, **sizes
+    )
+    transformers.AutoModel.from_config(config).save_pretrained(tmp_path)
+    transformers.AutoTokenizer.from_pretrained(nli).save_pretrained(tmp_path)
+    long = "the dog " * 20
+    (batch,) = FrozenModel("AutoModel", ModelChoice(str(tmp_path), ""), "cpu").run([long])
+    assert batch.outputs.last_hidden_state.size(1) == read
+    states = PretrainedEncoder(*download(str(tmp_path)), lr_scale=0)([long])
+    assert int(states[0, :-1].any(-1).sum()) == read - 2
+
+
+def test_a_generator_reads_and_writes_within_its_own_positions(tmp_path):
+    config = transformers.AutoConfig.from_pretrained(tiny_bart(tmp_path))
+    config.max_position_embeddings = 32
+    transformers.BartForConditionalGeneration(config).save_pretrained(tmp_path)
+    pieces = PieceCodec(tokenizer_file(ModelChoice(str(tmp_path), "")))
+    indexer = PieceIndexer(pieces.also_writing([], commonest=12), aware=True)
+    args = Namespace(pretrained_generator=str(tmp_path), dropout=None)
+    model = ParaPretrained.build_model(args, ModelTask(indexer)).eval()
+    sources = (indexer.request("dog " * count, "equivalent") for count in range(1, 40))
+    longest = [*filter(indexer.fits, sources)][-1]
+    assert indexer.batch([longest], None)["net_input"]["src_tokens"].size(1) == 32
+    flags = Namespace(beam=1, min_len=20, max_len_b=100)
+    ((found,),) = TokenGenerator([model], indexer, flags).decode([longest])
+    assert 20 <= len(found.tokens) < 32
