@@ -1,6 +1,9 @@
 # shellcheck shell=bash
 # Functions that the scripts here and in recipes/ share.
 
+# Before 4.4, as on every Mac, bash takes an empty array for an unset variable.
+((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 404)) || set +u
+
 fail() {
   echo "error: $1" >&2
   exit 2
@@ -52,6 +55,25 @@ checksums() {
   done
 }
 
+# Waits for the lock of descriptor 9. A Mac has no `flock`. Fails on a disk without locks.
+lock_9() { python -c 'import fcntl; fcntl.flock(9, fcntl.LOCK_EX)' 2>/dev/null; }
+
+# run_once MARK COMMAND...: runs it unless the file MARK exists, and waits if another job is at it.
+run_once() {
+  local mark=$1 status
+  shift
+  (
+    lock_9 || true
+    if [[ ! -f $mark ]]; then
+      "$@"
+      touch "$mark"
+    fi
+  ) 9>"$mark.lock"
+  # bash 3.2 goes on after a failed subshell, and `||` would switch off `set -e` inside it.
+  status=$?
+  ((status == 0)) || exit "$status"
+}
+
 # fairseq-train, on one device or under the launcher that fit would use.
 launch_training() {
   local launcher=()
@@ -59,7 +81,7 @@ launch_training() {
     eval "launcher=($FAIRSEQ_PARA_LAUNCHER)"
     "${launcher[@]}" --no-python fairseq-train "$@"
   else
-    fairseq-train "$@" --distributed-world-size 1
+    fairseq-train "$@"
   fi
 }
 

@@ -73,9 +73,10 @@ if [[ $parts == *parser* ]]; then
   runs=()
   for name in one-wording reworded; do
     for seed in "${seeds[@]}"; do
-      runs+=("$split/seed-$seed/$name")
-      [[ -f ${runs[-1]}/metrics.json ]] || fairseq-para fit --train "$at/$name.tsv" --seed "$seed" \
-        --valid "$split/valid.tsv" --test "$split/test.tsv" --out "${runs[-1]}" >&2
+      run=$split/seed-$seed/$name
+      runs+=("$run")
+      [[ -f $run/metrics.json ]] || fairseq-para fit --train "$at/$name.tsv" --seed "$seed" \
+        --valid "$split/valid.tsv" --test "$split/test.tsv" --out "$run" >&2
     done
   done
   fairseq-para report "${runs[@]}" --out "$at/parser/report"

@@ -52,7 +52,7 @@ train() {
     set -- "$@" --finetune-from-model "$out/$start/checkpoint_best.pt"
   fi
   # fairseq resumes only with the optimiser that a run began with.
-  if grep -qs FairseqAdam "$run/checkpoint_last.pt"; then set -- "$@" --optimizer adam; fi
+  if LC_ALL=C grep -qs FairseqAdam "$run/checkpoint_last.pt"; then set -- "$@" --optimizer adam; fi
   # The flags that `fairseq-para fit-paraphraser` would choose, with --fp16 where there is a GPU.
   settings=$(fairseq-para flags --stage "$stage" --train "$out/$text/train.tsv" -- "$@" "${extra[@]}")
   eval "flags=($settings)"
@@ -97,16 +97,7 @@ decode() {
 }
 
 # Runs a step unless it is finished, and waits for it if another job is running it.
-once() {
-  local mark=$out/steps/$1-$2
-  (
-    flock 9
-    if [[ ! -f $mark ]]; then
-      "$@"
-      touch "$mark"
-    fi
-  ) 9>"$mark.lock"
-}
+once() { run_once "$out/steps/$1-$2" "$@"; }
 
 if [[ ${ONE_SYSTEM:-} ]]; then
   trap '(($?)) && exit 255' EXIT # Makes xargs start no more systems.
@@ -123,6 +114,7 @@ made_from "$out/steps" "PERCENT=${PERCENT:-100}" "$data/paraphrase"
 mkdir -p "$out/steps"
 into "$out/steps/flags" echo "$*"
 [[ $(<"$out/steps/flags") == "$*" ]] || fail "$out was started with other flags; use a new OUT"
+lock_9 9>"$out/steps/probe.lock" || JOBS=1 # Without locks, two jobs could run the same step.
 printf '%s\n' "${systems[@]}" | OMP_NUM_THREADS=1 xargs -I %system% -P "${JOBS:-2}" \
   env ONE_SYSTEM=%system% "$0" "$data" "$out" "$@" || exit 2
 

@@ -19,29 +19,48 @@ read -ra chosen_domains <<<"${DOMAINS:-}"
 read -ra systems <<<"${SYSTEMS:-none gen detect both}"
 read -ra seeds <<<"${SEEDS:-1}"
 
+# with_hardware yes|no FLAGS...: prints only those that choose a device or a precision, or the rest.
+with_hardware() {
+  local wanted=$1 word is_hardware=no
+  shift
+  for word; do
+    case $word in
+      --cpu | --amp | --fp16* | --memory-efficient-* | --split-batches | --distributed-* | --ddp-*)
+        is_hardware=yes
+        ;;
+      --*) is_hardware=no ;;
+    esac
+    if [[ $is_hardware == "$wanted" ]]; then printf '%q ' "$word"; fi
+  done
+}
+
 run_one() {
   local domain system seed out=$2
   read -r domain system seed <<<"$1"
   shift 2
   local data_bin=$out/$domain/data-bin run=$out/$domain/$system-$seed
-  local plugin=(--user-dir fairseq_para --task paraphrase_multitask) settings begun flags device=() split
+  local plugin=(--user-dir fairseq_para --task paraphrase_multitask) flags device=() split
+  local hardware settings begun
   mkdir -p "$run"
 
   # The flags that `fairseq-para fit` would choose, with --fp16 where there is a GPU.
   settings=$(fairseq-para flags --train "$out/$domain/text/train.tsv" \
     --aux "$system" --seed "$seed" -- "$@")
+  hardware=$(eval "with_hardware yes $settings")
+  settings=$(eval "with_hardware no $settings")
   if [[ -f $run/checkpoint_last.pt ]]; then
-    # A run keeps the defaults that it began with. The user's own flags follow the seed.
-    begun=$(<"$run/flags")
+    # A run keeps the defaults that it began with, on any device. The user's flags follow the seed.
+    begun=$(eval "with_hardware no $(<"$run/flags")")
     if [[ ${begun#* --seed } != "${settings#* --seed }" ]]; then
       echo "error: $run was started with other flags; use a new OUT" >&2
       exit 255 # Makes xargs start no more runs.
     fi
     settings=$begun
   fi
-  echo "$settings" >"$run/flags"
-  eval "flags=($settings)"
-  [[ " $settings " == *" --fp16 "* ]] && device=(--fp16)
+  echo "$hardware$settings" >"$run/flags"
+  eval "flags=($hardware$settings)"
+  [[ " $hardware" == *" --fp16 "* ]] && device=(--fp16)
+  [[ " $hardware" == *" --cpu "* ]] && device=(--cpu)
 
   trap 'last_error "$run/log" >&2; exit 255' ERR
   if [[ ! -f $run/trained ]]; then
@@ -57,7 +76,7 @@ run_one() {
     mv "$run/$split.partial" "$run/$split.out"
   done
 }
-export -f run_one launch_training last_error
+export -f run_one with_hardware launch_training last_error
 
 # Splits each domain and runs fairseq-preprocess on it.
 found=$("$here/../preprocess/overnight.sh" "$data" "$out" "${chosen_domains[@]}")
@@ -67,6 +86,6 @@ for seed in "${seeds[@]}"; do
   for system in "${systems[@]}"; do
     for domain in "${domains[@]}"; do echo "$domain $system $seed"; done
   done
-done | OMP_NUM_THREADS=1 xargs -I %run% -P "${JOBS:-2}" bash -euc 'run_one "$@"' _ %run% "$out" "$@" || exit 2
+done | OMP_NUM_THREADS=1 xargs -I %run% -P "${JOBS:-2}" bash -ec 'run_one "$@"' _ %run% "$out" "$@" || exit 2
 
 python "$here/overnight_table.py" "$out" "${domains[@]}"
