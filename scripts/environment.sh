@@ -3,17 +3,15 @@
 # with the tested versions. Set PYTHON to choose the interpreter that it is made from.
 
 repository=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+# shellcheck source=scripts/python.sh
+source "$repository/scripts/python.sh"
 
 install_environment() {
   local venv=$repository/.venv wanted python
   wanted=$(cd "$repository" && pwd && cat setup.py constraints.txt ./*.pth | cksum)
   [[ -f $venv/installed && $(<"$venv/installed") == "$wanted" ]] && return
 
-  python=${PYTHON:-$(command -v python3.11 || command -v python3.12 || command -v python3.10 || echo python3)}
-  if ! "$python" -c 'import sys; sys.exit(sys.version_info[:2] not in [(3, 10), (3, 11), (3, 12)])'; then
-    echo "error: fairseq needs Python 3.10 to 3.12; install one, as with 'uv python install 3.11', and set PYTHON to it" >&2
-    exit 2
-  fi
+  python=$(suitable_python) || exit 2
   echo "Installing into $venv. Building fairseq takes about two minutes." >&2
   "$python" -m venv --clear "$venv"
   local install=("$venv/bin/python" -m pip install --quiet --constraint "$repository/constraints.txt")
