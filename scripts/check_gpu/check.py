@@ -47,7 +47,7 @@ CASES = {
     "erap-t5": Case(PARAPHRASING, f"{_T5} {_REWARDS} --batch-size 8", 2, "t5"),
 }
 _SCORE_TOLERANCE = {"fp32": 0.02, "half": 0.1}  # Bits a word. cuDNN rounds fp32 products to TF32.
-_LOSS_TOLERANCE = 0.15  # Of the CPU's loss, or of 1 if that is more.
+_LOSS_TOLERANCE = 0.25  # Of the CPU's loss, or of 1. Rounding alone has moved a loss by 14%.
 _LEAST_SAME_OUTPUTS = 0.75  # A model so little trained has near ties, which rounding may turn.
 
 
