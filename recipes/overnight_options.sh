@@ -23,7 +23,9 @@ read -ra domains <<<"${found//$'\n'/ }"
 with_domains() {
   local domain
   printf 'domain\tsource\ttarget\n'
-  for domain in "${domains[@]}"; do sed "1d; s/^/$domain\t/" "$out/$domain/text/$1.tsv"; done
+  for domain in "${domains[@]}"; do
+    awk -v domain="$domain" 'NR > 1 { print domain "\t" $0 }' <"$out/$domain/text/$1.tsv"
+  done
 }
 
 if [[ ${TOGETHER:-} ]]; then

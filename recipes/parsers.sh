@@ -50,5 +50,5 @@ export -f fail made_from names_of checksums fit_run
 fit_runs() {
   ((${JOBS:-1} == 1)) || export OMP_NUM_THREADS=1
   printf '%s\0' "${runs[@]}" |
-    xargs -0 -I %run% -P "${JOBS:-1}" bash -euc 'fit_run "$@"' _ %run% "$@" || exit 2
+    xargs -0 -I %run% -P "${JOBS:-1}" bash -ec 'fit_run "$@"' _ %run% "$@" || exit 2
 }

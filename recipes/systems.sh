@@ -95,6 +95,6 @@ compare() {
   done
   # shellcheck disable=SC2016
   printf '%s\0' "${runs[@]}" | OMP_NUM_THREADS=1 xargs -0 -I %run% -P "${JOBS:-2}" \
-    bash -euc 'fit_one "${1%/*}" "${1##*/}" "${@:2}"' _ %run% "$@" || exit 2
+    bash -ec 'fit_one "${1%/*}" "${1##*/}" "${@:2}"' _ %run% "$@" || exit 2
   fairseq-para report "${runs[@]}" --out "$report"
 }

@@ -32,6 +32,8 @@ NOT_ON_A_MAC = {
     "bash 4's builtins": r"\b(mapfile|readarray|coproc|wait -n|(declare|local) -\w*[Aglnu])\b",
     "bash 4's expansions": r"\$\{\w+(\[.\])?(\^|,|@[A-Za-z])|\[-\d+\]|\{\w+\.\.\w+\.\.|\*\*/",
     "bash 4's syntax": r"\|&|&>>|;;?&|\[\[ -v |exec \{|\b(globstar|lastpipe|inherit_errexit)\b",
+    "set -u, in a bash that does not read common.sh": r"\bbash -\w*u",
+    "an escape that only GNU's sed reads": r"\bsed [^|]*\\[tswb+]",
     "a program that a Mac lacks": r"(^|[;|(&]) *(flock|nproc|timeout|tac|shuf|realpath|md5sum)\b",
     "a flag of GNU's": r"\b(sed -[ir]|grep -\w*P|readlink -f|(date|xargs) -d|stat -c|head -n -\d)",
     "a long flag": r"\b(cp|cut|grep|head|ls|mkdir|mv|rm|sed|sort|split|tail|wc|xargs) --\w",

@@ -20,6 +20,7 @@ from fairseq_para.augmenting.state import Cache, GivenRows, SeenRows
 from fairseq_para.datasets.rows import ORIGIN
 from fairseq_para.errors import InputError
 from fairseq_para.files.documents import Opened
+from fairseq_para.files.locking import open_database
 from fairseq_para.files.resuming import GrowingFile, Record
 from fairseq_para.files.schema import Entry
 from fairseq_para.paraphrasing.sampling import ModelSettings, SearchSettings
@@ -107,7 +108,7 @@ class Augment:
             )
         if done:
             note(f"resuming after {done:,} rows")
-        with closing(sqlite3.connect(self._database)) as database:
+        with closing(open_database(self._database)) as database:
             seen = SeenRows(database, given, done)
             rewording = Rewording(models, shared or Cache(database))
             for chunk in counted_chunks(given.after(done), ROWS_AT_ONCE, given.total, "row", done):

@@ -8,6 +8,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from fairseq_para.errors import InputError
+from fairseq_para.files.locking import open_database
 from fairseq_para.files.resuming import Entries
 from fairseq_para.files.schema import Entry
 
@@ -98,7 +99,7 @@ class Cache:
 @contextmanager
 def shared_cache(path: Path) -> Iterator[Cache]:
     """Each write is committed at once, so that several runs can share it."""
-    connection = sqlite3.connect(path, timeout=_SHARED_CACHE_WAIT_SECONDS, isolation_level=None)
+    connection = open_database(path, timeout=_SHARED_CACHE_WAIT_SECONDS, isolation_level=None)
     with closing(connection) as database:
         database.execute("PRAGMA synchronous = NORMAL")
         yield Cache(database)
@@ -118,7 +119,7 @@ def format_2_record(path: Path) -> Entries:
     """That format kept the run's record in its database."""
     if not path.exists():
         return {}
-    with closing(sqlite3.connect(path)) as database:
+    with closing(open_database(path)) as database:
         query = "SELECT contents FROM record"
         if not (row := _has_format_2_record(database) and database.execute(query).fetchone()):
             return {}

@@ -27,7 +27,7 @@ class Inspector(Searcher):
         size = DECODING_BATCH
         batches = (self._batch(sources[i : i + size], None) for i in range(0, len(sources), size))
         summaries = [self._model.encoder(**batch["net_input"]).summary for batch in batches]
-        return torch.cat(summaries).double().cpu().numpy()
+        return torch.cat(summaries).cpu().double().numpy()
 
     @torch.no_grad()
     def maps(self, text: str, domain: str) -> tuple[str, Maps]:

@@ -68,7 +68,7 @@ class Start:
             encoder=self.run.get("encoder"),
             subwords=self.run.get("subwords"),
             subword_count=self.run.get("subword_count", asked.subword_count),
-            user=TrainFlags.parse([*lasting.words, *asked.user.words]),
+            user=TrainFlags.parse([*lasting.without_hardware().words, *asked.user.words]),
             domains=bool(self.domains),
             goes_on=True,
         )
