@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 import json
+import re
 
 import pytest
 from commands import full_disk, inline, para, write
@@ -315,7 +316,10 @@ def test_columns_of_other_names_are_read_and_written_back(augment, lines, fields
 def test_a_cache_spares_the_model(augment, tmp_path, monkeypatch):
     first = augment(many_rows(2), "--cache", tmp_path / "cache").ok()
     monkeypatch.delattr(TrainedWriter, "write")
-    assert augment(many_rows(2), "--cache", tmp_path / "cache", out="b").ok().rows == first.rows
+    again = augment(many_rows(2), "--cache", tmp_path / "cache", out="b").ok()
+    assert again.rows == first.rows
+    assert "the cache has 0 of" in first.err
+    assert re.search(r"the cache has (\d+) of the first \1 to reword\n", again.err)
 
 
 def test_a_cache_answers_only_for_the_settings_that_filled_it(augment, tmp_path, monkeypatch):

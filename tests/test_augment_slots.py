@@ -172,7 +172,7 @@ def test_the_budget_goes_to_the_meanings_with_the_fewest_wordings(augment):
     rows = [Row(x, target_of("go", [])) for x in ("go on", "keep going")]
     done = augment(table([*rows, Row("stop the music", target_of("stop", []))]), "--budget", 1).ok()
     assert [row.source for row in done.new] == ["turn the music off"]
-    assert "2  --budget went to" in done.out
+    assert "2  the budget went to" in done.out
 
 
 def test_a_wording_that_fits_another_meaning_better_is_dropped(augment, monkeypatch):

@@ -110,7 +110,7 @@ class Augment:
             note(f"resuming after {done:,} rows")
         with closing(open_database(self._database)) as database:
             seen = SeenRows(database, given, done)
-            rewording = Rewording(models, shared or Cache(database))
+            rewording = Rewording(models, shared or Cache(database), tells_hits=bool(shared))
             for chunk in counted_chunks(given.after(done), ROWS_AT_ONCE, given.total, "row", done):
                 header = [] if done else self._document.header()
                 contents = encoded([*header, *self._lines(chunk, rewording, seen)])

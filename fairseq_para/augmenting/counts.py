@@ -5,6 +5,7 @@ from collections import Counter
 NEW = "new rows"
 DUPLICATE = "a duplicate of another row"
 _DROPPED, _SKIPPED = "attempts dropped", "rows not paraphrased"
+_FOR_ONE = {NEW: "new row", _DROPPED: "attempt dropped", _SKIPPED: "row not paraphrased"}
 
 
 def dropped(reason: str) -> str:
@@ -21,6 +22,7 @@ def summary(rows: int, counts: Counter[str]) -> str:
         named = ((name.partition(": "), count) for name, count in counts.items() if count)
         details = sorted((-count, detail) for (its, _, detail), count in named if its == kind)
         if details or kind == NEW:
-            lines.append(f"{-sum(count for count, _ in details):,} {kind}")
+            total = -sum(count for count, _ in details)
+            lines.append(f"{total:,} {_FOR_ONE[kind] if total == 1 else kind}")
             lines += [f"{-count:>9,}  {detail}" for count, detail in details]
     return "\n".join(lines)

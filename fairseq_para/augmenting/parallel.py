@@ -23,7 +23,7 @@ NEW_WORDINGS = 2  # With the old one, a group of three, in which each row has a 
 _MOST_FOR_A_FRAME = 6  # Unless --per-row asks for more. A writer seldom has more to offer.
 
 _EMPTY = "an empty source or target"
-_UNFUNDED = "--budget went to meanings with fewer wordings"
+_UNFUNDED = "the budget went to meanings with fewer wordings"
 _MISTAKABLE = "the new wording fits another meaning better"
 _UNFILLED = "a value has no clear place in the new wording"
 

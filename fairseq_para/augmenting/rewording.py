@@ -11,6 +11,7 @@ from fairseq_para.augmenting.models import Models
 from fairseq_para.augmenting.state import Cache, key_of
 from fairseq_para.entailment.checks import is_unchanged
 from fairseq_para.entailment.pairs import Pair
+from fairseq_para.progress import note
 
 _UNREADABLE = (
     "the sentence is too long for the writer or mostly unknown to it, or got no usable reply"
@@ -56,11 +57,16 @@ class Found(NamedTuple):
 class Rewording:
     models: Models
     cache: Cache
+    tells_hits: bool = False  # Once, so that a user sees whether an earlier run's cache fits.
 
     def __call__(self, requests: Iterable[Request]) -> dict[Request, Found]:
         keys = {x: x.key(self.models.made_from) for x in requests}
         found = {x: Found(*kept) for x, key in keys.items() if (kept := self.cache.get(key))}
         new = [request for request in keys if request not in found]
+        if self.tells_hits and keys:
+            why = "; entries need the same writer, --per-row and search flags" if new else ""
+            note(f"the cache has {len(found):,} of the first {len(keys):,} to reword{why}")
+            self.tells_hits = False
         size = self.models.pipeline.writer.lines_at_once
         for start in range(0, len(new), size):  # So that a killed run loses one batch at most.
             try:

@@ -83,6 +83,7 @@ class Report:
         rows = [(old, new) for old, *made in self.additions.families for new in made]
         shown = rows[:: -(-len(rows) // MAX_ADDITIONS) or 1]
         sample = f"<p>These {len(shown):,} are evenly spaced among them.</p>" * (shown != rows)
+        sample += "<p>A new row may have the values of other rows, on purpose.</p>" * bool(rows)
         return f"<pre>{escape(self.additions.summary)}</pre>{sample}" + "\n".join(
             f'<dl><dt>made from</dt><dd dir="auto">{escape(old.source)}</dd>'
             f'<dt>new input</dt><dd dir="auto">{escape(new.source)}</dd>'
