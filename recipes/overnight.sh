@@ -25,7 +25,8 @@ with_hardware() {
   shift
   for word; do
     case $word in
-      --cpu | --amp | --fp16* | --memory-efficient-* | --split-batches | --distributed-* | --ddp-*)
+      --cpu | --amp | --fp16* | --memory-efficient-* | --min-loss-scale | --split-batches | \
+        --distributed-* | --ddp-* | --find-unused-parameters)
         is_hardware=yes
         ;;
       --*) is_hardware=no ;;

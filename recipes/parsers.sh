@@ -48,6 +48,9 @@ export -f fail made_from names_of checksums fit_run
 # fit_runs FAIRSEQ_TRAIN_FLAGS...: fits each of `runs` that is not finished.
 # shellcheck disable=SC2154
 fit_runs() {
+  if [[ ${WORDINGS:-} ]]; then
+    lock_9 9>"$WORDINGS.lock" || JOBS=1 # Without locks, two jobs could spoil the shared cache.
+  fi
   ((${JOBS:-1} == 1)) || export OMP_NUM_THREADS=1
   printf '%s\0' "${runs[@]}" |
     xargs -0 -I %run% -P "${JOBS:-1}" bash -ec 'fit_run "$@"' _ %run% "$@" || exit 2

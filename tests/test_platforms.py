@@ -78,19 +78,20 @@ def test_a_driver_that_torch_cannot_use_is_explained(old_card, tmp_path, monkeyp
 
 
 @pytest.mark.parametrize(
-    ("gpu_works", "variables", "extra", "expected"),
+    ("card", "variables", "extra", "expected"),
     [
-        (True, {}, [], "--fp16 --distributed-world-size 1"),
-        (True, {EXACT_VARIABLE: "1"}, [], "--distributed-world-size 1"),
-        (True, {}, ["--amp"], "--distributed-world-size 1"),
-        (True, {devices.LAUNCHER_VARIABLE: "torchrun"}, [], "--fp16 --split-batches"),
-        (False, {}, [], "--cpu --distributed-world-size 1"),
-        (False, {devices.LAUNCHER_VARIABLE: "torchrun"}, ["--fp16"], "--split-batches"),
+        (devices._USABLE, {}, [], "--fp16 --distributed-world-size 1"),
+        (devices._USABLE, {EXACT_VARIABLE: "1"}, [], "--distributed-world-size 1"),
+        (devices._USABLE, {}, ["--amp"], "--distributed-world-size 1"),
+        (devices._USABLE, {devices.LAUNCHER_VARIABLE: "torchrun"}, [], "--fp16 --split-batches"),
+        (devices._FAULTY, {}, [], "--cpu --distributed-world-size 1"),
+        (devices._FAULTY, {}, ["--fp16"], "--distributed-world-size 1"),
+        (devices._ABSENT, {}, [], "--distributed-world-size 1"),
+        (devices._ABSENT, {devices.LAUNCHER_VARIABLE: "torchrun"}, ["--fp16"], "--split-batches"),
     ],
 )
-def test_flags_say_where_to_train(gpu_works, variables, extra, expected, tmp_path, monkeypatch):
-    monkeypatch.setattr(devices, "_has_driver", lambda: True)
-    monkeypatch.setattr(devices, "_has_gpu", lambda: gpu_works)
+def test_flags_say_where_to_train(card, variables, extra, expected, tmp_path, monkeypatch):
+    monkeypatch.setattr(devices, "_probed", lambda: card)
     for name in (EXACT_VARIABLE, devices.LAUNCHER_VARIABLE):
         monkeypatch.setenv(name, variables.get(name, ""))
     printed = inline("flags", "--train", write(tmp_path / "rows", ["a\tb"]), "--", *extra).ok()

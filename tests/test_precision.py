@@ -37,6 +37,22 @@ def test_amp_divides_by_the_loss_scale_once():
     assert amp.optimizer.state[weight]["exp_avg"].tolist() == [1, 2]
 
 
+@pytest.mark.filterwarnings("ignore::FutureWarning", "ignore:.*CUDA is not available")
+def test_amp_goes_on_from_the_state_of_half_weights():
+    half, weight = (torch.nn.Parameter(torch.zeros(2, dtype=x)) for x in (torch.half, torch.float))
+    cfg = configuration("--memory-efficient-fp16")
+    first = MemoryEfficientFP16Optimizer.build_optimizer(cfg, [half])
+    first.backward(half.sum())
+    first.step()
+    amp = AMPOptimizer.build_optimizer(configuration("--amp"), [weight])
+    amp._grad_scaler = torch.amp.GradScaler("cpu", init_scale=128)
+    amp.load_state_dict(first.state_dict())
+    amp.backward(weight.sum())
+    amp.clip_grad_norm(0)
+    amp.step()
+    assert amp.optimizer.state[weight]["step"] == 2
+
+
 def test_memory_efficient_moments_are_restored_to_the_weights_device():
     """A pretrained generator keeps fp32 weights under that flag. "meta" stands for a GPU."""
     cfg = configuration("--memory-efficient-fp16")

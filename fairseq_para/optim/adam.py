@@ -19,11 +19,16 @@ class _UncompiledAdamW(torch.optim.AdamW):
 
     add_param_group = unwrap(torch.optim.AdamW.add_param_group)
     state_dict = unwrap(torch.optim.AdamW.state_dict)
-    load_state_dict = unwrap(torch.optim.AdamW.load_state_dict)
     zero_grad = unwrap(torch.optim.AdamW.zero_grad)
     step = torch.no_grad()(unwrap(torch.optim.AdamW.step))
     # Or --memory-efficient-fp16 puts a resumed run's moments back on the CPU, where they were read.
     disable_mem_eff_fp16_loading_hack = True
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        """torch takes its settings from the state, which fairseq's Adam may have written."""
+        for group in state_dict["param_groups"]:
+            group["fused"] = True
+        unwrap(torch.optim.AdamW.load_state_dict)(self, state_dict)
 
 
 @register_optimizer(FUSED_ADAM, dataclass=FairseqAdamConfig)
@@ -38,14 +43,6 @@ class FusedAdam(FairseqAdam):
             self._optimizer = _UncompiledAdamW(params, **self.optimizer_config, fused=True)
         else:
             super().__init__(cfg, params)  # It keeps the moments of half weights in fp32.
-
-    def load_state_dict(
-        self, state_dict: dict[str, Any], optimizer_overrides: dict[str, Any] | None = None
-    ) -> None:
-        """torch takes its settings from the state, which fairseq's Adam may have written."""
-        for group in state_dict["param_groups"]:
-            group["fused"] = not self._is_half()
-        super().load_state_dict(state_dict, optimizer_overrides)
 
     def multiply_grads(self, factor: float | Tensor) -> None:
         if gradients := self._gradients():

@@ -195,6 +195,8 @@ class ParaphraseMultitaskTask(CodecTask):
         criterion = super().build_criterion(cfg)
         self._uses_paraphrases = getattr(criterion, "uses_paraphrases", True)
         self._uses_negatives = getattr(criterion, "uses_negatives", False)
+        if self.cfg.hard_negatives and not self._uses_negatives:
+            logger.warning("--hard-negatives has no effect without --para-contrast-weight")
         return criterion
 
     def _training(self, split: Split, is_decoded: bool) -> Training:

@@ -12,6 +12,7 @@ from fairseq_para.pretrained.choices import EXACT_VARIABLE
 from fairseq_para.training.flags import Flags, TrainFlags
 
 LAUNCHER_VARIABLE = "FAIRSEQ_PARA_LAUNCHER"
+_USABLE, _ABSENT, _FAULTY = 0, 1, 3  # A cluster's login node often has the driver and no GPU.
 
 
 def device_flags(flags: TrainFlags) -> Flags:
@@ -22,7 +23,7 @@ def device_flags(flags: TrainFlags) -> Flags:
         is_chosen = flags.precision or os.environ.get(EXACT_VARIABLE)
         return {"--fp16": flags.precision == "--fp16" or not is_chosen}
     # fairseq would choose even a card that torch has no kernels for.
-    return {"--cpu": _has_driver() and not launcher()}
+    return {"--cpu": _probed() == _FAULTY and not (flags.precision or launcher())}
 
 
 def worker_flags(flags: TrainFlags) -> Flags:
@@ -52,13 +53,16 @@ def launcher() -> list[str]:
     return [words[0] if shutil.which(words[0]) else program, *words[1:], "--no-python"]
 
 
-def _has_driver() -> bool:
-    return bool(shutil.which("nvidia-smi"))
+def _has_gpu() -> bool:
+    return _probed() == _USABLE
 
 
 @cache
-def _has_gpu() -> bool:
+def _probed() -> int:
     """Asked in another process, so that this one holds none of the GPU's memory. That takes
     seconds, so first look for the driver."""
-    probe = "import sys; from fairseq_para.pretrained.gpu import has_gpu; sys.exit(not has_gpu())"
-    return _has_driver() and not subprocess.call([sys.executable, "-c", probe])
+    probe = (
+        "import sys; from fairseq_para.pretrained.gpu import gpu_fault, has_gpu; "
+        f"sys.exit({_USABLE} if has_gpu() else {_FAULTY} if gpu_fault() else {_ABSENT})"
+    )
+    return subprocess.call([sys.executable, "-c", probe]) if shutil.which("nvidia-smi") else _ABSENT

@@ -46,6 +46,8 @@ CASES = {
     "erap": Case(PARAPHRASING, f"{_LSTM} {_REWARDS} --batch-size 8", 2, "paraphraser"),
     "erap-t5": Case(PARAPHRASING, f"{_T5} {_REWARDS} --batch-size 8", 2, "t5"),
 }
+# One stands twice, so that it also resumes from itself.
+_GPU_PRECISIONS = ("--fp16", "--memory-efficient-fp16", "--memory-efficient-fp16", "--amp")
 _SCORE_TOLERANCE = {"fp32": 0.02, "half": 0.1}  # Bits a word. cuDNN rounds fp32 products to TF32.
 _LOSS_TOLERANCE = 0.25  # Of the CPU's loss, or of 1. Rounding alone has moved a loss by 14%.
 _LEAST_SAME_OUTPUTS = 0.75  # A model so little trained has near ties, which rounding may turn.
@@ -62,10 +64,10 @@ class Figures(NamedTuple):
     score_gap: float
     same_outputs: float
 
-    def cells(self, lstm_speed: float) -> list[str]:
+    def cells(self, lstm_speed: float | None) -> list[str]:
         return [
             f"{self.rows_a_second:,.0f}",
-            f"{self.rows_a_second / lstm_speed:.2f}",
+            f"{self.rows_a_second / lstm_speed:.2f}" if lstm_speed else "",
             f"{self.loss:.3f} ({self.cpu_loss:.3f})",
             f"{self.score_gap:.4f}",
             f"{self.same_outputs:.0%}",
@@ -123,7 +125,10 @@ def check(name: str, precision: str) -> Figures:
     same = sum(x == y for x, y in zip(here[1], on_cpu[1], strict=True)) / len(gaps)
     require(all(x <= _SCORE_TOLERANCE[precision] for x in gaps), f"scores differ by {max(gaps):g}")
     require(same >= _LEAST_SAME_OUTPUTS, f"only {same:.0%} of the outputs are the CPU's")
-    leg(run, end + 1, end + 1, hardware("fp32", False))  # The run goes on elsewhere.
+    # The run goes on in each precision that only a GPU has, and then on the CPU.
+    others = [[flag] for flag in _GPU_PRECISIONS if has_gpu() and precision == "fp32"]
+    for update, flags in enumerate([*others, hardware("fp32", False)], end + 1):
+        leg(run, update, update, flags)
     return Figures(rows_a_second(curves), loss, expected, max(gaps), same)
 
 
@@ -174,7 +179,7 @@ def print_table(names: Sequence[str]) -> list[bool]:
                 figures = check(name, precision)
                 if name == "lstm":
                     lstm_speeds[precision] = figures.rows_a_second
-                cells = figures.cells(lstm_speeds.get(precision, math.nan))
+                cells = figures.cells(lstm_speeds.get(precision))
             except (Exception, SystemExit) as error:
                 cells = [explained(error)]
             passed.append(len(cells) > 1)

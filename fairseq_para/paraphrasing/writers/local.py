@@ -111,6 +111,7 @@ class LocalWriter(Writer):
                     prompt, source = self._prompt(asked), sources[row]
                     # A reply that would pass the model's last position is cut off there.
                     if (left := positions_of(self._network) - len(prompt)) <= 0:
+                        advance(turn.drafts)
                         continue
                     node = tree.add(ROOT, prompt)
                     room = min(left, _GROWTH * len(source) + _ADDED_TOKENS)
