@@ -16,7 +16,7 @@ from fairseq_para.cli.main import SUBCOMMANDS
 
 PAGES = [README, CONTRIBUTING, *DOCS]
 FLAG = re.compile(r"(?<![\w-])--[a-z][a-z0-9-]*[a-z0-9](?![\w-])")
-SOURCE_FILE = re.compile(r"[\w/]+\.(?:py|sh)\b")
+SOURCE_FILE = re.compile(r"[\w/-]+\.(?:py|sh)\b")
 READERS_OWN = {"service.py"}
 
 

@@ -220,3 +220,10 @@ echo went on
 )
 def test_check_gpu_refuses_bad_arguments(arguments, message, tmp_path):
     assert message in run(ROOT / "scripts/check-gpu.sh", *arguments, cwd=tmp_path).refusal()
+
+
+@pytest.mark.slow
+def test_check_gpu_trains_resumes_and_decodes(tmp_path):
+    printed = run(ROOT / "scripts/check-gpu.sh", "spans", env={"TMPDIR": str(tmp_path)}).ok().out
+    assert "2 passed, 0 failed" in printed
+    assert "nan" not in printed

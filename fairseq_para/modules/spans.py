@@ -5,6 +5,7 @@ All that the decoder needs to know of earlier steps follows from their ids, so t
 loop over time.
 """
 
+from functools import cache
 from typing import NamedTuple
 
 import torch
@@ -41,12 +42,17 @@ class Pointers(NamedTuple):
     def places(self, covered: Tensor) -> Tensor:
         """(batch, steps, source) below `PLACES`: how far a position is, and whether it is used."""
         distances = torch.arange(covered.size(-1), device=covered.device) - self.cursor[..., None]
-        bounds = torch.tensor(_DISTANCES, device=covered.device)
-        return 2 * torch.bucketize(distances, bounds, right=True) + covered
+        return 2 * torch.bucketize(distances, _bounds(covered.device), right=True) + covered
 
     def last(self, steps: int) -> "Pointers":
         is_all = steps == self.cursor.size(1)
         return self if is_all else Pointers._make(part[:, -steps:] for part in self)
+
+
+@cache
+def _bounds(device: torch.device) -> Tensor:
+    """Copying them at each step would make a GPU wait."""
+    return torch.tensor(_DISTANCES, device=device)
 
 
 def latest(values: Tensor, mask: Tensor, default: int) -> Tensor:
