@@ -1,7 +1,7 @@
 """An OpenAI-compatible server on this machine, whose replies a test writes."""
 
 import json
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Thread
 from types import SimpleNamespace
@@ -22,6 +22,12 @@ def chat_server(reply):
     calls = []
 
     class Handler(BaseHTTPRequestHandler):
+        def handle(self):
+            # A command that stops hangs up on its open requests, and the server would print a
+            # traceback among the command's own messages.
+            with suppress(ConnectionError):
+                super().handle()
+
         def do_POST(self):
             asked = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
             sentence = asked["messages"][-1]["content"].removeprefix('Sentence: "')[:-1]
