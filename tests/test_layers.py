@@ -7,11 +7,14 @@ import torch
 from fairseq.optim.adam import FairseqAdam
 
 from fairseq_para.modules import layers
+from fairseq_para.modules.attention import LuongAttention
 from fairseq_para.modules.copying import target_log_probs
-from fairseq_para.modules.decoder import CopyDecoder, DecoderShape
+from fairseq_para.modules.decoder import CopyDecoder
 from fairseq_para.modules.encoder import Encoding
 from fairseq_para.modules.layers import Dropout, Linear
 from fairseq_para.modules.losses import sequence_loss
+from fairseq_para.modules.recurrence import DecoderShape
+from fairseq_para.modules.span_decoder import SpanDecoder, Symbols
 from fairseq_para.optim.adam import FusedAdam
 
 PAD = 1
@@ -65,21 +68,53 @@ def test_the_written_out_gradient_is_autograds(copies, smoothing):
     )
 
 
-@pytest.mark.parametrize("rows", [[1, 1, 3, 2], [3, 2]], ids=["within beams", "a sentence ends"])
-def test_a_search_moves_copynets_keys_only_when_a_sentence_ends(rows):
+@pytest.mark.parametrize("has_wide_kernel", [False, torch.backends.mkldnn.is_available()])
+@torch.no_grad()
+def test_the_step_of_a_search_is_torchs_lstm(has_wide_kernel, monkeypatch):
+    monkeypatch.setattr(layers, "_HAS_WIDE_KERNEL", has_wide_kernel)
     torch.manual_seed(0)
-    decoder, rows = CopyDecoder(DecoderShape(4, 3, 5, 6), 6, PAD, 3), torch.tensor(rows)
-    nowhere, copy_ids = torch.zeros(2, 3, dtype=torch.bool), torch.tensor([[4, 7, 4], [5, 4, 8]])
-    sources = Encoding(torch.randn(2, 3, 4), torch.randn(2, 4), nowhere, nowhere, copy_ids)
-    beams = sources.select(torch.tensor([0, 0, 1, 1]))
-    previous = torch.tensor([[4, 5], [7, 4], [5, 8], [8, 2]])
-    state = decoder(previous[:, :1], beams).state
-    moved = state.reorder(rows)
-    assert (moved.keys is state.keys) == (len(rows) == 4)
-    torch.testing.assert_close(
-        decoder(previous[rows, 1:], beams.select(rows), moved).scores,
-        decoder(previous, beams).scores[rows, 1:],
-    )
+    lstm = torch.nn.LSTM(7, 5, batch_first=True)
+    step = layers.stepping(lstm)
+    assert step is not lstm
+    for rows in (10, 3):
+        given = 3 * torch.randn(rows, 1, 7), (torch.randn(1, rows, 5), torch.randn(1, rows, 5))
+        torch.testing.assert_close(step(*given), lstm(*given))
+
+
+def test_attention_from_its_memory_is_luongs_equation():
+    torch.manual_seed(0)
+    attention = LuongAttention(3, 4, 5, normalised=False)
+    queries, states = torch.randn(1, 2, 3), torch.randn(1, 6, 4)
+    memory = attention.memory(states, torch.arange(6)[None] == 5, is_search=False)
+    context = (attention.query(queries) @ states[:, :5].mT).softmax(-1) @ states[:, :5]
+    wanted = attention.output(torch.cat([context, queries], dim=-1)).tanh()
+    torch.testing.assert_close(attention(queries, memory).output, wanted)
+
+
+@pytest.mark.parametrize("rows", [[1, 1, 3, 2], [3, 2]], ids=["within beams", "a sentence ends"])
+@pytest.mark.parametrize(
+    "kind",
+    [{"copy": "span"}, {"copy": "attention"}, {}, {"input_feeding": True}, {"layers": 2}],
+    ids=str,
+)
+@torch.no_grad()
+def test_beams_that_share_a_source_score_as_rows_with_their_own(rows, kind):
+    torch.manual_seed(0)
+    shape, rows = DecoderShape(4, 3, 5, 6, **kind), torch.tensor(rows)
+    symbols = Symbols(PAD, 2, slots=[0, 0, 0, 0, 1, 2], has_word=[False] * 4 + [True] * 2)
+    is_span = shape.copy == "span"
+    decoder = (SpanDecoder(shape, symbols) if is_span else CopyDecoder(shape, 6, PAD, 3)).eval()
+    for weight in decoder.parameters():
+        weight.normal_()  # A new tagger has no say.
+    padding, copy_ids = torch.zeros(2, 3, dtype=torch.bool), torch.tensor([[4, 7, 4], [5, 4, 8]])
+    sources = Encoding(torch.randn(2, 3, 4), torch.randn(2, 4), padding, padding, copy_ids)
+    previous = torch.tensor([[4, 6], [7, 7], [5, 7], [6, 6]])
+    state = decoder(previous[:, :1], sources).state.reorder(rows)
+    stepped = decoder(previous[rows], sources, state)
+    whole = decoder(previous, sources.select(torch.tensor([0, 0, 1, 1])))
+    for name in ["scores", "attention_scores", *["disagreement"] * is_span]:
+        wanted = getattr(whole, name)[rows, 1:]
+        torch.testing.assert_close(getattr(stepped, name), wanted, atol=1e-4, rtol=1e-4)
 
 
 def test_the_fused_optimizer_scales_clips_and_steps_as_fairseqs_does():

@@ -28,6 +28,12 @@ def test_training_sees_the_same_probability(target):
     assert found.item() == pytest.approx(log(WORDS[target]))
 
 
+def test_a_repeated_word_shares_its_gradient_among_its_positions():
+    actions = ACTIONS.clone().requires_grad_()
+    word_log_probs(actions, COPY_IDS)[0, 0, EXTENDED].backward()
+    assert actions.grad[0, 0].tolist() == pytest.approx([0, 0, 0, 0, 0, 0.6, 0.4, 0])
+
+
 def test_the_copy_sum_does_not_underflow():
     actions = torch.tensor([[[0.0, -500.0, -500.0]]])
     assert word_log_probs(actions, torch.tensor([[1]]))[0, 0, 1] == pytest.approx(-500 + log(2))

@@ -6,9 +6,9 @@ import pytest
 import torch
 
 from fairseq_para.modules import span_decoder
-from fairseq_para.modules.decoder import DecoderShape
 from fairseq_para.modules.encoder import Encoding
 from fairseq_para.modules.losses import sequence_loss
+from fairseq_para.modules.recurrence import DecoderShape
 from fairseq_para.modules.span_decoder import SpanDecoder, Symbols
 from fairseq_para.modules.spans import Pointers, Tagger, span_regrets
 from fairseq_para.text.spans import SpanRules
@@ -40,7 +40,9 @@ def test_a_token_is_tagged_with_the_last_key_before_its_name():
 
 def test_a_name_pays_for_a_first_tag_and_then_for_each_that_continues_it():
     regrets = -torch.tensor([[[0, 1, 2], [0, 10, 20], [0, 100, 200], [0, 1000, 2000]]])
-    paid = span_regrets(regrets, first_tags=torch.tensor([[1]]), start=torch.tensor([[1]]))
+    paid = span_regrets(
+        regrets.mT, torch.tensor([[[1]]]), past_start=torch.tensor([[[-1, 0, 1, 2]]])
+    )
     assert paid.tolist() == [[[0, -10, -210, -2210]]]
 
 

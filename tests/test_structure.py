@@ -7,7 +7,7 @@ import pytest
 
 from fairseq_para.text.codec import TextCodec
 from fairseq_para.text.spans import SpanRules, written_items
-from fairseq_para.text.structure import END, NAME, NUMBER, START, Structure
+from fairseq_para.text.structure import END, NAME, NUMBER, START, Structure, without_keys
 from fairseq_para.text.tokens import is_number, split
 
 
@@ -132,6 +132,8 @@ def test_every_walk_that_the_structure_allows_is_json_with_no_key_twice():
     for tokens in ([*opening] if n % 4 else [] for n in range(300)):
         state = structure.advance(START, [x for token in tokens for x in choices[token]])
         while allowed := [x for x in choices if structure.advance(state, choices[x])]:
+            # A search tries only what the looser state allows.
+            assert all(structure.advance(without_keys(state), choices[x]) for x in allowed)
             tokens.append(chance.choice(allowed))
             state = structure.advance(state, choices[tokens[-1]])
         if structure.advance(state, [END]):

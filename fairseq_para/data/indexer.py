@@ -99,7 +99,7 @@ class Indexer:
 
     def expand(self, ids: Sequence[int], source: Tokens) -> list[list[str]]:
         """The tokens that each id of one output stands for."""
-        size, start, groups = len(self.target), None, list[Tokens]()
+        size, start, groups = len(self.target), None, list[list[str]]()
         for index in ids:
             if index < size:
                 groups.append([self.target[index]])
@@ -107,8 +107,12 @@ class Indexer:
                 groups.append([])
                 start = index - size
             else:
-                groups.append(source[index - size if start is None else start : index - size + 1])
+                groups.append(
+                    [*source[index - size if start is None else start : index - size + 1]]
+                )
                 start = None
+        if not self.codec.shortening.phrases:
+            return groups
         pieces = iter(expand([token for group in groups for token in group]))
         return [[x for piece in islice(pieces, len(group)) for x in piece] for group in groups]
 

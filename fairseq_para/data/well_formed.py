@@ -11,7 +11,16 @@ from torch import Tensor
 
 from fairseq_para.text.interface import Tokens
 from fairseq_para.text.spans import written_items
-from fairseq_para.text.structure import CLOSERS, END, NAME, NUMBER, START, State, Structure
+from fairseq_para.text.structure import (
+    CLOSERS,
+    END,
+    NAME,
+    NUMBER,
+    START,
+    State,
+    Structure,
+    without_keys,
+)
 from fairseq_para.text.tokens import is_number
 
 # What a hypothesis pays where no well-formed way on is left, as at a length limit. Any that is
@@ -26,6 +35,9 @@ class _Allowed(NamedTuple):
     closing: np.ndarray  # Those of them that close a group, or end the output.
     any_name: bool
     any_number: bool
+
+    def ids(self) -> list[int]:
+        return np.flatnonzero(np.append(self.written, [self.any_name, self.any_number])).tolist()
 
 
 class WellFormed:
@@ -58,11 +70,13 @@ class WellFormed:
                 allowed[row, [size + place for place in _number_places(source, start)]] = True
             elif start is not None and state[-1].opener in self._structure.quotes:
                 allowed[row, [size + end for end in _ends_that_split_a_pair(source, start)]] = False
+        scores = lprobs.cpu().numpy()
+        is_possible = scores > -np.inf
         # A model that has lost count of its brackets wants to end, and must be led to close them.
-        closers = torch.from_numpy(closing).to(lprobs.device) & lprobs.isfinite()
-        lprobs.copy_(torch.where(closers, lprobs.maximum(lprobs[:, self._eos, None]), lprobs))
-        kept = lprobs.masked_fill(~torch.from_numpy(allowed).to(lprobs.device), -torch.inf)
-        lprobs.copy_(torch.where(kept.isfinite().any(-1, keepdim=True), kept, lprobs + DEAD_END))
+        np.maximum(scores, scores[:, self._eos, None], out=scores, where=closing & is_possible)
+        has_a_way_on = (allowed & is_possible).any(-1, keepdims=True)
+        kept = np.where(has_a_way_on, np.where(allowed, scores, -np.inf), scores + DEAD_END)
+        lprobs.copy_(torch.from_numpy(kept))
 
     def _read(self, ids: list[int]) -> tuple[State | None, int | None]:
         """The state after the last whole token or name, and where an unfinished name starts."""
@@ -82,8 +96,11 @@ class WellFormed:
         return self._structure.advance(state, self._items[index]) if index in self._items else None
 
     def _mask_at(self, state: State) -> _Allowed:
+        # Most new states differ from a known one only in their keys, which leaves few ids to try.
+        looser = without_keys(state)
+        tried = [*self._items] if looser == state else self._allowed(looser).ids()
         depths = np.zeros(self._size + 2, dtype=int)
-        depths[[*self._items]] = [len(self._state_after(state, x) or ()) for x in self._items]
+        depths[tried] = [len(self._state_after(state, x) or ()) for x in tried]
         written = depths[:-2] > 0
         depths[self._eos] = 0
         return _Allowed(written, written & (depths[:-2] < len(state)), *(depths[-2:] > 0))

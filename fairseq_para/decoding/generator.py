@@ -45,6 +45,9 @@ class TokenGenerator:
         )
         self.models, self.indexer, self.eos = models, indexer, indexer.eos
         self.max_steps = math.inf  # Ends outputs there, and unlike a limit changes no earlier word.
+        self.needs_references = bool(self.args.score_reference or self.args.prefix_size)
+        for model in models if self.args.print_alignment else ():
+            model.decoder.need_attn = True
         their_flags = Namespace(**vars(self.args) | _HANDLED_HERE)
         kind = None if self.args.sampling else PatientGenerator
         self._fairseq = ModelTask(indexer).build_generator(models, their_flags, seq_gen_cls=kind)
@@ -57,7 +60,7 @@ class TokenGenerator:
     def decode(
         self, sources: Sequence[Tokens], references: Sequence[Tokens] | None = None
     ) -> list[list[Hypothesis]]:
-        """The hypotheses for each source, best first. Two flags need `references`."""
+        """The hypotheses for each source, best first."""
         batch = self.indexer.batch(sources, references)
         device = next(self.models[0].parameters()).device
         batch = utils.apply_to_sample(lambda tensor: tensor.to(device), batch)
@@ -78,7 +81,7 @@ class TokenGenerator:
                 beams[row] = found
         return beams
 
-    def score_of(self, hypothesis: Hypothesis) -> Tensor:
+    def score_of(self, hypothesis: Hypothesis) -> float:
         return hypothesis.score(0 if self.args.unnormalized else self.args.lenpen)
 
     def _score(
@@ -89,7 +92,7 @@ class TokenGenerator:
         scored = self._fairseq.generate(self.models, batch)
         results = []
         for (found,), source, reference in zip(scored, sources, references, strict=True):
-            hypothesis = Hypothesis.of(found, found["attention"], source, self.indexer)
+            hypothesis = Hypothesis(found, found["attention"], source, self.indexer)
             hypothesis.tokens = list(reference)  # Even a word that was scored as <unk>.
             results.append([hypothesis])
         return results
@@ -124,10 +127,10 @@ class TokenGenerator:
     def _ranked(self, beam: list[dict[str, Tensor]], source: Tokens) -> list[Hypothesis]:
         def read(found: dict[str, Tensor]) -> Hypothesis:
             attention = found["attention"].T if found["attention"].numel() else None
-            return Hypothesis.of(found, attention, source, self.indexer)
+            return Hypothesis(found, attention, source, self.indexer)
 
         ranked = sorted(map(read, beam), key=self.score_of, reverse=True)
-        ranked = [x for x in ranked if x.log_probs.min() > DEAD_END] or ranked
+        ranked = [x for x in ranked if x.worst_step > DEAD_END] or ranked
         if self.args.sampling:
             return ranked
         # A phrase can also be written token by token, which gives the same text again.

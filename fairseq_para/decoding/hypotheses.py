@@ -1,6 +1,7 @@
 """A hypothesis in a codec's tokens, made from one that fairseq found in a model's ids."""
 
-from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
 
 import torch
 from torch import Tensor
@@ -9,33 +10,35 @@ from fairseq_para.data.indexer import Indexer
 from fairseq_para.text.interface import Tokens
 
 
-@dataclass
 class Hypothesis:
-    tokens: list[str]
-    log_probs: Tensor  # (tokens + 1,): the end comes last
-    attention: Tensor | None  # (tokens + 1, source tokens + 1)
-    length: int  # What the length penalty counts.
+    """Most are only ranked, so the tensors for each token are made when they are asked for."""
 
-    @classmethod
-    def of(
-        cls, found: dict[str, Tensor], attention: Tensor | None, source: Tokens, indexer: Indexer
-    ) -> "Hypothesis":
-        """`attention` is (steps, padded source). A phrase's score goes to its first token."""
+    def __init__(
+        self, found: dict[str, Tensor], attention: Tensor | None, source: Tokens, indexer: Indexer
+    ) -> None:
+        """`attention` is (steps, padded source)."""
         pieces = indexer.expand(found["tokens"].tolist(), source)
-        sizes = torch.tensor([len(piece) for piece in pieces])
-        log_probs = torch.zeros(int(sizes.sum()))
-        log_probs.index_add_(0, sizes.cumsum(0) - sizes, found["positional_scores"].float().cpu())
-        if attention is not None:
-            attention = (
-                attention[: len(pieces), : len(source) + 1].cpu().repeat_interleave(sizes, 0)
-            )
+        self.tokens, self._sizes = [*chain.from_iterable(pieces)][:-1], [*map(len, pieces)]
+        self._step_log_probs: list[float] = found["positional_scores"].tolist()
+        self.log_prob, self.worst_step = sum(self._step_log_probs), min(self._step_log_probs)
+        self._attention, self._positions = attention, len(source) + 1
         # The many tokens of a segment or a name cost one choice, and must not make it look better.
-        length = (
-            len(pieces)
-            if indexer.codec.shortening.has_segments or indexer.spans
-            else len(log_probs)
-        )
-        return cls([word for piece in pieces for word in piece][:-1], log_probs, attention, length)
+        counts_steps = indexer.codec.shortening.has_segments or indexer.spans
+        self.length = len(pieces) if counts_steps else sum(self._sizes)
 
-    def score(self, length_penalty: float) -> Tensor:
-        return self.log_probs.sum() / self.length**length_penalty
+    def score(self, length_penalty: float) -> float:
+        return self.log_prob / self.length**length_penalty
+
+    @cached_property
+    def log_probs(self) -> Tensor:
+        """(tokens + 1,): the end comes last. A phrase's score goes to its first token."""
+        sizes, steps = torch.tensor(self._sizes), torch.tensor(self._step_log_probs)
+        return torch.zeros(sum(self._sizes)).index_add_(0, sizes.cumsum(0) - sizes, steps)
+
+    @cached_property
+    def attention(self) -> Tensor | None:
+        """(tokens + 1, source tokens + 1)"""
+        if self._attention is None:
+            return None
+        steps = self._attention[: len(self._sizes), : self._positions].cpu()
+        return steps.repeat_interleave(torch.tensor(self._sizes), 0)

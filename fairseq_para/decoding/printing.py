@@ -46,15 +46,15 @@ def printed(
 ) -> Printed:
     codec, kind = generator.indexer.codec, generator.args.print_alignment
     line = to_line(codec.decode(source, hypothesis.tokens))
-    read, written = map(_members, codec.word_numbers(source, hypothesis.tokens))
-    attention = torch.empty(0, 0)
+    read, written = codec.word_numbers(source, hypothesis.tokens)
+    members, attention = _members(written), torch.empty(0, 0)
     if hypothesis.attention is not None:
-        means = written / written.sum(-1, keepdim=True).clamp(min=1)
-        attention = means @ hypothesis.attention.float() @ read.T
+        means = members / members.sum(-1, keepdim=True).clamp(min=1)
+        attention = means @ hypothesis.attention.float() @ _members(read).T
     return {
         "tokens": dictionary.passing_ids(map(to_symbol, line.split(" ") if line else ())),
-        "score": generator.score_of(hypothesis),
-        "positional_scores": written @ hypothesis.log_probs,
+        "score": torch.tensor(generator.score_of(hypothesis)),
+        "positional_scores": members @ hypothesis.log_probs,
         "attention": attention.T,
         "alignment": _alignment(attention, kind) if kind else [],
     }

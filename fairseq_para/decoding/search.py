@@ -51,22 +51,22 @@ class LimitedSearch(Search):
     ) -> None:
         """`least` and `most` are (batch,) numbers of tokens. fairseq ends all after `steps`."""
         self._sources, self._least, self._most, self._steps = sources, least, most, steps
-        self._best_ended = torch.full(most.shape, -torch.inf, device=most.device)
+        self.best_ended = dict[int, float]()  # By sentence. The generator fills it in.
         self._words = torch.nn.functional.pad(self._token_words, (0, extended), value=1).to(
             most.device
         )
         self._not_words = self._not_words.to(most.device)
         # Between these steps no hypothesis can be near a limit, so none needs to be measured.
-        longest = max(int(self._token_words.max()), extended * self._has_spans)
+        self._longest = max(1, int(self._token_words.max()), extended * self._has_spans)
         self._first_free_step = 2 * int(least.max()) - 1 if self._has_spans else int(least.max())
-        self._last_free_step = int((1 - _SHARE_FOR_CLOSING) * int(most.min())) // longest - 1
+        self._last_free_step = -1
 
     def step(
         self, step: int, lprobs: Tensor, scores: Tensor, previous: Tensor, sentences: Tensor
     ) -> tuple[Tensor, Tensor, Tensor]:
         """`lprobs` is (unfinished, beam, width); `sentences` gives their rows in the batch."""
         is_free = self._first_free_step <= step <= self._last_free_step
-        late = set() if is_free else self._keep_to_limits(lprobs, previous, sentences)
+        late = set() if is_free else self._keep_to_limits(step, lprobs, previous, sentences)
         lprobs.index_fill_(-1, self._not_words, -torch.inf)
         if self._has_spans and step == self._steps - 1:  # A name begun now could not be ended.
             can_write = lprobs[..., : self.vocab_size].isfinite().any(-1, keepdim=True)
@@ -75,22 +75,25 @@ class LimitedSearch(Search):
             # fairseq's generator hands its blocker padded rows, on which it blocks nothing.
             self._block_repeats(previous, lprobs.flatten(0, 1), *lprobs.shape[:2], step)
         if self._well_formed:
-            rows = sentences.repeat_interleave(lprobs.size(1)).tolist()
-            sources = [self._sources[row] for row in rows]
+            rows, beam = sentences.tolist(), lprobs.size(1)
+            sources = [self._sources[row] for row in rows for _ in range(beam)]
             self._well_formed.restrict(lprobs.flatten(0, 1), previous, sources, late)
-        gives_up = self._well_formed and not isinstance(self.search, Sampling)
-        if gives_up and step:
-            self._end_hopeless(lprobs, scores[..., step - 1], sentences)
+            if self.best_ended:
+                self._end_hopeless(lprobs, scores[..., step - 1], rows)
         if isinstance(self.search, Sampling):
             lprobs -= (lprobs.amax(-1, keepdim=True) - _SMALLEST_SAMPLED).clamp(max=0)
-        found_scores, tokens, beams = self.search.step(step, lprobs, scores, previous, sentences)
-        self.best_open_scores = found_scores.masked_fill(tokens == self.eos, -torch.inf).amax(-1)
-        if gives_up:
-            ended = found_scores.masked_fill(tokens != self.eos, -torch.inf)[:, : lprobs.size(1)]
-            self._best_ended[sentences] = self._best_ended[sentences].maximum(ended.amax(-1))
-        return found_scores, tokens, beams
+        self._candidates = self.search.step(step, lprobs, scores, previous, sentences)
+        return self._candidates
 
-    def _keep_to_limits(self, lprobs: Tensor, previous: Tensor, sentences: Tensor) -> set[int]:
+    def best_open(self, place: int) -> float:
+        """The best score that goes on after this step, for one of the unfinished sentences."""
+        scores, tokens = (part[place].tolist() for part in self._candidates[:2])
+        going_on = (x for x, token in zip(scores, tokens, strict=True) if token != self.eos)
+        return max(going_on, default=-torch.inf)
+
+    def _keep_to_limits(
+        self, step: int, lprobs: Tensor, previous: Tensor, sentences: Tensor
+    ) -> set[int]:
         """Returns the hypotheses that are near their upper limit."""
         written, costs = self._lengths(previous)
         written, most = written.view(lprobs.shape[:2]), self._most[sentences, None]
@@ -98,14 +101,17 @@ class LimitedSearch(Search):
         room = (most - written).clamp(min=0)
         lprobs.flatten(0, 1).masked_fill_(costs > room.view(-1, 1), -torch.inf)
         lprobs[..., self.eos].masked_fill_(written < self._least[sentences, None], -torch.inf)
-        return {*(room < _SHARE_FOR_CLOSING * most).flatten().nonzero().flatten().tolist()}
+        spare = (room - _SHARE_FOR_CLOSING * most).flatten().tolist()
+        self._last_free_step = step + int(min(spare)) // self._longest - 1
+        return {row for row, tokens in enumerate(spare) if tokens < 0}
 
-    def _end_hopeless(self, lprobs: Tensor, so_far: Tensor, sentences: Tensor) -> None:
+    def _end_hopeless(self, lprobs: Tensor, so_far: Tensor, rows: list[int]) -> None:
         """A stray hypothesis may not end while its brackets are open, and would wander on until
         the length limit. These end as dead ends, which nobody is shown."""
-        hopeless = so_far.amax(-1) < self._best_ended[sentences] - _HOPELESS
-        lprobs.masked_fill_(hopeless[:, None, None], -torch.inf)
-        lprobs[..., self.eos].masked_fill_(hopeless[:, None], 2 * DEAD_END)
+        for place, (row, scores) in enumerate(zip(rows, so_far.tolist(), strict=True)):
+            if max(scores) < self.best_ended.get(row, -torch.inf) - _HOPELESS:
+                lprobs[place] = -torch.inf
+                lprobs[place, :, self.eos] = 2 * DEAD_END
 
     def _lengths(self, previous: Tensor) -> tuple[Tensor, Tensor]:
         """The tokens that each hypothesis has, and how many each id would add to it."""

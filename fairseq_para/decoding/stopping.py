@@ -1,5 +1,7 @@
 """A beam search that does not stop before its best hypothesis has ended."""
 
+import math
+
 from fairseq.sequence_generator import SequenceGenerator
 from torch import Tensor
 
@@ -26,11 +28,13 @@ class PatientGenerator(SequenceGenerator):
         arguments = step, beams, end_scores, tokens, scores, fresh, list(finished), beam_size
         super().finalize_hypos(*arguments, *rest)
         searching = [sentence for sentence, done in enumerate(finished) if not done]
-        best_open = self.search.best_open_scores.tolist()
-        for sentence, open_score in zip(searching, best_open, strict=True):
+        best_ended = self.search.best_ended
+        for place, sentence in enumerate(searching):
             if fresh[sentence]:
                 ended[sentence] += fresh[sentence]
-                best = max(float(found["positional_scores"].sum()) for found in ended[sentence])
+                totals = [float(found["positional_scores"].sum()) for found in fresh[sentence]]
+                best = best_ended[sentence] = max(best_ended.get(sentence, -math.inf), *totals)
+                open_score = self.search.best_open(place)
                 is_settled = len(ended[sentence]) >= beam_size and best >= open_score
-                finished[sentence] = is_settled or open_score == -float("inf")
+                finished[sentence] = is_settled or open_score == -math.inf
         return [place for place, sentence in enumerate(searching) if finished[sentence]]

@@ -10,11 +10,11 @@ _ESCAPE = "␛"
 _PICTURES = {"\n": "␊", "\r": "␍", "\t": "␉"}
 _WRITTEN = _PICTURES | {x: _ESCAPE + x for x in (*_PICTURES.values(), _ESCAPE)}
 _READ = {written: text for text, written in _WRITTEN.items()}
-_TO_WRITE, _TO_READ = (re.compile("|".join(table)) for table in (_WRITTEN, _READ))
+_TO_WRITE, _TO_READ = str.maketrans(_WRITTEN), re.compile("|".join(_READ))
 
 
 def to_line(text: str) -> str:
-    return _TO_WRITE.sub(lambda found: _WRITTEN[found[0]], text)
+    return text.translate(_TO_WRITE)
 
 
 def from_line(line: str) -> str:

@@ -32,9 +32,8 @@ class Encoder(FairseqEncoder):
         self.reads_stored_names = is_cached or args.encoder_type != "lstm"
 
     def reorder_encoder_out(self, encoder_out: Encoding, new_order: Tensor) -> Encoding:
-        # Until a sentence ends, rows move only within their beam, which shares one source.
-        is_same = len(new_order) == len(encoder_out.states)
-        return encoder_out if is_same else encoder_out.select(new_order)
+        """The decoder reads it at the first step alone, and keeps one row for each beam."""
+        return encoder_out
 
 
 class RecurrentEncoder(Encoder):

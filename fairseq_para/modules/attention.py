@@ -4,14 +4,24 @@ score(h, s) = hᵀ·W·s        context = Σ softmax(score)·s        output = t
 
 The `normalised` form learns several times faster from little data. It applies layer
 normalisation to h, divides the scores by the root of the width, and has GELU for tanh.
+
+W·s, and V's product with s, are the same at every step, so they are made once for each source.
 """
 
+from functools import partial
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
-from fairseq_para.modules.layers import Linear
+from fairseq_para.modules.layers import Layer, Linear, fixed_linear, linear
+
+
+class Memory(NamedTuple):
+    keys: Tensor  # (batch, query, source)
+    values: Tensor  # (batch, source, output)
+    padding: Tensor  # (batch, 1, source), true past the end of a sentence
+    of_queries: Layer  # V's product with h
 
 
 class Attended(NamedTuple):
@@ -30,16 +40,19 @@ class LuongAttention(nn.Module):
         self.query = Linear(query_size, state_size, bias=False)
         self.output = Linear(state_size + query_size, output_size)
 
-    def forward(
-        self, queries: Tensor, states: Tensor, padding: Tensor, bias: Tensor | None = None
-    ) -> Attended:
-        """`queries` is (batch, steps, query); `states` and `padding` are those of `Encoding`.
+    def memory(self, states: Tensor, padding: Tensor, is_search: bool) -> Memory:
+        """`states` and `padding` are those of `Encoding`."""
+        of_states, of_queries = self.output.weight.tensor_split([states.size(-1)], dim=1)
+        keys = linear(states, self.query.weight.T) * self.scale
+        values = linear(states, of_states, self.output.bias)
+        layer = fixed_linear(of_queries) if is_search else partial(linear, weight=of_queries)
+        return Memory(keys.transpose(1, 2), values, padding[:, None], layer)
 
-        `bias` (batch, steps, source) is added to the scores.
-        """
+    def forward(self, queries: Tensor, memory: Memory, bias: Tensor | None = None) -> Attended:
+        """`queries` is (batch, steps, query), and `bias` is added to the scores."""
         queries = self.norm(queries)
-        scores = (self.query(queries) * self.scale) @ states.transpose(1, 2)
-        scores = scores if bias is None else scores + bias
-        scores = scores.float().masked_fill(padding[:, None], -torch.inf)
-        context = scores.softmax(-1).to(states.dtype) @ states
-        return Attended(self.activation(self.output(torch.cat([context, queries], dim=-1))), scores)
+        scores = queries.bmm(memory.keys) if bias is None else bias.baddbmm(queries, memory.keys)
+        scores = scores.float().masked_fill(memory.padding, -torch.inf)
+        weights = scores.softmax(-1).type_as(memory.values)
+        output = memory.of_queries(queries).baddbmm(weights, memory.values)
+        return Attended(self.activation(output), scores)

@@ -22,13 +22,18 @@ def word_log_probs(actions: Tensor, copy_ids: Tensor | None) -> Tensor:
     """Action log-probabilities (batch, steps, width) -> those of the extended vocabulary."""
     if copy_ids is None:
         return actions
-    written = torch.arange(actions.size(-1) - copy_ids.size(1), device=actions.device)
-    produces = torch.cat([written.expand(len(copy_ids), -1), copy_ids], dim=1)
-    produces = produces[:, None].expand_as(actions)
-    floor = torch.full_like(actions, torch.finfo(actions.dtype).min)
-    peak = floor.scatter_reduce(-1, produces, actions.detach(), "amax")
-    shares = (actions - peak.gather(-1, produces)).exp()
-    return peak + torch.zeros_like(actions).scatter_add(-1, produces, shares).log()
+    # A beam's hypotheses share one row of `copy_ids`.
+    by_source, positions = actions.view(len(copy_ids), -1, actions.size(-1)), copy_ids.size(1)
+    copied = by_source[..., -positions:]
+    ids = copy_ids[:, None].expand_as(copied)
+    words = nn.functional.pad(by_source[..., :-positions], (0, positions), value=-torch.inf)
+    with torch.no_grad():
+        peak = words.scatter_reduce(-1, ids, copied, "amax").gather(-1, ids)
+        peak.clamp_(min=torch.finfo(peak.dtype).min)
+    shares = torch.zeros_like(words).scatter_add_(-1, ids, (copied - peak).exp()).gather(-1, ids)
+    sums = peak + (shares + (words.gather(-1, ids) - peak).exp()).log()
+    # A repeated word has its sum at each position. A plain scatter would multiply its gradient.
+    return words.scatter_reduce(-1, ids, sums, "amax", include_self=False).view_as(actions)
 
 
 def target_log_probs(actions: Tensor, copy_ids: Tensor | None, targets: Tensor) -> Tensor:
@@ -50,15 +55,13 @@ class CopyNet(nn.Module):
         self.key = Linear(state_size, query_size)
         self.read = Linear(state_size, embed_size, bias=False)
 
-    def keys(self, states: Tensor) -> Tensor:
-        """tanh(W·state). A position's score is its key times the query."""
-        return self.key(states).tanh()
+    def forward(self, states: Tensor) -> tuple[Tensor, Tensor]:
+        """The keys tanh(W·state) as (batch, query, source), and what each position gives to a
+        selective read. A position's score is the query times its key."""
+        return self.key(states).tanh().transpose(1, 2), self.read(states)
 
-    def selective_read(self, matches: Tensor, states: Tensor) -> Tensor:
-        """The mean state of the positions that hold the previous word, or zero if none does.
 
-        `matches` (batch, steps, source) is true at those positions. Gu et al. weigh a repeated
-        word's positions by their copy probabilities; equal weights free a step from the last.
-        """
-        weights = matches.to(states.dtype)
-        return self.read((weights / weights.sum(-1, keepdim=True).clamp(min=1)) @ states)
+def mean_where(chosen: Tensor, reads: Tensor) -> Tensor:
+    """(batch, steps, source) and (batch, source, size) -> the mean of the chosen reads, or zero."""
+    weights = chosen.type_as(reads)
+    return (weights / weights.sum(-1, keepdim=True).clamp(min=1)).bmm(reads)

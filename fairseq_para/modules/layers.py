@@ -1,5 +1,8 @@
 """torch's linear layer, LSTM and dropout, made faster on a CPU. On a GPU they are unchanged."""
 
+from collections.abc import Callable
+from functools import partial
+
 import torch
 from torch import Tensor, nn
 
@@ -14,6 +17,10 @@ _HAS_WIDE_KERNEL = (
 _MIN_MULTIPLICATIONS = 2**23  # Below this, calling oneDNN costs more than it saves.
 _ROW_MULTIPLE = 64  # It compiles a kernel for each shape, so shapes must recur.
 _LEVELS = 2**16  # The values of a quarter of a 64-bit number.
+
+Layer = Callable[[Tensor], Tensor]
+LSTMState = tuple[Tensor, Tensor]  # The hidden state and the cell, each (layers, rows, size).
+Recurrence = Callable[[Tensor, LSTMState], tuple[Tensor, LSTMState]]
 
 
 def _wide_linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
@@ -44,21 +51,34 @@ def _transposed_product(first: Tensor, second: Tensor) -> Tensor:
     return _wide_linear(first.T, second.T)
 
 
+def _suits_wide_kernel(weight: Tensor) -> bool:
+    is_plain = weight.is_cpu and weight.dtype == torch.float32
+    return _HAS_WIDE_KERNEL and is_plain and not torch.is_autocast_enabled("cpu")
+
+
+def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    if inputs.numel() * weight.size(0) >= _MIN_MULTIPLICATIONS and _suits_wide_kernel(weight):
+        rows = inputs.reshape(-1, weight.size(1))
+        if spare := -len(rows) % _ROW_MULTIPLE:
+            rows = torch.cat([rows, rows.new_zeros(spare, weight.size(1))])
+        # Given a slice of a weight, oneDNN takes a kernel that is a hundred times slower.
+        outputs = _WideLinear.apply(rows, weight.contiguous(), bias)
+        return (outputs[:-spare] if spare else outputs).view(*inputs.shape[:-1], -1)
+    return nn.functional.linear(inputs, weight, bias)
+
+
+def fixed_linear(weight: Tensor, bias: Tensor | None = None) -> Layer:
+    """For the steps of a search, where oneDNN would take longer to lay the weight out than to use
+    it. This lays it out once, and has no gradient."""
+    if not _suits_wide_kernel(weight):
+        return partial(linear, weight=weight, bias=bias)
+    laid_out = torch.ops.mkldnn._reorder_linear_weight(weight.contiguous())
+    return partial(_wide_linear, weight=laid_out, bias=bias)
+
+
 class Linear(nn.Linear):
     def forward(self, inputs: Tensor) -> Tensor:
-        if (
-            _HAS_WIDE_KERNEL
-            and inputs.is_cpu
-            and inputs.dtype == self.weight.dtype == torch.float32
-            and inputs.numel() * self.out_features >= _MIN_MULTIPLICATIONS
-            and not torch.is_autocast_enabled("cpu")
-        ):
-            rows = inputs.reshape(-1, self.in_features)
-            if spare := -len(rows) % _ROW_MULTIPLE:
-                rows = torch.cat([rows, rows.new_zeros(spare, self.in_features)])
-            outputs = _WideLinear.apply(rows, self.weight, self.bias)
-            return (outputs[:-spare] if spare else outputs).view(*inputs.shape[:-1], -1)
-        return super().forward(inputs)
+        return linear(inputs, self.weight, self.bias)
 
 
 def speed_up_linear_layers(network: nn.Module) -> None:
@@ -67,16 +87,29 @@ def speed_up_linear_layers(network: nn.Module) -> None:
             part.__class__ = Linear
 
 
-class LSTM(nn.LSTM):
-    """For one step, oneDNN takes longer to lay the weights out than to use them."""
+class _LSTMStep:
+    """One step of a one-layer LSTM, for a search. It takes and gives what `nn.LSTM` does."""
 
-    def step(self, inputs: Tensor, hidden: Tensor, cell: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """(batch, steps, input) and two of (layers, batch, hidden) -> outputs, and those two."""
-        if inputs.size(1) > 1 or self.num_layers > 1 or not inputs.is_cpu:
-            outputs, (hidden, cell) = self(inputs, (hidden, cell))
-            return outputs, hidden, cell
-        hidden, cell = torch.lstm_cell(inputs[:, 0], (hidden[0], cell[0]), *self.all_weights[0])
-        return hidden[:, None], hidden[None], cell[None]
+    def __init__(self, lstm: nn.LSTM) -> None:
+        of_input, of_hidden, *biases = lstm.all_weights[0]
+        self._gates = fixed_linear(torch.cat([of_input, of_hidden], dim=1), torch.add(*biases))
+
+    def __call__(self, inputs: Tensor, state: LSTMState) -> tuple[Tensor, LSTMState]:
+        hidden, cell = state
+        gates = self._gates(torch.cat([inputs.transpose(0, 1), hidden], dim=-1))
+        admit, keep, new, show = gates.chunk(4, dim=-1)
+        new.add_(new)  # tanh(x) = 2σ(2x) − 1, and torch's σ is several times as fast.
+        gates.sigmoid_()
+        cell = (keep * cell).addcmul_(admit, new, value=2).sub_(admit)
+        hidden = show.neg().addcmul_(show, (cell + cell).sigmoid_(), value=2)
+        return hidden.transpose(0, 1), (hidden, cell)
+
+
+def stepping(lstm: nn.LSTM) -> Recurrence:
+    """The quickest way to take one step at a time, with no gradient."""
+    weight = lstm.weight_ih_l0
+    is_plain = lstm.num_layers == 1 and weight.is_cpu and weight.dtype == torch.float32
+    return _LSTMStep(lstm) if is_plain else lstm
 
 
 class Dropout(nn.Dropout):

@@ -1,17 +1,17 @@
 """The decoder that copies whole names, and knows where it is in the source and what it has used."""
 
-from itertools import accumulate
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
 from fairseq_para.modules.attention import LuongAttention
-from fairseq_para.modules.decoder import Decoded, DecoderShape, DecoderState
+from fairseq_para.modules.copying import mean_where
 from fairseq_para.modules.embedding import word_embedding
 from fairseq_para.modules.encoder import Encoding
-from fairseq_para.modules.layers import LSTM, Dropout, Linear
-from fairseq_para.modules.spans import PLACES, Pointers, Tagger, span_regrets
+from fairseq_para.modules.layers import Dropout, Linear
+from fairseq_para.modules.recurrence import Decoded, DecoderShape, DecoderState, RecurrentDecoder
+from fairseq_para.modules.spans import PLACES, Pointers, Tagger, places_of, span_regrets
 
 # In nats, for one token. A tagger is sure of itself, and an output would write nonsense to suit it.
 _MAX_REGRET = 2.0
@@ -24,7 +24,26 @@ class Symbols(NamedTuple):
     has_word: list[bool]
 
 
-class SpanDecoder(nn.Module):
+class _Source(NamedTuple):
+    keys: Tensor  # (batch, output, 2 × source): those of starts, and then those of ends
+    at_cursor: Tensor  # (batch, 1 + source, 2 × embed): what is read there and just past it
+    remaining: Tensor  # (batch, source, embed)
+    is_name: Tensor  # (batch, 1, source): true where a token can be copied
+    regrets: Tensor  # (batch, tags, source): see `span_regrets`. Training has no tags here.
+
+
+class _Progress(NamedTuple):
+    """How things stand at each step that is scored. The first four are (batch, steps, 1)."""
+
+    is_start: Tensor
+    is_end: Tensor
+    cursor: Tensor
+    first_tag: Tensor
+    covered: Tensor  # (batch, steps, source): true at the tokens that have been copied
+    distances: Tensor  # (batch, steps, source): how far each token is past the cursor
+
+
+class SpanDecoder(RecurrentDecoder):
     """Each step reads the last token or the state that it pointed at, the state just past the
     cursor, and the mean of the states not yet copied. Attention and pointers are told each
     position's distance from the cursor, and whether it has been copied."""
@@ -36,13 +55,7 @@ class SpanDecoder(nn.Module):
         self.embedding = word_embedding(words + 2, shape.embed_size, symbols.pad)
         self.bridge = Linear(shape.source_size, shape.layers * shape.hidden_size)
         self.reads = Linear(shape.source_size, 3 * shape.embed_size, bias=False)
-        self.lstm = LSTM(
-            2 * shape.embed_size,
-            shape.hidden_size,
-            shape.layers,
-            dropout=shape.dropout_out if shape.layers > 1 else 0.0,
-            batch_first=True,
-        )
+        self.lstm = self._new_lstm(2 * shape.embed_size)
         self.attention = LuongAttention(
             shape.hidden_size, shape.source_size, shape.output_size, shape.normalised
         )
@@ -55,26 +68,23 @@ class SpanDecoder(nn.Module):
         self.dropout_out = Dropout(shape.dropout_out)
 
     def forward(self, ids: Tensor, source: Encoding, state: DecoderState | None = None) -> Decoded:
-        """Scores what follows each of `ids` (batch, steps), or given a `state`, only the last."""
-        steps, state = (1, state) if state else (ids.size(1), self._start(source))
-        so_far = Pointers.of(ids, self.words)
-        spans = so_far.spans(source.padding.size(1))
-        covered = spans.any(1, keepdim=True) if steps == 1 else spans.cumsum(1) > 0
-        pointers, is_name = so_far.last(steps), _copyable(source)
-        places = pointers.places(covered)
-        edges = [*accumulate([self.keys.out_features, self.reads.out_features])]
-        keys, reads, regrets = state.keys[0].tensor_split(edges, -1)
-        inputs = self._inputs(ids[:, -steps:], pointers, is_name[:, None] & ~covered, reads)
-        queries, hidden, cell = self.lstm.step(inputs, state.hidden, state.cell)
+        """Scores what follows each of `ids` (rows, steps), or given a `state`, only the last."""
+        rows, steps = ids.size(0), 1 if state else ids.size(1)
+        state = state or self._first_state(ids, source, self._read(source))
+        own = _Source(*state.prepared.copying)
+        batch, _, width = own.is_name.shape
+        now = self._progress(ids, steps, batch, width)
+        places = places_of(now.distances, now.covered)
+        inputs = self._inputs(ids[:, -steps:].reshape(batch, -1), now, own)
+        queries, state = state.after(inputs.view(rows, steps, -1))
         bias = self.attention_places(queries).gather(-1, places)
-        output, attention = self.attention(queries, source.states, source.padding, bias)
+        output, attention = self.attention(queries, state.prepared.memory, bias)
         output = self.dropout_out(output)
-        written = self.vocabulary(output).float()
-        written = written.masked_fill(pointers.is_start[..., None], -torch.inf)
-        pointed = self._pointer_scores(output, keys, pointers, places)
-        scores = torch.cat([written, pointed.masked_fill(~is_name[:, None], -torch.inf)], dim=-1)
-        paid = None if self.training else self._disagreement(ids, so_far, covered, regrets.float())
-        return Decoded(scores, attention, state._replace(hidden=hidden, cell=cell), paid)
+        written = state.prepared.vocabulary(output).float().masked_fill(now.is_start, -torch.inf)
+        scores = torch.cat([written, self._pointed(output, now, own, places)], dim=-1)
+        scores = scores.view(rows, steps, -1)
+        paid = None if self.training else self._disagreement(now, own.regrets).view_as(scores)
+        return Decoded(scores, attention.view(rows, steps, -1), state, paid)
 
     def tagging_loss(self, ids: Tensor, source: Encoding) -> Tensor:
         """A sum over the source's tokens, given a whole output."""
@@ -82,48 +92,54 @@ class SpanDecoder(nn.Module):
         found = self.tagger(source.states).gather(-1, tags[..., None]).squeeze(-1)
         return -found.masked_fill(~_copyable(source), 0).sum()
 
-    def _disagreement(
-        self, ids: Tensor, pointers: Pointers, covered: Tensor, regrets: Tensor
-    ) -> Tensor:
-        """What the tagger adds to the scores of the last steps, at most 0. A name pays for its
-        tokens when it ends, and the end of the output for those that were not copied."""
-        steps = covered.size(1)
-        first_tags, pointers = self.tagger.first_tags(ids, pointers), pointers.last(steps)
-        names = span_regrets(regrets, first_tags[:, -steps:], pointers.start)
-        written = names.new_zeros(len(ids), steps, self.words)
-        written[..., self.eos] = (regrets[:, None, :, 0] * ~covered).sum(-1)
-        return torch.cat([written, names * pointers.is_start[..., None]], dim=-1)
-
-    def _start(self, source: Encoding) -> DecoderState:
-        cell = torch.stack(self.bridge(source.summary).chunk(self.shape.layers, dim=-1))
-        keys = [self.keys(source.states).tanh(), self.reads(source.states)]
+    def _read(self, source: Encoding) -> _Source:
+        states, is_name = source.states, _copyable(source)[:, None]
+        keys = torch.cat(self.keys(states).tanh().chunk(2, dim=-1), dim=1).transpose(1, 2)
+        pointed, following, remaining = self.reads(states).chunk(3, dim=-1)
+        # The cursor runs from -1, where nothing is pointed at, to the last position.
+        pointed = nn.functional.pad(pointed, (0, 0, 1, 0))
+        at_cursor = torch.cat([pointed, torch.cat([following, following[:, -1:]], dim=1)], dim=-1)
+        regrets = is_name[:, :0]
         if not self.training:
-            tags = self.tagger(source.states)
-            regrets = (tags - tags.amax(-1, keepdim=True)).clamp(min=-_MAX_REGRET)
-            keys.append((regrets * _copyable(source)[..., None]).to(cell.dtype))
-        return DecoderState(cell.tanh(), cell, cell[:1, :, :0], torch.cat(keys, dim=-1)[None])
+            tags = self.tagger(states).transpose(1, 2)
+            regrets = (tags - tags.amax(1, keepdim=True)).clamp(min=-_MAX_REGRET) * is_name
+        return _Source(keys, at_cursor, remaining, is_name, regrets)
 
-    def _inputs(self, ids: Tensor, pointers: Pointers, unused: Tensor, reads: Tensor) -> Tensor:
-        def at(states: Tensor, positions: Tensor) -> Tensor:
-            positions = positions.clamp(0, states.size(1) - 1)
-            return states.gather(1, positions[..., None].expand(-1, -1, states.size(-1)))
+    def _progress(self, ids: Tensor, steps: int, batch: int, width: int) -> _Progress:
+        pointers = Pointers.of(ids, self.words)
+        spans = pointers.spans(width)
+        covered = (spans.any(1) if steps == 1 else spans.cumsum(1) > 0).view(batch, -1, width)
+        is_start, is_end, cursor, first_tag = (
+            part[:, -steps:].view(batch, -1, 1)
+            for part in (*pointers, self.tagger.first_tags(ids, pointers))
+        )
+        distances = torch.arange(width, device=ids.device) - cursor
+        return _Progress(is_start, is_end, cursor, first_tag, covered, distances)
 
-        pointed, following, remaining = reads.chunk(3, dim=-1)
-        is_pointer = ids >= self.words
-        last = self.embedding(torch.where(is_pointer, self.words + pointers.is_end, ids))
-        last = last + at(pointed, pointers.cursor) * is_pointer[..., None]
-        shares = unused.to(reads.dtype) / unused.sum(-1, keepdim=True).clamp(min=1)
-        where = at(following, pointers.cursor + 1) + shares @ remaining
+    def _inputs(self, ids: Tensor, now: _Progress, source: _Source) -> Tensor:
+        at_cursor = (now.cursor + 1).expand(-1, -1, source.at_cursor.size(-1))
+        pointed, following = source.at_cursor.gather(1, at_cursor).chunk(2, dim=-1)
+        # Past the vocabulary come the embeddings of a start and of an end.
+        last = self.embedding(ids.clamp(max=self.words) + now.is_end.view_as(ids))
+        last = last + pointed * (now.is_start | now.is_end)
+        where = following + mean_where(source.is_name & ~now.covered, source.remaining)
         return self.dropout_in(torch.cat([last, where], dim=-1))
 
-    def _pointer_scores(
-        self, output: Tensor, keys: Tensor, pointers: Pointers, places: Tensor
-    ) -> Tensor:
-        starts, ends = (output @ part.transpose(1, 2) for part in keys.chunk(2, dim=-1))
-        is_open = pointers.is_start[..., None]
-        scores = torch.where(is_open, ends, starts) + self.pointer_places(output).gather(-1, places)
-        is_before = torch.arange(keys.size(1), device=keys.device) < pointers.start[..., None]
-        return scores.float().masked_fill(is_open & is_before, -torch.inf)
+    def _pointed(self, output: Tensor, now: _Progress, source: _Source, places: Tensor) -> Tensor:
+        """A name that has begun can only end, and not before its start."""
+        starts, ends = output.bmm(source.keys).chunk(2, dim=-1)
+        pointed = torch.where(now.is_start, ends, starts)
+        pointed = (pointed + self.pointer_places(output).gather(-1, places)).float()
+        is_barred = (now.is_start & (now.distances < 0)) | ~source.is_name
+        return pointed.masked_fill(is_barred, -torch.inf)
+
+    def _disagreement(self, now: _Progress, regrets: Tensor) -> Tensor:
+        """What the tagger adds to the scores, at most 0. A name pays for its tokens when it ends,
+        and the end of the output for those that were not copied."""
+        names = span_regrets(regrets, now.first_tag, now.distances) * now.is_start
+        paid = nn.functional.pad(names, (self.words, 0))
+        paid[..., self.eos] = regrets[:, :1].masked_fill(now.covered, 0).sum(-1)
+        return paid
 
 
 def _copyable(source: Encoding) -> Tensor:

@@ -24,29 +24,28 @@ class Pointers(NamedTuple):
     is_start: Tensor
     is_end: Tensor
     cursor: Tensor  # The position of the last pointer, or -1.
-    start: Tensor  # That of the last start, or -1.
 
     @classmethod
     def of(cls, ids: Tensor, words: int) -> "Pointers":
         is_pointer = ids >= words
-        is_start = is_pointer & (is_pointer.cumsum(1) % 2 == 1)
-        cursor, start = (latest(ids - words, mask, -1) for mask in (is_pointer, is_start))
-        return cls(is_start, is_pointer & ~is_start, cursor, start)
+        is_end = is_pointer & ((is_pointer.cumsum(1) & 1) == 0)
+        return cls(is_pointer ^ is_end, is_end, latest(ids - words, is_pointer, -1))
+
+    @property
+    def start(self) -> Tensor:
+        """Where the name starts, at a step that ends one."""
+        return self.cursor.roll(1, 1)
 
     def spans(self, width: int) -> Tensor:
         """(batch, steps, source): true within the span that a step ends."""
         positions = torch.arange(width, device=self.cursor.device)
-        inside = (positions >= self.start[..., None]) & (positions <= self.cursor[..., None])
-        return inside & self.is_end[..., None]
+        last = torch.where(self.is_end, self.cursor, -1)
+        return (positions >= self.start.unsqueeze(2)) & (positions <= last.unsqueeze(2))
 
-    def places(self, covered: Tensor) -> Tensor:
-        """(batch, steps, source) below `PLACES`: how far a position is, and whether it is used."""
-        distances = torch.arange(covered.size(-1), device=covered.device) - self.cursor[..., None]
-        return 2 * torch.bucketize(distances, _bounds(covered.device), right=True) + covered
 
-    def last(self, steps: int) -> "Pointers":
-        is_all = steps == self.cursor.size(1)
-        return self if is_all else Pointers._make(part[:, -steps:] for part in self)
+def places_of(distances: Tensor, covered: Tensor) -> Tensor:
+    """Below `PLACES`: how far each position is past the cursor, and whether it has been copied."""
+    return covered.add(torch.bucketize(distances, _bounds(distances.device), right=True), alpha=2)
 
 
 @cache
@@ -58,8 +57,7 @@ def _bounds(device: torch.device) -> Tensor:
 def latest(values: Tensor, mask: Tensor, default: int) -> Tensor:
     """At each step, the value at the last step so far where `mask` is true."""
     steps = torch.arange(mask.size(1), device=mask.device)
-    found = torch.where(mask, steps, -1).cummax(1).values
-    return values.gather(1, found.clamp(min=0)).masked_fill(found < 0, default)
+    return torch.where(mask, values, default).gather(1, (mask * steps).cummax(1).values)
 
 
 class Tagger(nn.Module):
@@ -69,14 +67,15 @@ class Tagger(nn.Module):
     the encoder, and in a search an output pays for each token on which the two disagree.
     """
 
-    slots: Tensor
+    begins: Tensor
     has_word: Tensor
 
     def __init__(self, state_size: int, slots: list[int], has_word: list[bool]) -> None:
         """Both lists say of each vocabulary token what it tells of the name that follows it."""
         super().__init__()
-        self.register_buffer("slots", torch.tensor(slots), persistent=False)
-        self.register_buffer("has_word", torch.tensor(has_word), persistent=False)
+        # The last entry is for all pointers.
+        self.register_buffer("begins", 1 + 2 * torch.tensor([*slots, 0]), persistent=False)
+        self.register_buffer("has_word", torch.tensor([*has_word, False]), persistent=False)
         self.output = Linear(state_size, 2 * (max(slots) + 1) + 1)
         for weight in self.parameters():
             nn.init.zeros_(weight)  # Untrained, it has no say.
@@ -90,10 +89,9 @@ class Tagger(nn.Module):
 
         A slot is told by the last word since the previous name, or else by what follows that name.
         """
-        is_written = ids < len(self.slots)
-        written = ids.masked_fill(~is_written, 0)
-        tells = is_written & (self.has_word[written] | pointers.is_end.roll(1, 1))
-        return 1 + 2 * latest(self.slots[written], tells, 0)
+        entries = ids.clamp(max=self.begins.size(0) - 1)
+        follows_name = pointers.is_end.roll(1, 1) & ~pointers.is_start
+        return latest(self.begins.take(entries), self.has_word.take(entries) | follows_name, 1)
 
     def tags(self, ids: Tensor, pointers: Pointers, width: int) -> Tensor:
         """(batch, source): the tags that a whole output gives its source."""
@@ -103,11 +101,10 @@ class Tagger(nn.Module):
         )
 
 
-def span_regrets(regrets: Tensor, first_tags: Tensor, start: Tensor) -> Tensor:
-    """(batch, steps, source): what a name from `start` to each position costs.
+def span_regrets(regrets: Tensor, first_tags: Tensor, past_start: Tensor) -> Tensor:
+    """(batch, steps, source): what a name from its start to each position costs.
 
-    `regrets` (batch, source, tags) is each tag's log-probability less that of the token's best.
+    `regrets` (batch, tags, source) is each tag's log-probability less that of the token's best.
+    `first_tags` is (batch, steps, 1), and `past_start` has each position's distance from the start.
     """
-    past_start = torch.arange(regrets.size(1), device=start.device) - start[..., None]
-    tags = first_tags[..., None] + (past_start > 0)
-    return (regrets.transpose(1, 2).gather(1, tags) * (past_start >= 0)).cumsum(-1)
+    return (regrets.gather(1, first_tags + (past_start > 0)) * (past_start >= 0)).cumsum(-1)

@@ -9,7 +9,7 @@ second factor is fixed.
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -21,7 +21,7 @@ from fairseq_para.decoding.limits import BEAM
 from fairseq_para.evaluation.matching import matches
 from fairseq_para.parsing.familiarity import Familiarity, count_bigrams
 from fairseq_para.text.normalising import Pairs
-from fairseq_para.text.readings import PairReader
+from fairseq_para.text.readings import PairReader, Reading
 from fairseq_para.text.tokens import normal_words
 
 # A few validation rows cannot show the weights, so the fit is drawn towards these.
@@ -95,7 +95,7 @@ class Confidence:
         return replace(found, weights=minimize(loss, _USUAL_WEIGHTS).x.tolist())
 
     def __call__(
-        self, beam: Beam, reader: PairReader, more: Sequence[Candidate] = ()
+        self, beam: Beam, reader: Callable[[str, str], Reading], more: Sequence[Candidate] = ()
     ) -> list[tuple[str, float]]:
         """Each distinct output with its confidence, the best first. `more` do not sway that one's.
 

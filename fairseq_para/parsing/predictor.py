@@ -1,6 +1,7 @@
 """What `fairseq_para.load` and `fairseq_para.fit` return for a model of `fit`."""
 
 from collections.abc import Iterable
+from functools import cache
 from typing import TypedDict
 
 from fairseq_para.decoding.limits import BEAM
@@ -48,10 +49,12 @@ class Predictor:
     ) -> list[str]:
         """One output for each line, in order. It is empty for an empty line, and where the
         confidence is below `min_confidence`."""
+        if beam < 1:
+            raise InputError(f"the beam must be at least 1, not {beam}")
         if min_confidence:
             answers = self.parse(lines, beam=beam, domain=domain, min_confidence=min_confidence)
             return [answer["output"] for answer in answers]
-        return [found.output for found in self._beams(_listed(lines), beam, domain)]
+        return self._searcher.outputs(_texts(_listed(lines)), beam, domain)
 
     def parse(
         self,
@@ -72,20 +75,15 @@ class Predictor:
             raise InputError(f"a confidence needs a beam of at least {BEAM}, and not {beam}")
         if not self._confidence.bigrams:
             note_once(_NOT_CALIBRATED)
-        beams = self._beams(given := _listed(lines), beam, domain)
+        texts = _texts(given := _listed(lines))
+        beams = self._searcher.beams(texts, beam, domain)
         # Asking for more alternatives must not change the answer.
-        wider = self._beams(given, nbest, domain) if nbest > beam else beams
+        wider = self._searcher.beams(texts, nbest, domain) if nbest > beam else beams
         searched = zip(given, beams, wider, strict=True)
         return [self._answer(*each, min_confidence, nbest) for each in searched]
 
-    def _beams(self, lines: list[str], beam: int, domain: str) -> list[Beam]:
-        if beam < 1:
-            raise InputError(f"the beam must be at least 1, not {beam}")
-        texts = [trimmed(line, f"line {number}") for number, line in enumerate(lines, 1)]
-        return self._searcher.beams(texts, beam, domain)
-
     def _answer(self, line: str, beam: Beam, wider: Beam, least: float, nbest: int) -> Answer:
-        reader = self._searcher.reader
+        reader = cache(self._searcher.reader)  # The confidence reads the best output too.
         rated = self._confidence(beam, reader, wider.candidates)
 
         def shown(output: str, chance: float) -> Alternative:
@@ -116,6 +114,10 @@ def _listed(lines: Iterable[str]) -> list[str]:
             kind = type(line).__name__
             raise InputError(f"line {number} is a {kind}, not a string; give '' for none")
     return listed
+
+
+def _texts(lines: list[str]) -> list[str]:
+    return [trimmed(line, f"line {number}") for number, line in enumerate(lines, 1)]
 
 
 def _placed(values: list[Copy], line: str) -> list[dict[str, str | int]]:

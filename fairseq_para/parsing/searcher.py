@@ -37,10 +37,19 @@ class Searcher:
 
     def beams(self, texts: Sequence[str], size: int, domain: str) -> list[Beam]:
         """An empty text has no candidates."""
-        self._check_domain(domain)
-        sources = [self._source(text, domain, f"line {n}") for n, text in enumerate(texts, 1)]
+        sources = self._sources(texts, domain)
         found = zip(texts, sources, self._search(sources, size), strict=True)
         return [Beam(text, [self._candidate(x, y) for y in beam]) for text, x, beam in found]
+
+    def outputs(self, texts: Sequence[str], size: int, domain: str) -> list[str]:
+        """The first output of each of `beams`, with no other printed."""
+        sources = self._sources(texts, domain)
+        found = zip(sources, self._search(sources, size), strict=True)
+        return [self._codec.decode(x, beam[0].tokens) if beam else "" for x, beam in found]
+
+    def _sources(self, texts: Sequence[str], domain: str) -> list[Source]:
+        self._check_domain(domain)
+        return [self._source(text, domain, f"line {n}") for n, text in enumerate(texts, 1)]
 
     def _check_domain(self, domain: str) -> None:
         domains = getattr(self._codec, "domains", ())
@@ -66,4 +75,4 @@ class Searcher:
 
     def _candidate(self, source: Source, found: Hypothesis) -> Candidate:
         text = self._codec.decode(source, found.tokens)
-        return Candidate(text, float(found.log_probs.sum()), found.length)
+        return Candidate(text, found.log_prob, found.length)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any, Optional
 
+import torch
 from fairseq.criterions import FairseqCriterion
 from fairseq.data import data_utils
 from fairseq.data.iterators import EpochBatchIterator
@@ -164,7 +165,7 @@ class CodecTask(FairseqTask):
     # Training
 
     def load_dataset(self, split: str, combine: bool = False, **kwargs: object) -> None:
-        is_decoding = "task_cfg" in kwargs  # Only fairseq-generate passes it.
+        is_decoding = "task_cfg" in kwargs  # fairseq-train does not pass it.
         rows, training = self._split(split, needs_targets=not is_decoding), None
         if split == self.cfg.train_subset and not is_decoding:
             training = self._training(rows, is_decoded=split in self.cfg.valid_subset.split(","))
@@ -259,6 +260,7 @@ class CodecTask(FairseqTask):
     ) -> TokenGenerator:
         return TokenGenerator(models, self.indexer, args)
 
+    @torch.inference_mode()
     def inference_step(
         self,
         generator: TokenGenerator,
@@ -270,7 +272,9 @@ class CodecTask(FairseqTask):
         dictionary, references = self.target_dictionary, _references(sample)
         sources = [*map(self._source, sample["net_input"]["src_tokens"])]
         targets = map(self.lexicon.codec.encode_target, sources, map(dictionary.text, references))
-        beams = generator.decode(sources, [*targets] or None)
+        beams = generator.decode(
+            sources, ([*targets] or None) if generator.needs_references else None
+        )
         if references:
             # fairseq-generate scores against this tensor, which must count words and not bytes.
             ids = [dictionary.passing_ids(dictionary.read(row)) for row in references]

@@ -48,6 +48,11 @@ START: State = (Group(),)
 Step = tuple[State, list[Fact]]
 
 
+def without_keys(state: State) -> State:
+    """It allows all that `state` does. Once a group has its topic, its keys only forbid things."""
+    return tuple(x._replace(keys=frozenset()) if x.topic and x.keys else x for x in state)
+
+
 @dataclass(frozen=True)
 class Structure:
     quotes: list[str] = field(default_factory=list)

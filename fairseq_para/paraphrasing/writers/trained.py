@@ -107,5 +107,5 @@ class TrainedWriter(Writer):
         codec, drafts = self._built[0].codec, dict[Pair, Draft]()
         for found in beam:
             pair = Pair(source.text, codec.decode(source, found.tokens), source.relation)
-            drafts.setdefault(pair, Draft(pair, float(found.log_probs.sum())))
+            drafts.setdefault(pair, Draft(pair, found.log_prob))
         return list(drafts.values())
