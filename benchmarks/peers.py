@@ -9,7 +9,8 @@ environment with the same torch, made by:
     pip install configargparse pyonmttok rapidfuzz pyahocorasick six ctranslate2 spacy \
         fasttext-wheel tensorboard sacrebleu pyyaml
 
-Everything runs on one thread, one thing at a time. Finished runs are kept in OUT.
+Everything runs on one thread, one thing at a time. The tools take turns, so a machine whose speed
+drifts treats them alike. Finished training runs are kept in OUT.
 """
 
 import math
@@ -20,6 +21,7 @@ import sys
 import time
 import zlib
 from pathlib import Path
+from statistics import median
 
 from measure import measured
 from peer_tools import BATCH, PLUGIN, Fairseq, OpenNMT, Schedule, run
@@ -31,6 +33,7 @@ from fairseq_para.progress import note
 
 RATES = (0.001, 0.003, 0.008)
 EPOCHS_BETWEEN_CHECKPOINTS = 2
+DECODING_ROUNDS = 7
 OURS = ["--arch", "para_lstm", "--criterion", "paraphrase_multitask", "--optimizer", "para_adam"]
 
 Tool = Fairseq | OpenNMT
@@ -78,6 +81,15 @@ def decoding_speed(tool: Tool, checkpoint: Path) -> float:
     return len(outputs) / (seconds - loading)
 
 
+def decoding_speeds(tools: list[Tool], checkpoints: list[Path]) -> list[tuple[float, ...]]:
+    """For each tool, its speed in each round."""
+    rounds = []
+    for number in range(1, DECODING_ROUNDS + 1):
+        note(f"decoding, round {number} of {DECODING_ROUNDS}")
+        rounds.append([*map(decoding_speed, tools, checkpoints)])
+    return [*zip(*rounds, strict=True)]
+
+
 def useful_operations(checkpoint: str, source_words: int, target_words: int) -> int:
     """In one epoch: six for each weight of a matrix and each word that it meets, padding aside."""
     import torch
@@ -87,7 +99,10 @@ def useful_operations(checkpoint: str, source_words: int, target_words: int) -> 
     def words_met(name: str) -> int:
         if "embedding" in name or "bridge" in name:
             return 0
-        return source_words if name.startswith("encoder") or ".key." in name else target_words
+        if "attention.output" in name:  # Half of its columns meet the source.
+            return (source_words + target_words) // 2
+        meets_source = any(part in name for part in ("encoder.", "copynet.", "attention.query"))
+        return source_words if meets_source else target_words
 
     weights = torch.load(checkpoint)["model"].items()
     return sum(6 * x.numel() * words_met(name) for name, x in weights if x.dim() == 2)
@@ -129,22 +144,24 @@ def main(train: str, folder: str, python: str, epochs: str = "30") -> None:
         Fairseq("Ours, same tokens", out / "words", PLUGIN, [*OURS, "--no-shorten-targets"]),
         Fairseq("Ours, short targets", out / "phrases", PLUGIN, OURS),
     ]
-    trials = []
     for tool in tools:
         tool.prepare(text)
-        trials.append([trial(tool, x, schedule, lines(text / "valid.tgt")) for x in RATES])
+    references = lines(text / "valid.tgt")
+    by_rate = [[trial(tool, rate, schedule, references) for tool in tools] for rate in RATES]
+    trials = [[*found] for found in zip(*by_rate, strict=True)]
+    bests = [max(found, key=lambda x: max(x["exact"])) for found in trials]
+    decoding = decoding_speeds(tools, [best["best"] for best in bests])
     goal = max(max(found["exact"]) for peer in trials[:2] for found in peer)
     rows, epoch_seconds = [], []
-    for tool, found in zip(tools, trials, strict=True):
-        best = max(found, key=lambda x: max(x["exact"]))
+    for tool, found, best, decoded in zip(tools, trials, bests, decoding, strict=True):
         spans = [(x["seconds"][-1] - x["seconds"][0]) / (len(x["seconds"]) - 1) for x in found]
         epoch_seconds.append(epoch := min(spans) / schedule.between_checkpoints)
-        speeds = target_words / epoch, len(sources) / epoch, decoding_speed(tool, best["best"])
         time_to_goal = seconds_to(goal, found)
         rows.append(
             [
                 tool.name,
-                *(f"{speed:,.0f}" for speed in speeds),
+                *(f"{count / epoch:,.0f}" for count in (target_words, len(sources))),
+                f"{median(decoded):,.0f} ({min(decoded):,.0f} to {max(decoded):,.0f})",
                 f"{best['peak'] / 1e9:.2f} GB",
                 f"{max(best['exact']):.1f} at {best['rate']:g}",
                 f"{time_to_goal:.0f} s" if time_to_goal < math.inf else "never",
