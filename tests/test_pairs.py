@@ -135,3 +135,13 @@ def test_the_published_nli_files_are_read(real_data, name, examples, skipped):
 def test_a_request_loses_only_the_quotes_that_a_spreadsheet_added(tmp_path, cell, sentence):
     path = write(tmp_path / "lines", [f"{cell}\tforward", cell])
     assert [*read_requests(path, "forward")] == [Pair(sentence, relation="forward")] * 2
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [('"a ""b"""\t"c" d', "a stray quote"), (f'"{"a" * 200_000} ""b"""', "a field is over")],
+    ids=["stray", "long"],
+)
+def test_a_badly_quoted_request_is_refused_as_a_row_is(tmp_path, line, cause):
+    with pytest.raises(InputError, match=f"lines, line 1: {cause}"):
+        [*read_requests(write(tmp_path / "lines", [line]), "forward")]

@@ -79,7 +79,7 @@ def read_paraphrase_pairs(path: PathLike, columns: Columns = NO_COLUMNS) -> list
 
 def parse_request(line: str, relation: str | None, place: str) -> Pair:
     """A line's first field is its sentence. Without one `relation` for all, its last is its own."""
-    fields = cells_of(line.rstrip())
+    fields = cells_of(line.rstrip(), place)
     if is_header(line, _PAIRS):
         raise InputError(
             f"{place}: this is a table's header; pass the file through `fairseq-para pairs`"

@@ -127,18 +127,8 @@ class Table:
         self._is_quoted = self._is_quoted or ('""' in line and bool(_DOUBLED.search(line)))
         if not self._is_quoted:
             return line.split("\t")
-        lines = _for_csv(chain([line], (text for _, text in self._lines)))
-        try:
-            return next(
-                csv.reader(lines, delimiter=self._separator, skipinitialspace=True, strict=True)
-            )
-        except csv.Error as error:
-            is_long = "field limit" in str(error)
-            cause = f"a field is over our limit of {MAX_CHARACTERS:,} characters" * is_long
-            raise InputError(
-                f"{self._name}, line {number}: {cause or 'a stray quote in a quoted table'}; "
-                "close each quote at the end of its field, and double those inside"
-            ) from error
+        lines = chain([line], (text for _, text in self._lines))
+        return _quoted_cells(lines, self._separator, f"{self._name}, line {number}")
 
     def header(self) -> list[str]:
         """A table without one is given one, if it gains fields or commas."""
@@ -162,6 +152,20 @@ class Table:
         return text.getvalue().removesuffix("\r\n")
 
 
+def _quoted_cells(lines: Iterable[str], separator: str, place: str) -> list[str]:
+    """Of the first row."""
+    rows = csv.reader(_for_csv(lines), delimiter=separator, skipinitialspace=True, strict=True)
+    try:
+        return next(rows)
+    except csv.Error as error:
+        is_long = "field limit" in str(error)
+        cause = f"a field is over our limit of {MAX_CHARACTERS:,} characters" * is_long
+        raise InputError(
+            f"{place}: {cause or 'a stray quote in a quoted table'}; "
+            "close each quote at the end of its field, and double those inside"
+        ) from error
+
+
 def _for_csv(lines: Iterable[str]) -> Iterator[str]:
     """The csv module refuses a carriage return, and a space after a row's last quote."""
     quotes = 0
@@ -180,10 +184,10 @@ def _is_quoted(lines: Sequence[str]) -> bool:
     return bool(_DOUBLED.search(text)) or is_all_wrapped or len(before) > len(after) == 1
 
 
-def cells_of(line: str) -> list[str]:
+def cells_of(line: str, place: str) -> list[str]:
     """Of one tab-separated line, less the quotes that only a spreadsheet would add."""
     if _DOUBLED.search(line) or any("\t" in cell for cell in _WRAPPED.findall(line)):
-        return next(csv.reader(_for_csv([line]), delimiter="\t", skipinitialspace=True))
+        return _quoted_cells([line], "\t", place)
     return line.split("\t")
 
 
