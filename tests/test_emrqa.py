@@ -94,10 +94,12 @@ def test_json_questions_are_matched_to_their_templates_anew(tmp_path):
     [
         ("a-ql.csv", "Question\tLogical Form\nonly\ttwo\n", "a-ql.csv, line 2: not a question"),
         ("data.json", '{"data": [\n{"title', "data.json, line 2: .* cut off"),
+        ("a-ql.csv", "Question\tLogical Form\n", "a-ql.csv has no usable questions"),
+        ("a-ql.csv", table(row[::-1] for row in QUESTIONS), "a-ql.csv, line 1: not a question"),
         ("data.json", '{"data": [3]}', "not laid out as emrQA's"),
         ("data.json", "[" * 100_000, "not laid out as emrQA's"),
     ],
-    ids=range(4),
+    ids=range(6),
 )
 def test_a_bad_file_is_refused(tmp_path, name, text, message):
     with pytest.raises(InputError, match=message):

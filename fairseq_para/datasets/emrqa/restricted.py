@@ -40,13 +40,16 @@ def read_questions(paths: Iterable[Path], skipped: Counter[str]) -> dict[str, li
     forms: dict[str, dict[Row, None]] = defaultdict(dict)
     for path in paths:
         read = _read_json if ".json" in path.suffixes else _read_table
+        is_empty = True
         with reading(path):
             for place, question in read(path, skipped):
                 source, target = (clean(spaced(text), place) for text in question[:2])
                 row = Row(source, target, template=question.template)
                 rows = forms[spaced(question.form_template)]
                 skipped["repeated"] += row in rows
-                rows[row] = None
+                rows[row], is_empty = None, False
+        if is_empty:
+            raise InputError(f"{path} has no usable questions; download it again, or remove it")
     return {form: list(rows) for form, rows in forms.items()}
 
 
@@ -64,7 +67,7 @@ def _read_table(path: Path, skipped: Counter[str]) -> Iterator[tuple[str, Questi
                     cells.pop()
                 if not cells or cells[0].lower() == "question":
                     continue
-                if len(cells) != len(Question._fields) or {"", "Question"} & {*cells}:
+                if not _is_row(cells):
                     raise InputError(
                         f"{place}: not a question, its form and their two templates between "
                         "tabs; give one of emrQA's -ql.csv files"
@@ -75,6 +78,14 @@ def _read_table(path: Path, skipped: Counter[str]) -> Iterator[tuple[str, Questi
                     skipped["with slots that cannot be filled"] += 1
         except csv.Error as error:
             raise InputError(f"{path}, line {table.line_num}: {error}") from error
+
+
+def _is_row(cells: list[str]) -> bool:
+    """If the form has slots and its template has none, the columns are in another order."""
+    if len(cells) != len(Question._fields) or {"", "Question"} & {*cells}:
+        return False
+    question = Question(*cells)
+    return not SLOT.search(question.form) or bool(SLOT.search(question.form_template))
 
 
 def _mended(question: Question) -> Question | None:
