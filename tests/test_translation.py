@@ -44,6 +44,12 @@ def test_czeng_is_czech_then_english_with_blank_lines(tmp_path):
         [*read_czeng(write(path, lines))]
 
 
+def test_czeng_loses_only_the_quotes_that_a_spreadsheet_added(tmp_path):
+    lines = [f'{ID}\t1\t"Řekl ""ne""."\t"""No"", he said."', f'{ID}\t1\t"Ano.\t"Yes."']
+    found = [pair[:2] for pair in read_czeng(write(tmp_path / "c", lines))]
+    assert found == [('"No", he said.', 'Řekl "ne".'), ('"Yes."', '"Ano.')]
+
+
 def test_the_join_ignores_case_and_tokenising_and_bounds_its_memory():
     pairs = [Wordings(text, "cs", ()) for text in ("Don't go.", "Stay.", "Alone.")]
     others = ["do n't go !", "remain", "Remain.", "wait", "halt"]

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from fairseq_para.datasets.wordings import Wordings
 from fairseq_para.errors import InputError
 from fairseq_para.files.reading import PathLike, clean, name_of, read_lines
+from fairseq_para.files.tables import unquoted
 from fairseq_para.text.tokens import letters
 
 _ID = re.compile(r"[A-Za-z_]+-\S+")
@@ -25,7 +26,7 @@ def read_czeng(path: PathLike, section: str = "") -> Iterator[Wordings]:
                 "give CzEng 1.6 in its plain-text format"
             )
         if cells[0].strip().startswith(section):
-            czech, english = (clean(cell, place) for cell in cells[2:4])
+            czech, english = (clean(unquoted(cell), place) for cell in cells[2:4])
             if czech and english:
                 yield Wordings(english, czech, ())
 

@@ -191,6 +191,11 @@ def cells_of(line: str, place: str) -> list[str]:
     return line.split("\t")
 
 
+def unquoted(cell: str) -> str:
+    """One cell, less the quotes that only a spreadsheet would add."""
+    return cell.strip()[1:-1].replace('""', '"') if _DOUBLED.fullmatch(cell) else cell
+
+
 def all_quoted(cells: Iterable[str]) -> str:
     return "\t".join('"' + cell.replace('"', '""') + '"' for cell in cells)
 
