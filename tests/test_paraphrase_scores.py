@@ -5,6 +5,7 @@ import json
 import os
 import runpy
 from collections import Counter
+from unicodedata import normalize
 
 import pytest
 import sacrebleu
@@ -202,6 +203,19 @@ def test_the_usefulness_recipe_goes_on_from_its_last_whole_line(real_data, agree
     assert "other data or settings" in refused.refusal()
 
 
+def test_scores_do_not_depend_on_how_the_files_were_saved(tmp_path):
+    def scores(output, test_form, train_form):
+        pair = 'She said "café" twice.\tTwice she said "café".\tequivalent'
+        command = ["score-paraphrases", write(tmp_path / "out", [output]), "--no-judge", "--json"]
+        for split, form in {"test": test_form, "train": train_form}.items():
+            command += [f"--{split}", write(tmp_path / split, [normalize(form, pair)])]
+        return inline(*command).ok().out
+
+    clean = scores('She twice said "café".', "NFC", "NFC")
+    assert scores(normalize("NFD", '"She twice said ""café""."'), "NFC", "NFD") == clean
+    assert scores('She twice said "café".', "NFD", "NFC") == clean
+
+
 def test_alpha():
     # Six values can be paired: 1 twice, 2 thrice and 4 once. One item disagrees, both ways round.
     items = [[1, 1], [2, 2], [2, 4], [5]]
@@ -242,3 +256,5 @@ def test_a_sheet_is_blind_and_its_answers_find_their_systems(tmp_path):
     other_key = inline("score-ratings", tmp_path / "a", "--key", tmp_path / "other/key.json")
     assert "not in this key" in other_key.refusal()
     assert "from 1 to 5" in inline("score-ratings", filled("c", 6), *key).refusal()
+    unfilled = inline("score-ratings", tmp_path / "a", tmp_path / "sheet.csv", *key)
+    assert "sheet.csv has no answers" in unfilled.refusal()

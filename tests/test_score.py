@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 import sacrebleu
@@ -94,6 +95,21 @@ def test_white_space_is_read_as_written_and_the_string_match_is_shown(form, tmp_
     result = inline(*command).ok()
     assert "string match       25.0" in result.out
     assert "inside quotes, which counts; the first is output 4" in result.err
+
+
+def test_outputs_that_are_wrong_only_in_how_they_were_saved_are_named(tmp_path):
+    references = write(tmp_path / "ref", ['f("a")', "caf\u00e9", 'say "a"', "f(a, b)"])
+    outputs = write(tmp_path / "hyp", ["f(a)", "cafe\u0301", '"say ""a"""', '"f(a, b)"'])
+    accents, quotes = inline("score", outputs, "--reference", references).ok().err.splitlines()
+    assert re.fullmatch("warning: 1 outputs .* accents .* output 2", accents)
+    assert re.fullmatch("warning: 2 outputs .* spreadsheet .* output 3", quotes)
+
+
+def test_a_log_of_two_runs_is_refused(tmp_path):
+    one = ["S-0\tx", "D-0\t-1\ta", "D-0\t-2\tb"]
+    score = ["score", "--reference", write(tmp_path / "ref", ["a"])]
+    inline(*score, write(tmp_path / "log", one)).ok()
+    assert "log, line 4: a second run" in inline(*score, write(tmp_path / "log", one * 2)).refusal()
 
 
 @pytest.mark.parametrize(

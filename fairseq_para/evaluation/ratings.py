@@ -79,6 +79,8 @@ def read_answers(path: PathLike, key: Key, columns: Columns = NO_COLUMNS) -> dic
             {scale: _rating(scale, given[scale], place) for scale in SCALES if scale in given},
             parse_relation(given["relation"], place, RELATIONS) if "relation" in given else None,
         )
+    if not any(map(any, answers.values())):
+        raise InputError(f"{name_of(path)} has no answers; give the copy that the rater filled in")
     return answers
 
 

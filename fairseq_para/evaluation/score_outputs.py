@@ -1,5 +1,7 @@
 """Scores files of outputs against their references."""
 
+import unicodedata
+from collections.abc import Callable
 from pathlib import Path
 
 from fairseq_para.datasets.corpus import read_corpus
@@ -7,11 +9,18 @@ from fairseq_para.datasets.rows import Row
 from fairseq_para.errors import InputError
 from fairseq_para.evaluation.matching import matches
 from fairseq_para.evaluation.scores import Outputs, Scores
-from fairseq_para.files.generated import generated_outputs, printed_references
+from fairseq_para.files.generated import generated_outputs, printed_references, second_run
 from fairseq_para.files.lines import from_line
 from fairseq_para.files.reading import name_of, read_lines, trimmed
 from fairseq_para.files.schema import Columns
 from fairseq_para.progress import note
+
+# Differences that come of how a file was saved, and what is left of a text without each.
+_NEAR_MISSES: dict[str, Callable[[str], object]] = {
+    "white space inside quotes": str.split,
+    "how accents are stored (NFC or NFD)": lambda text: unicodedata.normalize("NFC", text),
+    "the quoting that a spreadsheet adds": lambda text: text.replace('""', '"').strip('"'),
+}
 
 
 def read_references(path: Path) -> list[Row]:
@@ -37,19 +46,21 @@ def score_files(
 def _read_outputs(path: Path, rows: list[Row]) -> Outputs:
     system = Outputs(read_outputs(path, [row.target for row in rows]), rows)
     judged = enumerate(zip(system.outputs, rows, system.correct, strict=True), 1)
-    if near := [
-        n for n, (x, row, right) in judged if not right and x.split() == row.target.split()
-    ]:
-        note(
-            f"warning: {len(near):,} outputs in {name_of(path)} are wrong only in white space "
-            f"inside quotes, which counts; the first is output {near[0]:,}"
-        )
+    wrong = [(number, output, row.target) for number, (output, row, right) in judged if not right]
+    for cause, rest in _NEAR_MISSES.items():
+        if near := [number for number, output, target in wrong if rest(output) == rest(target)]:
+            note(
+                f"warning: {len(near):,} outputs in {name_of(path)} are wrong only in {cause}, "
+                f"which counts; the first is output {near[0]:,}"
+            )
     return system
 
 
 def read_outputs(path: Path, references: list[str]) -> list[str]:
     """One output a line, or all that fairseq-generate printed."""
     lines = list(read_lines(path))
+    if number := second_run(lines):
+        raise InputError(f"{name_of(path)}, line {number}: a second run begins; keep only one")
     outputs = [output.strip() for output in generated_outputs(lines) or map(from_line, lines)]
     if len(outputs) != len(references):
         raise InputError(

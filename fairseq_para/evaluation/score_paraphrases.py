@@ -1,5 +1,6 @@
 """Scores files of paraphrases, beside copying the input and the cheap rules."""
 
+import unicodedata
 from collections.abc import Iterable, Sequence
 from itertools import chain, compress
 from pathlib import Path
@@ -9,6 +10,7 @@ from fairseq_para.errors import InputError
 from fairseq_para.evaluation.cheap_rules import cheap_paraphrase
 from fairseq_para.evaluation.paraphrase_scores import Paraphrases, SystemScores
 from fairseq_para.evaluation.score_outputs import read_outputs
+from fairseq_para.files.tables import unquoted
 from fairseq_para.pretrained import choices
 from fairseq_para.pretrained.choices import ModelChoice
 from fairseq_para.progress import counting, note
@@ -23,7 +25,7 @@ def read_systems(paths: Sequence[Path], pairs: Sequence[Pair]) -> dict[str, list
     references = [pair.target for pair in pairs]
     systems = {}
     for name, path in zip(names, paths, strict=True):
-        systems[name] = [" ".join(output.split()) for output in read_outputs(path, references)]
+        systems[name] = [unquoted(" ".join(x.split())) for x in read_outputs(path, references)]
         first, source = systems[name][0], pairs[0].source
         if (
             first.startswith('{"source":')
@@ -46,8 +48,11 @@ def score_systems(
         paths = [baseline, *paths]
     # `paraphrase` answers an empty line with an empty line, and that is no miss.
     is_asked = [bool(pair.source or pair.target) for pair in pairs]
-    given = {name: [*compress(x, is_asked)] for name, x in read_systems(paths, pairs).items()}
-    pairs = [*compress(pairs, is_asked)]
+    given = {
+        name: _composed(compress(outputs, is_asked))
+        for name, outputs in read_systems(paths, pairs).items()
+    }
+    pairs = [Pair(*_composed(pair)) for pair in compress(pairs, is_asked)]
     systems = {
         "Copy the input": [pair.source for pair in pairs],
         "Cheap rules": [cheap_paraphrase(pair.source, pair.relation) for pair in pairs],
@@ -60,7 +65,7 @@ def score_systems(
         note(
             "warning: this judge is the default oracle, which flatters what it has tuned or ranked"
         )
-    seen = None if train is None else {text for pair in train for text in pair[:2]}
+    seen = None if train is None else {text for pair in train for text in _composed(pair[:2])}
     written = {
         name: [pair._replace(target=output) for pair, output in zip(pairs, outputs, strict=True)]
         for name, outputs in (systems | given).items()
@@ -73,6 +78,11 @@ def score_systems(
         for name in given.keys() - {base}:
             scores[name].comparison = judged[name].compare(judged[base])
     return scores
+
+
+def _composed(texts: Iterable[str]) -> list[str]:
+    """An accent that is stored apart from its letter would pass for a change of word."""
+    return [unicodedata.normalize("NFC", text) for text in texts]
 
 
 def _confirmed(pairs: Iterable[Pair], judge: ModelChoice, device: str | None) -> set[Pair]:
