@@ -129,3 +129,17 @@ def test_a_stopped_fit_goes_on_with_other_hardware_flags(command, tmp_path):
     assert "--memory-efficient-fp16" not in resumed
     assert "--fp16-init-scale" not in resumed
     assert "differs in its flags" in inline(*fit, "--lr", 1).refusal()
+
+
+def test_the_rewards_go_on_with_other_hardware_flags(agreeable, tmp_path):
+    pairs, out = write_pairs(tmp_path / "pairs", toy_pairs(1, seed=1)), tmp_path / "out"
+    fit = ["fit-paraphraser", "--train", pairs, "--valid", pairs, "--out", out]
+    fit += ["--oracle", agreeable, "--similarity-model", agreeable, "--reward-updates", 1]
+    fit += ["--", *TINY, "--max-update", 1]
+    inline(*fit, "--cpu", "--memory-efficient-fp16", "--fp16-init-scale", 1).ok()
+    record = json.loads((out / "model.json").read_text())
+    (out / "model.json").write_text(json.dumps(record | {"trained": None}))
+    assert "differs in its --reward-updates or flags" in inline(*fit, "--erap-samples", 2).refusal()
+    (resumed,) = [x for x in inline(*fit).ok().err.split("\n") if x.startswith("$ fairseq-train")]
+    assert "--criterion erap" in resumed
+    assert "--memory-efficient-fp16" not in resumed

@@ -148,11 +148,8 @@ class FitParaphraser:
         if not its_folder.has_begun():
             self.folder.record.update(**{stage: {"asked": asked, "settings": flags.words}})
         begun, what = self.folder.read_record()[stage], "--reward-updates or flags"
-        old, new = (
-            TrainFlags.parse([*map(str, x)]).without_hardware().words
-            for x in (begun["asked"], asked)
-        )
-        refuse_another_run(self.folder.path, {what: [*old]}, {what: new})
+        now = TrainFlags.as_recorded(asked, begun["asked"])
+        refuse_another_run(self.folder.path, {what: begun["asked"]}, {what: now})
         return TrainFlags.parse(begun["settings"]).on_hardware_of(flags)
 
     def _supervised(self) -> SupervisedSettings:

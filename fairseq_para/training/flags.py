@@ -130,6 +130,12 @@ class TrainFlags:
     def without_hardware(self) -> "TrainFlags":
         return self.only(lambda flag: not flag.startswith(_OF_HARDWARE))
 
+    @classmethod
+    def as_recorded(cls, words: Sequence[object], recorded: Sequence[object]) -> Sequence[object]:
+        """A run whose flags differ only in device or precision is the run that is `recorded`."""
+        old, new = (cls.parse([*map(str, x)]).without_hardware() for x in (recorded, words))
+        return recorded if old == new else words
+
     def on_hardware_of(self, other: "TrainFlags") -> "TrainFlags":
         """These flags, with the other's choice of device and precision."""
         old, new = (x.only(lambda flag: flag.startswith(_OF_HARDWARE)) for x in (self, other))

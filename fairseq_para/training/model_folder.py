@@ -68,12 +68,10 @@ class ModelFolder:
             yield
 
     def _as_recorded(self, made_from: Mapping[str, Any]) -> Mapping[str, object]:
-        """A run whose flags differ only in device or precision is the same run."""
+        if not self.has_checkpoints():
+            return made_from
         recorded = self.read_record().get("run", {}).get("flags", [])
-        old, new = (TrainFlags.parse(x).without_hardware() for x in (recorded, made_from["flags"]))
-        return (
-            {**made_from, "flags": recorded} if old == new and self.has_checkpoints() else made_from
-        )
+        return {**made_from, "flags": TrainFlags.as_recorded(made_from["flags"], recorded)}
 
     def is_trained(self) -> bool:
         return self.record.is_done("trained") and self.best_checkpoint.exists()
