@@ -3,17 +3,21 @@
 import io
 import json
 from argparse import Namespace
+from unittest.mock import Mock
 
 import pytest
 import sentencepiece
 import transformers
+from commands import inline, write
 from toy_generators import tiny_bart
 from toy_pairs import toy_pairs
 
 from fairseq_para.data.model_task import ModelTask
 from fairseq_para.data.pieces import PieceIndexer
 from fairseq_para.decoding.generator import TokenGenerator
+from fairseq_para.entailment.pairs import Pair
 from fairseq_para.models.para_pretrained import ParaPretrained
+from fairseq_para.paraphrasing.writers import local
 from fairseq_para.pretrained.choices import ModelChoice
 from fairseq_para.pretrained.encoder import PretrainedEncoder, download
 from fairseq_para.pretrained.files import tokenizer_file
@@ -50,13 +54,19 @@ def test_an_encoder_reads_as_much_as_its_positions_allow(family, read, nli, tmp_
     assert int(states[0, :-1].any(-1).sum()) == read - 2
 
 
-def test_a_generator_reads_and_writes_within_its_own_positions(tmp_path):
-    config = transformers.AutoConfig.from_pretrained(tiny_bart(tmp_path))
+@pytest.fixture(scope="module")
+def short_bart(tmp_path_factory):
+    folder = tiny_bart(tmp_path_factory.mktemp("bart"))
+    config = transformers.AutoConfig.from_pretrained(folder)
     config.max_position_embeddings = 32
-    transformers.BartForConditionalGeneration(config).save_pretrained(tmp_path)
-    pieces = PieceCodec(tokenizer_file(ModelChoice(str(tmp_path), "")))
+    transformers.BartForConditionalGeneration(config).save_pretrained(folder)
+    return str(folder)
+
+
+def test_a_generator_reads_and_writes_within_its_own_positions(short_bart):
+    pieces = PieceCodec(tokenizer_file(ModelChoice(short_bart, "")))
     indexer = PieceIndexer(pieces.also_writing([], commonest=12), aware=True)
-    args = Namespace(pretrained_generator=str(tmp_path), dropout=None)
+    args = Namespace(pretrained_generator=short_bart, dropout=None)
     model = ParaPretrained.build_model(args, ModelTask(indexer)).eval()
     sources = (indexer.request("dog " * count, "equivalent") for count in range(1, 40))
     longest = [*filter(indexer.fits, sources)][-1]
@@ -64,3 +74,26 @@ def test_a_generator_reads_and_writes_within_its_own_positions(tmp_path):
     flags = Namespace(beam=1, min_len=20, max_len_b=100)
     ((found,),) = TokenGenerator([model], indexer, flags).decode([longest])
     assert 20 <= len(found.tokens) < 32
+
+
+def test_both_stages_validate_past_a_pair_that_is_too_long(short_bart, agreeable, tmp_path):
+    pairs = write(tmp_path / "pairs", [f"the {'old ' * n}dog\ta dog\tforward" for n in (1, 40)])
+    fit = ["fit-paraphraser", "--train", pairs, "--valid", pairs, "--start", short_bart]
+    fit += ["--oracle", agreeable, "--similarity-model", agreeable, "--reward-updates", 1]
+    inline(*fit, "--out", tmp_path / "out", "--", "--max-update", 1).ok()
+
+
+@pytest.mark.parametrize(("words", "drawn"), [(6, 4), (9, 1), (10, 0), (30, 0)])
+def test_a_local_writer_stops_at_its_last_position(words, drawn, nli, tmp_path, monkeypatch):
+    tokenizer = transformers.AutoTokenizer.from_pretrained(nli)
+    tokenizer.chat_template = "{{ messages[-1].content }}"
+    tokenizer.save_pretrained(tmp_path)
+    around = len(tokenizer.tokenize(f'Sentence: ""{local.OPENING}'))
+    sizes = {"vocab_size": len(tokenizer), "n_embd": 8, "n_layer": 1, "n_head": 2}
+    config = transformers.GPT2Config(n_positions=around + 10, **sizes)
+    transformers.GPT2LMHeadModel(config).save_pretrained(tmp_path)
+    never_ending = Mock(return_value=tokenizer.vocab["dog"])
+    monkeypatch.setattr(local, "_chosen", never_ending)
+    request = Pair(" ".join(["old"] * words), relation="equivalent")
+    assert local.LocalWriter(str(tmp_path), "cpu").likeliest([request]).drafts == [[]]
+    assert never_ending.call_count == drawn
