@@ -29,7 +29,10 @@ def chat_server(reply):
                 super().handle()
 
         def do_POST(self):
-            asked = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            size = int(self.headers.get("Content-Length", 1))
+            if len(sent := self.rfile.read(size)) < size:
+                raise ConnectionError("the command was killed while it was asking")
+            asked = json.loads(sent)
             sentence = asked["messages"][-1]["content"].removeprefix('Sentence: "')[:-1]
             calls.append(SimpleNamespace(sentence=sentence, key=self.headers["Authorization"]))
             status, body = reply(sentence, asked["seed"])

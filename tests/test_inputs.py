@@ -123,7 +123,8 @@ def answers_to(line, command):
 
 
 def test_a_file_and_a_fast_pipe_give_whole_chunks(pipe, tmp_path, monkeypatch):
-    monkeypatch.setattr(streaming, "_PATIENCE_SECONDS", 60)  # So that a busy machine is fast.
+    for patience in ("_FIRST_PATIENCE_SECONDS", "_PATIENCE_SECONDS"):
+        monkeypatch.setattr(streaming, patience, 60)  # So that a busy machine is fast.
     with pipe[1] as writer:
         writer.write(b"a\n" * 5)
     for path in (pipe[0], write(tmp_path / "lines", "aaaaa")):

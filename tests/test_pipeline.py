@@ -1,8 +1,7 @@
 """Propose, then verify: with a server whose replies are set, and an oracle that agrees."""
 
 import json
-import time
-from threading import Barrier
+from threading import Barrier, Event, Lock
 
 import pytest
 from chat_server import chat_server, completion, rewrite
@@ -28,8 +27,13 @@ def known(sentence, seed):
 
 def by_seed(*texts):
     """The texts in turn, one for each seed that the server has not seen."""
-    places = {}
-    return lambda sentence, seed: rewrite(texts[places.setdefault(seed, len(places)) % len(texts)])
+    places, lock = {}, Lock()
+
+    def reply(sentence, seed):
+        with lock:  # Or two seeds that come at once could take the same place.
+            return rewrite(texts[places.setdefault(seed, len(places)) % len(texts)])
+
+    return reply
 
 
 @pytest.fixture(autouse=True)
@@ -146,10 +150,12 @@ def test_limits_refusals_and_cut_replies_cost_only_their_own_draft(paraphrase):
 
 def test_a_request_that_times_out_is_sent_again(paraphrase, monkeypatch):
     monkeypatch.setattr(server_writer, "_TIMEOUT_SECONDS", 0.5)
-    waits = iter([1])
+    first, asked_again = Lock(), Event()
 
     def reply(sentence, seed):
-        time.sleep(next(waits, 0))
+        if first.acquire(blocking=False):
+            asked_again.wait(30)
+        asked_again.set()
         return rewrite(CLOSED)
 
     done = paraphrase(reply, [SHUT], "--samples", 1).ok()
