@@ -3,6 +3,7 @@
 FAIRSEQ_PARA_KILLS sets the kills for each command, 1 by default.
 """
 
+import fcntl
 import json
 import math
 import os
@@ -12,13 +13,14 @@ import resource
 import signal
 import sys
 import time
+from contextlib import suppress
 from functools import partial
 from itertools import cycle
 
 import pytest
 import torch
 from chat_server import chat_server, rewrite
-from commands import TINY, write
+from commands import TINY, inline, write
 from forking import fork, wait
 from toy import UNSEEN, toy_rows
 from toy_pairs import toy_pairs, write_pairs
@@ -42,6 +44,22 @@ def rows(folder):
 def fit(folder, fixture):
     command = ["fit", *rows(folder), "--out", "out", "--", *TINY, "--max-update", 40]
     return command, 100_000, lambda out: (weights(out), (out / "metrics.json").read_text())
+
+
+def started_fit(folder, fixture):
+    def files():
+        return {path: path.read_bytes() for path in old.rglob("*") if path.is_file()}
+
+    old, new = folder / "old", write(folder / "new.tsv", map("\t".join, UNSEEN))
+    inline("fit", *rows(folder)[:2], "--out", old, "--", *TINY, "--max-update", 1).ok()
+    before = files()
+
+    def result(out):
+        assert files() == before
+        return weights(out), (out / "text/train.src").read_text()
+
+    command = ["fit", "--train", new, "--start", old, "--out", "out", "--", "--max-update", 15]
+    return command, 100_000, result
 
 
 @pytest.fixture
@@ -130,9 +148,10 @@ def forked(command, folder, room=resource.RLIM_INFINITY, until=lambda: False):
         time.sleep(0.02)
     os.kill(child, signal.SIGKILL)
     wait(child)
-    time.sleep(
-        0.2
-    )  # For the commands that it started, which die with it, to let go of their locks.
+    # The commands that it started die with it, but may hold their locks a moment longer.
+    for path in [*folder.glob(".*.lock"), *folder.glob("out/**/*.lock")]:
+        with suppress(FileNotFoundError), open(path, "r+b") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
     return None
 
 
@@ -155,7 +174,9 @@ def after(seconds):
     return lambda: time.monotonic() > end
 
 
-@pytest.mark.parametrize("job", [fit, augmented_fit, erap, label, augment, oracle, sweep])
+@pytest.mark.parametrize(
+    "job", [fit, started_fit, augmented_fit, erap, label, augment, oracle, sweep]
+)
 def test_faults_change_nothing(job, request, tmp_path):
     command, room, result = job(tmp_path, request.getfixturevalue)
 
