@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from fairseq.data import Dictionary, FairseqDataset, data_utils
 
-from fairseq_para.data.batches import Batch, Sample
+from fairseq_para.data.batches import Batch, Paraphrases, Sample
 from fairseq_para.data.indexer import Indexer
 from fairseq_para.data.negatives import HardNegatives
 from fairseq_para.data.paraphrases import ParaphraseDraws
@@ -81,17 +81,28 @@ class TripleDataset(FairseqDataset):
                 drawn[place : place + 1] = map(rename, drawn[place : place + 1])
         batch = self.indexer.batch_short(sources, short)
         if draws := training.paraphrases:
-            paired = [row for row, paraphrase in zip(rows, drawn, strict=True) if paraphrase]
-            others = training.negatives.of(paired) if training.negatives else []
-            read: list[Tokens] = []
-            # Given the row's names, a paraphrase could be told from the negatives by those alone.
-            if training.negatives or self.indexer.keeps_stored_names:
-                read = [*map(draws.as_stored, paired), *(self.sources.tokens[x] for x in others)]
-            batch["paraphrases"] = found = self.indexer.batch_paraphrases(sources, drawn, read)
+            batch["paraphrases"] = self._paraphrases(rows, sources, drawn, draws)
             batch["meanings"] = torch.from_numpy(draws.meanings[rows])
-            if found and others:
-                found["negatives"] = torch.from_numpy(draws.meanings[others])
         return batch
+
+    def _paraphrases(
+        self,
+        rows: list[int],
+        sources: Sequence[Tokens],
+        drawn: Sequence[Tokens],
+        draws: ParaphraseDraws,
+    ) -> Paraphrases | None:
+        negatives = self.training.negatives if self.training else None
+        paired = [row for row, paraphrase in zip(rows, drawn, strict=True) if paraphrase]
+        others = negatives.of(paired) if negatives else []
+        read: list[Tokens] = []
+        # Given the row's names, a paraphrase could be told from the negatives by those alone.
+        if negatives or self.indexer.keeps_stored_names:
+            read = [*map(draws.as_stored, paired), *(self.sources.tokens[x] for x in others)]
+        found = self.indexer.batch_paraphrases(sources, drawn, read)
+        if found and others:
+            found["negatives"] = torch.from_numpy(draws.meanings[others])
+        return found
 
     def _shorten(self, row: int) -> Tokens:
         target = self.targets.tokens[row] if self.targets else ()
