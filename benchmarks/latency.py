@@ -32,10 +32,13 @@ for line in sys.stdin:
 """
 
 
+def git(*arguments: str) -> bytes:
+    return subprocess.check_output(["git", *arguments], cwd=REPOSITORY)
+
+
 def exported(commit: str, folder: Path) -> Path:
     folder.mkdir(parents=True, exist_ok=True)
-    archive = subprocess.check_output(["git", "archive", commit], cwd=REPOSITORY)
-    subprocess.run(["tar", "x"], input=archive, cwd=folder, check=True)
+    subprocess.run(["tar", "x"], input=git("archive", commit), cwd=folder, check=True)
     return folder
 
 
@@ -49,7 +52,10 @@ def answering(code: Path, train: Path, model: Path, method: str) -> subprocess.P
 
 def seconds_for(text: str, process: subprocess.Popen[str]) -> float:
     print(json.dumps(text), file=process.stdin, flush=True)
-    return next(float(line.split()[1]) for line in process.stdout if line.startswith("seconds "))
+    for line in process.stdout:
+        if line.startswith("seconds "):
+            return float(line.split()[1])
+    sys.exit(f"a model stopped at this sentence: {text}")
 
 
 def main(train: str, texts: str, folder: str, commit: str) -> None:
@@ -59,8 +65,14 @@ def main(train: str, texts: str, folder: str, commit: str) -> None:
     if len(sentences) <= WARMING_SENTENCES:
         sys.exit(f"{texts} needs more than {WARMING_SENTENCES} sentences")
     Random(1).shuffle(sentences)
+    then = out / git("rev-parse", "--short", commit).decode().strip()
     systems = {
-        f"`predict` at {commit}": (exported(commit, out / "code"), rows, out / "then", "predict"),
+        f"`predict` at {commit}": (
+            exported(commit, then / "code"),
+            rows,
+            then / "model",
+            "predict",
+        ),
         "`predict`": (REPOSITORY, rows, out / "now", "predict"),
         "`parse`": (REPOSITORY, rows, out / "now", "parse"),
     }

@@ -133,6 +133,8 @@ def main(train: str, folder: str, python: str, epochs: str = "30") -> None:
     if (record := out / "asked.json").exists() and read_json(record) != asked:
         sys.exit(f"{out} holds runs of other rows or epochs; use a new OUT")
     write_json(record, asked)
+    for path in (*text.glob("*.src"), *text.glob("*.tgt")):  # OpenNMT-py fails on a doubled space.
+        path.write_text("".join(" ".join(line.split()) + "\n" for line in lines(path)))
     sources, targets = lines(text / "train.src"), lines(text / "train.tgt")
     (text / "one.src").write_text(sources[0] + "\n")
     (text / "one.tgt").write_text(targets[0] + "\n")

@@ -5,6 +5,7 @@ from itertools import pairwise
 import pytest
 import torch
 from commands import TRAIN, binarize, run_fairseq, write
+from fairseq import hub_utils
 from toy import MARKED, MARKED_SHAPES, UNSEEN, toy_rows
 
 import fairseq_para
@@ -28,6 +29,14 @@ def plain(generate):
 @pytest.mark.quick
 def test_unseen_words_are_copied_and_printed_as_themselves(plain):
     assert (plain.best("S"), plain.best("T"), plain.best("D")) == (SOURCES, TARGETS, TARGETS)
+
+
+def test_fairseqs_hub_gets_attention_without_asking(data_bin, trained):
+    loaded = hub_utils.from_pretrained(str(trained.parent), trained.name, str(data_bin))
+    hub = hub_utils.GeneratorHubInterface(loaded["args"], loaded["task"], loaded["models"])
+    best = hub.generate(hub.encode(SOURCES[0]))[0]
+    assert hub.decode(best["tokens"]) == TARGETS[0]
+    assert best["attention"].shape == (len(SOURCES[0].split()) + 1, len(best["tokens"]))
 
 
 def test_a_name_of_several_tokens_is_copied_whole_and_counts_as_its_words(generate, tmp_path):

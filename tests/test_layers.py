@@ -13,6 +13,7 @@ from fairseq_para.modules.decoder import CopyDecoder
 from fairseq_para.modules.encoder import Encoding
 from fairseq_para.modules.layers import Dropout, Linear
 from fairseq_para.modules.losses import sequence_loss
+from fairseq_para.modules.lstm_step import stepping
 from fairseq_para.modules.recurrence import DecoderShape
 from fairseq_para.modules.span_decoder import SpanDecoder, Symbols
 from fairseq_para.optim.adam import FusedAdam
@@ -69,23 +70,24 @@ def test_the_written_out_gradient_is_autograds(copies, smoothing):
 
 
 @pytest.mark.parametrize("has_wide_kernel", [False, torch.backends.mkldnn.is_available()])
-@torch.no_grad()
-def test_the_step_of_a_search_is_torchs_lstm(has_wide_kernel, monkeypatch):
+@pytest.mark.parametrize("has_gradient", [False, True])
+def test_one_step_is_torchs_lstm(has_wide_kernel, has_gradient, monkeypatch):
     monkeypatch.setattr(layers, "_HAS_WIDE_KERNEL", has_wide_kernel)
     torch.manual_seed(0)
     lstm = torch.nn.LSTM(7, 5, batch_first=True)
-    step = layers.stepping(lstm)
-    assert step is not lstm
-    for rows in (10, 3):
-        given = 3 * torch.randn(rows, 1, 7), (torch.randn(1, rows, 5), torch.randn(1, rows, 5))
-        torch.testing.assert_close(step(*given), lstm(*given))
+    with torch.set_grad_enabled(has_gradient):
+        step = stepping(lstm)
+        assert step is not lstm
+        for rows in (10, 3):
+            given = 3 * torch.randn(rows, 1, 7), (torch.randn(1, rows, 5), torch.randn(1, rows, 5))
+            torch.testing.assert_close(step(*given), lstm(*given))
 
 
 def test_attention_from_its_memory_is_luongs_equation():
     torch.manual_seed(0)
     attention = LuongAttention(3, 4, 5, normalised=False)
     queries, states = torch.randn(1, 2, 3), torch.randn(1, 6, 4)
-    memory = attention.memory(states, torch.arange(6)[None] == 5, is_search=False)
+    memory = attention.memory(states, torch.arange(6)[None] == 5, is_fixed=False)
     context = (attention.query(queries) @ states[:, :5].mT).softmax(-1) @ states[:, :5]
     wanted = attention.output(torch.cat([context, queries], dim=-1)).tanh()
     torch.testing.assert_close(attention(queries, memory).output, wanted)
@@ -94,7 +96,14 @@ def test_attention_from_its_memory_is_luongs_equation():
 @pytest.mark.parametrize("rows", [[1, 1, 3, 2], [3, 2]], ids=["within beams", "a sentence ends"])
 @pytest.mark.parametrize(
     "kind",
-    [{"copy": "span"}, {"copy": "attention"}, {}, {"input_feeding": True}, {"layers": 2}],
+    [
+        {"copy": "span"},
+        {"copy": "attention"},
+        {"copy": "none"},
+        {},
+        {"input_feeding": True},
+        {"layers": 2},
+    ],
     ids=str,
 )
 @torch.no_grad()
@@ -106,9 +115,10 @@ def test_beams_that_share_a_source_score_as_rows_with_their_own(rows, kind):
     decoder = (SpanDecoder(shape, symbols) if is_span else CopyDecoder(shape, 6, PAD, 3)).eval()
     for weight in decoder.parameters():
         weight.normal_()  # A new tagger has no say.
-    padding, copy_ids = torch.zeros(2, 3, dtype=torch.bool), torch.tensor([[4, 7, 4], [5, 4, 8]])
-    sources = Encoding(torch.randn(2, 3, 4), torch.randn(2, 4), padding, padding, copy_ids)
-    previous = torch.tensor([[4, 6], [7, 7], [5, 7], [6, 6]])
+    ids = torch.tensor([[4, 7, 4, PAD], [5, 4, 8, 5]])
+    padding, copy_ids = ids == PAD, None if shape.copy == "none" else ids
+    sources = Encoding(torch.randn(2, 4, 4), torch.randn(2, 4), padding, padding, copy_ids)
+    previous = torch.tensor([[4, 6], [7, 7], [5, 7], [6, 6]]) % (6 if copy_ids is None else 10)
     state = decoder(previous[:, :1], sources).state.reorder(rows)
     stepped = decoder(previous[rows], sources, state)
     whole = decoder(previous, sources.select(torch.tensor([0, 0, 1, 1])))

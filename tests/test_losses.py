@@ -34,6 +34,12 @@ def test_a_repeated_word_shares_its_gradient_among_its_positions():
     assert actions.grad[0, 0].tolist() == pytest.approx([0, 0, 0, 0, 0, 0.6, 0.4, 0])
 
 
+def test_a_word_that_is_hardly_ever_copied_keeps_its_whole_gradient():
+    actions = torch.tensor([[[-9.0, 0.0, -20.0, -20.0]]], requires_grad=True)
+    word_log_probs(actions, torch.tensor([[1, 1]]))[0, 0, 1].backward()
+    assert actions.grad[0, 0].tolist() == pytest.approx([0, 1, 0, 0], abs=1e-6)
+
+
 def test_the_copy_sum_does_not_underflow():
     actions = torch.tensor([[[0.0, -500.0, -500.0]]])
     assert word_log_probs(actions, torch.tensor([[1]]))[0, 0, 1] == pytest.approx(-500 + log(2))

@@ -10,6 +10,7 @@ from fairseq_para.data.indexer import Indexer
 from fairseq_para.data.model_task import ModelTask
 from fairseq_para.data.well_formed import WellFormed
 from fairseq_para.decoding.generator import TokenGenerator
+from fairseq_para.text.shortening import Shortening
 from fairseq_para.text.structure import NAME, Structure
 from fairseq_para.text.words import WordCodec
 
@@ -35,6 +36,23 @@ def test_unlikely_early_endings_do_not_cut_off_the_best_hypothesis():
     assert len(stock[0]["tokens"]) < 5
     (ours,) = TokenGenerator([model], task.indexer, flags).decode(["a"])
     assert ours[0].tokens == ["a"] * 5
+
+
+@pytest.mark.parametrize("most", [1, 7, 22, 37])
+def test_steps_that_go_unmeasured_never_take_an_output_past_its_limit(most):
+    """The model would write a phrase of four tokens for ever."""
+    codec = WordCodec(shortening=Shortening(["\t".join("aaaa")]))
+    task = ModelTask(Indexer(word_dictionary("a"), word_dictionary("a"), codec))
+    model = task.build_model(Namespace(arch="para_lstm", copy_attention="none"))
+    scores = torch.tensor([-99.0, -99, -30, -99, -10, 0])
+    model.decoder.forward = lambda previous, **_: (
+        scores.repeat(len(previous), 1, 1),
+        {"attn": None, "copy_ids": None},
+    )
+    (found,) = TokenGenerator([model], task.indexer, Namespace(beam=1, max_len_b=most)).decode(
+        ["a"]
+    )
+    assert found[0].tokens == ["a"] * most
 
 
 def test_the_chance_of_ending_inside_a_bracket_goes_to_closing_it():

@@ -137,7 +137,7 @@ class TripleDataset(FairseqDataset):
 
     def ordered_indices(self) -> np.ndarray:
         if not self.training:
-            return np.argsort(self.source_sizes, kind="stable")
+            return np.lexsort([self.target_sizes, self.source_sizes])
         # Training alone skips empty sides: decoding must answer every row.
         rows = np.flatnonzero((self.source_sizes > 1) & (self.target_sizes > 1))
         random = np.random.default_rng([self.training.seed, self.epoch, 1])

@@ -46,8 +46,6 @@ class TokenGenerator:
         self.models, self.indexer, self.eos = models, indexer, indexer.eos
         self.max_steps = math.inf  # Ends outputs there, and unlike a limit changes no earlier word.
         self.needs_references = bool(self.args.score_reference or self.args.prefix_size)
-        for model in models if self.args.print_alignment else ():
-            model.decoder.need_attn = True
         their_flags = Namespace(**vars(self.args) | _HANDLED_HERE)
         kind = None if self.args.sampling else PatientGenerator
         self._fairseq = ModelTask(indexer).build_generator(models, their_flags, seq_gen_cls=kind)

@@ -1,7 +1,7 @@
 """Length limits that count tokens, though one id may be a phrase of many."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import torch
 from fairseq.ngram_repeat_block import NGramRepeatBlock
@@ -51,13 +51,13 @@ class LimitedSearch(Search):
     ) -> None:
         """`least` and `most` are (batch,) numbers of tokens. fairseq ends all after `steps`."""
         self._sources, self._least, self._most, self._steps = sources, least, most, steps
-        self.best_ended = dict[int, float]()  # By sentence. The generator fills it in.
+        self._best_ended = dict[int, float]()  # By sentence.
         self._words = torch.nn.functional.pad(self._token_words, (0, extended), value=1).to(
             most.device
         )
         self._not_words = self._not_words.to(most.device)
+        self._most_a_step = max(1, int(self._token_words.max()), extended * self._has_spans)
         # Between these steps no hypothesis can be near a limit, so none needs to be measured.
-        self._longest = max(1, int(self._token_words.max()), extended * self._has_spans)
         self._first_free_step = 2 * int(least.max()) - 1 if self._has_spans else int(least.max())
         self._last_free_step = -1
 
@@ -78,12 +78,17 @@ class LimitedSearch(Search):
             rows, beam = sentences.tolist(), lprobs.size(1)
             sources = [self._sources[row] for row in rows for _ in range(beam)]
             self._well_formed.restrict(lprobs.flatten(0, 1), previous, sources, late)
-            if self.best_ended:
+            if self._best_ended:  # Only a beam search notes them, so sampling never gives up.
                 self._end_hopeless(lprobs, scores[..., step - 1], rows)
         if isinstance(self.search, Sampling):
             lprobs -= (lprobs.amax(-1, keepdim=True) - _SMALLEST_SAMPLED).clamp(max=0)
         self._candidates = self.search.step(step, lprobs, scores, previous, sentences)
         return self._candidates
+
+    def note_ended(self, sentence: int, log_probs: Iterable[float]) -> float:
+        """Returns the best of all that have ended, for that row of the batch."""
+        self._best_ended[sentence] = max(self._best_ended.get(sentence, -torch.inf), *log_probs)
+        return self._best_ended[sentence]
 
     def best_open(self, place: int) -> float:
         """The best score that goes on after this step, for one of the unfinished sentences."""
@@ -102,14 +107,15 @@ class LimitedSearch(Search):
         lprobs.flatten(0, 1).masked_fill_(costs > room.view(-1, 1), -torch.inf)
         lprobs[..., self.eos].masked_fill_(written < self._least[sentences, None], -torch.inf)
         spare = (room - _SHARE_FOR_CLOSING * most).flatten().tolist()
-        self._last_free_step = step + int(min(spare)) // self._longest - 1
+        # Even if each step wrote all that it can, the longest would not be late until then.
+        self._last_free_step = step + int(min(spare)) // self._most_a_step - 1
         return {row for row, tokens in enumerate(spare) if tokens < 0}
 
     def _end_hopeless(self, lprobs: Tensor, so_far: Tensor, rows: list[int]) -> None:
         """A stray hypothesis may not end while its brackets are open, and would wander on until
         the length limit. These end as dead ends, which nobody is shown."""
         for place, (row, scores) in enumerate(zip(rows, so_far.tolist(), strict=True)):
-            if max(scores) < self.best_ended.get(row, -torch.inf) - _HOPELESS:
+            if max(scores) < self._best_ended.get(row, -torch.inf) - _HOPELESS:
                 lprobs[place] = -torch.inf
                 lprobs[place, :, self.eos] = 2 * DEAD_END
 

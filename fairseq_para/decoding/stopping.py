@@ -28,12 +28,11 @@ class PatientGenerator(SequenceGenerator):
         arguments = step, beams, end_scores, tokens, scores, fresh, list(finished), beam_size
         super().finalize_hypos(*arguments, *rest)
         searching = [sentence for sentence, done in enumerate(finished) if not done]
-        best_ended = self.search.best_ended
         for place, sentence in enumerate(searching):
             if fresh[sentence]:
                 ended[sentence] += fresh[sentence]
                 totals = [float(found["positional_scores"].sum()) for found in fresh[sentence]]
-                best = best_ended[sentence] = max(best_ended.get(sentence, -math.inf), *totals)
+                best = self.search.note_ended(sentence, totals)
                 open_score = self.search.best_open(place)
                 is_settled = len(ended[sentence]) >= beam_size and best >= open_score
                 finished[sentence] = is_settled or open_score == -math.inf

@@ -68,7 +68,6 @@ class Decoder(FairseqIncrementalDecoder):
 
     def __init__(self, args: Namespace, dictionary: Dictionary, spans: SpanRules | None) -> None:
         super().__init__(dictionary)
-        self.need_attn = True
         if args.copy_attention == "span" and not spans:
             raise InputError("--copy-attention span needs --task paraphrase_multitask")
         self.network: SpanDecoder | CopyDecoder = (
@@ -84,18 +83,13 @@ class Decoder(FairseqIncrementalDecoder):
         state = self.get_incremental_state(incremental_state, "state")
         decoded = self.network(prev_output_tokens, encoder_out, state)
         self.set_incremental_state(incremental_state, "state", decoded.state)
-        has_attention = self.need_attn or incremental_state is None
-        attention = decoded.attention_scores.detach().softmax(-1) if has_attention else None
-        extra: Extras = {"attn": attention, "copy_ids": decoded.state.prepared.source.copy_ids}
+        attention = decoded.attention_scores.detach().softmax(-1)
+        extra: Extras = {"attn": attention, "copy_ids": decoded.state.prepared.copy_ids}
         if isinstance(self.network, SpanDecoder) and incremental_state is None:
             extra["tagging_loss"] = self.network.tagging_loss(prev_output_tokens, encoder_out)
         if decoded.disagreement is not None:
             extra["disagreement"] = decoded.disagreement
         return decoded.scores, extra
-
-    def make_generation_fast_(self, need_attn: bool = False, **kwargs: object) -> None:
-        """As in fairseq's own LSTM. A search moves all attention so far at each step."""
-        self.need_attn = need_attn
 
     def reorder_incremental_state(
         self, incremental_state: dict[str, DecoderState], order: Tensor

@@ -32,7 +32,8 @@ class Encoder(FairseqEncoder):
         self.reads_stored_names = is_cached or args.encoder_type != "lstm"
 
     def reorder_encoder_out(self, encoder_out: Encoding, new_order: Tensor) -> Encoding:
-        """The decoder reads it at the first step alone, and keeps one row for each beam."""
+        """fairseq's search only repeats sources, or drops them. The decoder reads each once, at
+        the first step, and keeps track of them itself."""
         return encoder_out
 
 

@@ -40,12 +40,12 @@ class LuongAttention(nn.Module):
         self.query = Linear(query_size, state_size, bias=False)
         self.output = Linear(state_size + query_size, output_size)
 
-    def memory(self, states: Tensor, padding: Tensor, is_search: bool) -> Memory:
-        """`states` and `padding` are those of `Encoding`."""
+    def memory(self, states: Tensor, padding: Tensor, is_fixed: bool) -> Memory:
+        """`states` and `padding` are those of `Encoding`. `is_fixed` asks for `fixed_linear`."""
         of_states, of_queries = self.output.weight.tensor_split([states.size(-1)], dim=1)
         keys = linear(states, self.query.weight.T) * self.scale
         values = linear(states, of_states, self.output.bias)
-        layer = fixed_linear(of_queries) if is_search else partial(linear, weight=of_queries)
+        layer = fixed_linear(of_queries) if is_fixed else partial(linear, weight=of_queries)
         return Memory(keys.transpose(1, 2), values, padding[:, None], layer)
 
     def forward(self, queries: Tensor, memory: Memory, bias: Tensor | None = None) -> Attended:
@@ -56,3 +56,9 @@ class LuongAttention(nn.Module):
         weights = scores.softmax(-1).type_as(memory.values)
         output = memory.of_queries(queries).baddbmm(weights, memory.values)
         return Attended(self.activation(output), scores)
+
+
+def mean_where(chosen: Tensor, reads: Tensor) -> Tensor:
+    """Equal attention to the `chosen` (batch, steps, source) positions, or zero if none is."""
+    weights = chosen.type_as(reads)
+    return (weights / weights.sum(-1, keepdim=True).clamp(min=1)).bmm(reads)

@@ -32,8 +32,10 @@ def word_log_probs(actions: Tensor, copy_ids: Tensor | None) -> Tensor:
         peak.clamp_(min=torch.finfo(peak.dtype).min)
     shares = torch.zeros_like(words).scatter_add_(-1, ids, (copied - peak).exp()).gather(-1, ids)
     sums = peak + (shares + (words.gather(-1, ids) - peak).exp()).log()
-    # A repeated word has its sum at each position. A plain scatter would multiply its gradient.
-    return words.scatter_reduce(-1, ids, sums, "amax", include_self=False).view_as(actions)
+    # A repeated word has its sum at each position, and a maximum shares the gradient among them.
+    return (
+        words.scatter(-1, ids, -torch.inf).scatter_reduce_(-1, ids, sums, "amax").view_as(actions)
+    )
 
 
 def target_log_probs(actions: Tensor, copy_ids: Tensor | None, targets: Tensor) -> Tensor:
@@ -59,9 +61,3 @@ class CopyNet(nn.Module):
         """The keys tanh(W·state) as (batch, query, source), and what each position gives to a
         selective read. A position's score is the query times its key."""
         return self.key(states).tanh().transpose(1, 2), self.read(states)
-
-
-def mean_where(chosen: Tensor, reads: Tensor) -> Tensor:
-    """(batch, steps, source) and (batch, source, size) -> the mean of the chosen reads, or zero."""
-    weights = chosen.type_as(reads)
-    return (weights / weights.sum(-1, keepdim=True).clamp(min=1)).bmm(reads)

@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor
 
-from fairseq_para.modules.attention import Attended, LuongAttention
-from fairseq_para.modules.copying import CopyNet, mean_where
+from fairseq_para.modules.attention import Attended, LuongAttention, mean_where
+from fairseq_para.modules.copying import CopyNet
 from fairseq_para.modules.embedding import word_embedding
 from fairseq_para.modules.encoder import Encoding
 from fairseq_para.modules.layers import Dropout, Linear
@@ -49,7 +49,7 @@ class CopyDecoder(RecurrentDecoder):
         run = self._run_with_feeding if self.shape.input_feeding else self._run
         attended, state = run(self._embed(previous, state.prepared), state)
         scores = state.prepared.vocabulary(attended.output).float()
-        if (copy_ids := state.prepared.source.copy_ids) is not None:
+        if (copy_ids := state.prepared.copy_ids) is not None:
             positions = attended.scores
             if self.copynet is not None:
                 keys, _ = state.prepared.copying
@@ -60,14 +60,14 @@ class CopyDecoder(RecurrentDecoder):
         return Decoded(scores.view(shape), attended.scores.view(shape), state)
 
     def _embed(self, previous: Tensor, prepared: Prepared) -> Tensor:
-        if (copy_ids := prepared.source.copy_ids) is None:
+        if (copy_ids := prepared.copy_ids) is None:
             return self.dropout_in(self.embedding(previous))
         ids = previous.reshape(len(copy_ids), -1)
         matches = ids[..., None] == copy_ids[:, None]
         is_unknown = ids >= self.embedding.num_embeddings
         if self.training:
             # A word hidden from the encoder stays hidden once copied, as an unseen word would.
-            is_unknown |= (matches & prepared.source.dropped[:, None]).any(-1)
+            is_unknown |= (matches & prepared.dropped[:, None]).any(-1)
         inputs = self.embedding(ids.masked_fill(is_unknown, self.unk))
         if self.copynet is not None:
             # The selective read. Gu et al. weigh a repeated word's positions by their copy

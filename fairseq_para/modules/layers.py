@@ -1,4 +1,4 @@
-"""torch's linear layer, LSTM and dropout, made faster on a CPU. On a GPU they are unchanged."""
+"""torch's linear layer and dropout, made faster on a CPU. On a GPU they are unchanged."""
 
 from collections.abc import Callable
 from functools import partial
@@ -13,14 +13,13 @@ _HAS_WIDE_KERNEL = (
     torch.backends.mkldnn.is_available()
     and torch.backends.cpu.get_cpu_capability() == "AVX512"
     and hasattr(torch.ops.mkldnn, "_linear_pointwise")
+    and hasattr(torch.ops.mkldnn, "_reorder_linear_weight")
 )
 _MIN_MULTIPLICATIONS = 2**23  # Below this, calling oneDNN costs more than it saves.
 _ROW_MULTIPLE = 64  # It compiles a kernel for each shape, so shapes must recur.
 _LEVELS = 2**16  # The values of a quarter of a 64-bit number.
 
 Layer = Callable[[Tensor], Tensor]
-LSTMState = tuple[Tensor, Tensor]  # The hidden state and the cell, each (layers, rows, size).
-Recurrence = Callable[[Tensor, LSTMState], tuple[Tensor, LSTMState]]
 
 
 def _wide_linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
@@ -51,9 +50,12 @@ def _transposed_product(first: Tensor, second: Tensor) -> Tensor:
     return _wide_linear(first.T, second.T)
 
 
+def runs_in_fp32_on_a_cpu(weight: Tensor) -> bool:
+    return weight.is_cpu and weight.dtype == torch.float32 and not torch.is_autocast_enabled("cpu")
+
+
 def _suits_wide_kernel(weight: Tensor) -> bool:
-    is_plain = weight.is_cpu and weight.dtype == torch.float32
-    return _HAS_WIDE_KERNEL and is_plain and not torch.is_autocast_enabled("cpu")
+    return _HAS_WIDE_KERNEL and runs_in_fp32_on_a_cpu(weight)
 
 
 def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
@@ -69,7 +71,8 @@ def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor
 
 def fixed_linear(weight: Tensor, bias: Tensor | None = None) -> Layer:
     """For the steps of a search, where oneDNN would take longer to lay the weight out than to use
-    it. This lays it out once, and has no gradient."""
+    it. This lays it out once. It has no gradient, and pads no rows, since a search has few shapes.
+    """
     if not _suits_wide_kernel(weight):
         return partial(linear, weight=weight, bias=bias)
     laid_out = torch.ops.mkldnn._reorder_linear_weight(weight.contiguous())
@@ -85,31 +88,6 @@ def speed_up_linear_layers(network: nn.Module) -> None:
     for part in network.modules():
         if type(part) is nn.Linear:
             part.__class__ = Linear
-
-
-class _LSTMStep:
-    """One step of a one-layer LSTM, for a search. It takes and gives what `nn.LSTM` does."""
-
-    def __init__(self, lstm: nn.LSTM) -> None:
-        of_input, of_hidden, *biases = lstm.all_weights[0]
-        self._gates = fixed_linear(torch.cat([of_input, of_hidden], dim=1), torch.add(*biases))
-
-    def __call__(self, inputs: Tensor, state: LSTMState) -> tuple[Tensor, LSTMState]:
-        hidden, cell = state
-        gates = self._gates(torch.cat([inputs.transpose(0, 1), hidden], dim=-1))
-        admit, keep, new, show = gates.chunk(4, dim=-1)
-        new.add_(new)  # tanh(x) = 2σ(2x) − 1, and torch's σ is several times as fast.
-        gates.sigmoid_()
-        cell = (keep * cell).addcmul_(admit, new, value=2).sub_(admit)
-        hidden = show.neg().addcmul_(show, (cell + cell).sigmoid_(), value=2)
-        return hidden.transpose(0, 1), (hidden, cell)
-
-
-def stepping(lstm: nn.LSTM) -> Recurrence:
-    """The quickest way to take one step at a time, with no gradient."""
-    weight = lstm.weight_ih_l0
-    is_plain = lstm.num_layers == 1 and weight.is_cpu and weight.dtype == torch.float32
-    return _LSTMStep(lstm) if is_plain else lstm
 
 
 class Dropout(nn.Dropout):

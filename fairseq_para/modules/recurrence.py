@@ -5,15 +5,15 @@ beam takes the place of training's steps: (batch × beam, 1, size) is viewed as 
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch.utils._pytree import tree_map_only
 
 from fairseq_para.modules.attention import LuongAttention, Memory
 from fairseq_para.modules.encoder import Encoding
-from fairseq_para.modules.layers import Layer, Linear, Recurrence, fixed_linear, stepping
+from fairseq_para.modules.layers import Layer, Linear, fixed_linear
+from fairseq_para.modules.lstm_step import Recurrence, stepping
 
 
 @dataclass(frozen=True)
@@ -33,11 +33,19 @@ class DecoderShape:
 class Prepared(NamedTuple):
     """What is made once for all steps. Its tensors have a row for each source."""
 
-    source: Encoding
+    copy_ids: Tensor | None  # This and the next are those of `Encoding`.
+    dropped: Tensor
     memory: Memory
     copying: tuple[Tensor, ...]  # Each kind of decoder has its own.
     lstm: Recurrence
     vocabulary: Layer
+
+    def select(self, rows: Tensor) -> "Prepared":
+        def taken(part: Any) -> Any:
+            return part.index_select(0, rows) if isinstance(part, Tensor) else part
+
+        memory, copying = Memory(*map(taken, self.memory)), (*map(taken, self.copying),)
+        return Prepared(*map(taken, self))._replace(memory=memory, copying=copying)
 
 
 class DecoderState(NamedTuple):
@@ -50,9 +58,8 @@ class DecoderState(NamedTuple):
         """For a step of a search, in which rows move within their beam and whole beams end."""
         hidden, cell, feed, prepared = self
         if rows.size(0) < hidden.size(1):
-            beam = hidden.size(1) // len(prepared.source.states)
-            kept = rows[::beam] // beam
-            prepared = tree_map_only(Tensor, lambda part: part.index_select(0, kept), prepared)
+            beam = hidden.size(1) // len(prepared.dropped)
+            prepared = prepared.select(rows[::beam] // beam)
         hidden, cell = hidden.index_select(1, rows), cell.index_select(1, rows)
         feed = None if feed is None else feed.index_select(0, rows)
         return DecoderState(hidden, cell, feed, prepared)
@@ -60,13 +67,13 @@ class DecoderState(NamedTuple):
     def after(self, inputs: Tensor) -> tuple[Tensor, "DecoderState"]:
         """Runs the LSTM on (rows, steps, input). Its outputs have a row for each source."""
         outputs, (hidden, cell) = self.prepared.lstm(inputs, (self.hidden, self.cell))
-        queries = outputs.reshape(self.prepared.source.states.size(0), -1, outputs.size(-1))
+        queries = outputs.reshape(self.prepared.dropped.size(0), -1, outputs.size(-1))
         return queries, DecoderState(hidden, cell, self.feed, self.prepared)
 
 
 class Decoded(NamedTuple):
-    scores: Tensor  # (batch, steps, actions) in fp32: see `copying`
-    attention_scores: Tensor  # (batch, steps, source)
+    scores: Tensor  # (rows, steps, actions) in fp32: see `copying`
+    attention_scores: Tensor  # (rows, steps, source)
     state: DecoderState
     disagreement: Tensor | None = None  # Like the scores: see `SpanDecoder`.
 
@@ -90,12 +97,16 @@ class RecurrentDecoder(nn.Module):
     ) -> DecoderState:
         """`ids` (rows, steps) are the first inputs. A search has several rows for each source."""
         rows, steps = ids.shape
-        is_search = steps == 1 and not torch.is_grad_enabled()
-        memory = self.attention.memory(source.states, source.padding, is_search)
-        prepared = Prepared(source, memory, copying, self.lstm, self.vocabulary)
-        if is_search:
-            vocabulary = fixed_linear(self.vocabulary.weight, self.vocabulary.bias)
-            prepared = prepared._replace(lstm=stepping(self.lstm), vocabulary=vocabulary)
+        is_fixed = steps == 1 and not torch.is_grad_enabled()  # As in a search.
+        words = self.vocabulary
+        prepared = Prepared(
+            source.copy_ids,
+            source.dropped,
+            self.attention.memory(source.states, source.padding, is_fixed),
+            copying,
+            stepping(self.lstm) if steps == 1 or self.shape.input_feeding else self.lstm,
+            fixed_linear(words.weight, words.bias) if is_fixed else words,
+        )
         cell = torch.stack(self.bridge(source.summary).chunk(self.shape.layers, dim=-1))
         cell = cell.repeat_interleave(rows // cell.size(1), dim=1)
         return DecoderState(cell.tanh(), cell, None, prepared)

@@ -5,8 +5,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from fairseq_para.modules.attention import LuongAttention
-from fairseq_para.modules.copying import mean_where
+from fairseq_para.modules.attention import LuongAttention, mean_where
 from fairseq_para.modules.embedding import word_embedding
 from fairseq_para.modules.encoder import Encoding
 from fairseq_para.modules.layers import Dropout, Linear

@@ -91,7 +91,7 @@ class Tagger(nn.Module):
         """
         entries = ids.clamp(max=self.begins.size(0) - 1)
         follows_name = pointers.is_end.roll(1, 1) & ~pointers.is_start
-        return latest(self.begins.take(entries), self.has_word.take(entries) | follows_name, 1)
+        return latest(self.begins[entries], self.has_word[entries] | follows_name, 1)
 
     def tags(self, ids: Tensor, pointers: Pointers, width: int) -> Tensor:
         """(batch, source): the tags that a whole output gives its source."""
