@@ -69,13 +69,20 @@ class _MendingLoader:
 
     def exec_module(self, fairseq: "ModuleType") -> None:
         import dataclasses
+        import logging
 
+        # fairseq sets up the root logger unless that has a handler. In a program that only calls
+        # our functions, the logger is the program's own.
+        placeholder = logging.NullHandler()
+        if PLUGIN in sys.modules and "fairseq_cli" not in sys.modules:
+            logging.root.addHandler(placeholder)
         stock_dataclass = dataclasses.dataclass
         dataclasses.dataclass = _with_hashable_configs(stock_dataclass)
         try:
             self._loader.exec_module(fairseq)
         finally:
             dataclasses.dataclass = stock_dataclass
+            logging.root.removeHandler(placeholder)
         mend_checkpoint_loading()
         _restore_find_module()
         fairseq.utils.import_user_module = _finding_the_plugin(fairseq.utils.import_user_module)

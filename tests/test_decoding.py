@@ -9,6 +9,7 @@ from fairseq import hub_utils
 from toy import MARKED, MARKED_SHAPES, UNSEEN, toy_rows
 
 import fairseq_para
+from fairseq_para.text.tokens import letters
 
 SOURCES, TARGETS = map(list, zip(*UNSEEN, strict=True))
 
@@ -52,6 +53,12 @@ def test_a_name_of_several_tokens_is_copied_whole_and_counts_as_its_words(genera
         assert "BLEU4 = 100.00" in result.out
         for target, scores, links in zip(targets, *map(result.best, "PA"), strict=True):
             assert len(target.split()) == len(scores.split()) - 1 == len(links.split())
+        for source, target, links in zip(sources, targets, result.best("A"), strict=True):
+            read, written = ([letters(x) for x in text.split()] for text in (source, target))
+            aligned = [read[int(link.split("-")[0])] for link in links.split()]
+            names = [place for place, word in enumerate(written) if word in {*read} - {"call"}]
+            assert names
+            assert [aligned[place] for place in names] == [written[place] for place in names]
     assert fairseq_para.load(path).predict(sources) == targets
 
 

@@ -116,6 +116,21 @@ def test_notes_name_the_lines_of_clashing_and_leaked_sources(tmp_path):
     assert "test: 2 of 3 test sources are also in training (lines 2, 3)" in notes
 
 
+def test_a_note_names_the_one_target_that_is_not_json(tmp_path):
+    rows = [f'call n{i}\t{{"call": "n{i}"}}' for i in range(9)]
+    assert "JSON" not in " ".join(fit_of(tmp_path, rows).notes)
+    notes = " ".join(fit_of(tmp_path, [*rows, 'call me\t{"call": "me"']).notes)
+    assert "1 target(s) are not JSON, or repeat a key, unlike the rest (line 10)" in notes
+
+
+def test_a_note_says_when_validation_only_repeats_the_wordings_of_training(tmp_path):
+    alike = [f"please call n{i}\tdial ( n{i} )" for i in range(40)]
+    assert "4 of 4 validation rows are training rows" in " ".join(fit_of(tmp_path, alike).notes)
+    assert "other values" not in " ".join(fit_of(tmp_path, alike, test=["a\tb"]).notes)
+    varied = [f"w{i} call n{i}\tdial ( n{i} )" for i in range(40)]
+    assert "other values" not in " ".join(fit_of(tmp_path, varied).notes)
+
+
 def test_a_row_far_longer_than_the_rest_is_only_ever_tested(tmp_path):
     rows, long = [f"call n{i}\t( n{i} )" for i in range(30)], "word " * 1000
     fit = fit_of(tmp_path, [*rows, f"{long}\tx", f"a\t{long}"], test=[f"{long}\tx"])

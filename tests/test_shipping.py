@@ -6,6 +6,7 @@ import math
 import random
 import re
 import shutil
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
@@ -13,7 +14,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
-from commands import ROOT, TINY, inline, write
+from commands import ROOT, TINY, inline, run, write
 from hypothesis import given
 from hypothesis import strategies as st
 from openpyxl import Workbook
@@ -167,12 +168,21 @@ def test_going_on_starts_from_the_old_weights_under_their_new_numbers(guided, tm
     assert sum(map(str.__eq__, outputs, (target for _, target in test))) >= 10
 
 
-def test_a_correction_replaces_its_row_and_is_trained_on(guided, tmp_path):
+def test_a_correction_replaces_its_row_and_is_trained_on(guided, tmp_path, capsys):
     source = (guided[0] / "model/text/valid.src").read_text().splitlines()[0]
     rows = [(source.upper(), '{"intent": "help"}')]
     fairseq_para.fit(rows, tmp_path, start=guided[0] / "model", flags=["--max-update", 1])
     assert source not in (tmp_path / "text/valid.src").read_text().splitlines()
     assert (tmp_path / "text/train.tgt").read_text().splitlines()[-1] == rows[0][1]
+    notes = capsys.readouterr().err  # One update cannot teach a new intent.
+    assert "still gets line 1 wrong" in notes
+    assert "0 of the 1 new training rows are right" in notes
+
+
+def test_loading_a_model_leaves_the_programs_logging_alone(guided):
+    program = "import logging, sys, fairseq_para; fairseq_para.load(sys.argv[1]); "
+    program += "print(logging.root.handlers, logging.root.level)"
+    assert run(sys.executable, "-c", program, guided[0] / "model").ok().out == "[] 30\n"
 
 
 def test_given_rows_replace_all_old_ones_with_their_source_and_those_made_from_them(tmp_path):

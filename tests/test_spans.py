@@ -5,6 +5,9 @@ import math
 import pytest
 import torch
 
+from fairseq_para.data.dictionary import word_dictionary
+from fairseq_para.data.indexer import Indexer
+from fairseq_para.decoding.hypotheses import Hypothesis
 from fairseq_para.modules import span_decoder
 from fairseq_para.modules.encoder import Encoding
 from fairseq_para.modules.losses import sequence_loss
@@ -12,6 +15,7 @@ from fairseq_para.modules.recurrence import DecoderShape
 from fairseq_para.modules.span_decoder import SpanDecoder, Symbols
 from fairseq_para.modules.spans import Pointers, Tagger, span_regrets
 from fairseq_para.text.spans import SpanRules
+from fairseq_para.text.words import WordCodec
 
 # Ids: 1 pads, 2 ends, 3 and 4 are keys, 5 is a mark, and from 6 on they point at the source.
 SYMBOLS = Symbols(1, 2, slots=[0, 0, 0, 1, 2, 3], has_word=[False] * 3 + [True, True, False])
@@ -68,6 +72,14 @@ def test_a_name_that_has_begun_can_only_end_and_not_before_its_start(decoder_and
     possible = decoder(IDS, source).scores[0].isfinite()
     assert possible[3].nonzero().flatten().tolist() == [7, 8, 9, 10]
     assert possible[4].nonzero().flatten().tolist() == [*range(11)]
+
+
+def test_each_token_of_a_span_is_aligned_with_the_token_that_it_copies():
+    indexer = Indexer(word_dictionary("f"), word_dictionary("f"), WordCodec(), spans=SpanRules())
+    found = {"tokens": torch.tensor([4, 5 + 1, 5 + 2, 2]), "positional_scores": torch.zeros(4)}
+    hypothesis = Hypothesis(found, torch.full((4, 4), 0.25), ["x", "y", "z"], indexer)
+    assert hypothesis.tokens == ["f", "y", "z"]
+    assert hypothesis.attention.tolist() == [[0.25] * 4, [0, 1, 0, 0], [0, 0, 1, 0], [0.25] * 4]
 
 
 def paid_to_tagger(decoder, source):

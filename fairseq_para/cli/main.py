@@ -56,16 +56,15 @@ def _parser() -> ArgumentParser:
             name, help=module.__doc__, description=module.__doc__, allow_abbrev=False
         )
         module.add_arguments(subparser)
-        subparser.set_defaults(run=module.run)
+        subparser.set_defaults(run=module.run, refuse=subparser.error)
     return parser
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    parser = _parser()
-    args, unknown = parser.parse_known_args(arguments)
+    args, unknown = _parser().parse_known_args(arguments)
     if unknown:
         hint = " (flags for fairseq-train go after --)" if "extra" in args else ""
-        parser.error(f"unrecognized arguments: {' '.join(unknown)}{hint}")
+        args.refuse(f"unrecognized arguments: {' '.join(unknown)}{hint}")
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(encoding="utf-8")
     return exit_status(lambda: args.run(args))

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 import fairseq_para
-from fairseq_para.cli.arguments import add_fields, add_input, fraction, positive_integer
+from fairseq_para.cli.arguments import add_device, add_fields, add_input, fraction, positive_integer
 from fairseq_para.datasets.inputs import read_inputs
 from fairseq_para.decoding.limits import BEAM
 from fairseq_para.errors import InputError
@@ -33,6 +33,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--nbest", type=positive_integer, default=1, metavar="N", help=text)
     add("--beam", type=positive_integer, default=BEAM, help="default: %(default)s")
     add("--domain", default="", metavar="NAME", help="for a model of fit --domains")
+    add_device(parser)
 
 
 def run(args: Namespace) -> None:
@@ -40,7 +41,7 @@ def run(args: Namespace) -> None:
         raise InputError("--nbest needs --json, since each input has one line of output")
     read = partial(read_inputs, columns=args.columns)
     total = count_lines(args.file, read)
-    model = fairseq_para.load(args.model)
+    model = fairseq_para.load(args.model, device=args.device)
     options = {"beam": args.beam, "domain": args.domain, "min_confidence": args.min_confidence}
     for chunk in chunks(args.file, read(args.file), total, _LINES_AT_ONCE):
         if args.json:

@@ -49,7 +49,10 @@ def printed(
     read, written = codec.word_numbers(source, hypothesis.tokens)
     members, attention = _members(written), torch.empty(0, 0)
     if hypothesis.attention is not None:
-        means = members / members.sum(-1, keepdim=True).clamp(min=1)
+        # A copied word points at its source, whatever the marks around it attend to.
+        copied = members * (hypothesis.copied_from >= 0)
+        counted = torch.where(copied.any(-1, keepdim=True), copied, members)
+        means = counted / counted.sum(-1, keepdim=True).clamp(min=1)
         attention = means @ hypothesis.attention.float() @ _members(read).T
     return {
         "tokens": dictionary.passing_ids(map(to_symbol, line.split(" ") if line else ())),

@@ -23,11 +23,13 @@ def matches(output: str, reference: str) -> bool:
         return True
     if output.split() == reference.split() and _squeezed(output) == _squeezed(reference):
         return True
-    try:
-        wanted = _parsed(reference)
-        return isinstance(wanted, dict | list) and _parsed(output) == wanted
-    except (ValueError, RecursionError):
-        return False
+    wanted = _parsed(reference)
+    return wanted is not None and _parsed(output) == wanted
+
+
+def is_json(text: str) -> bool:
+    """An object or an array, with no key twice."""
+    return _parsed(text) is not None
 
 
 def _squeezed(text: str) -> str:
@@ -35,13 +37,17 @@ def _squeezed(text: str) -> str:
 
 
 def _parsed(text: str) -> object:
-    return json.loads(
-        text,
-        object_pairs_hook=_without_repeats,
-        parse_int=_Number,
-        parse_float=_Number,
-        parse_constant=_Number,
-    )
+    try:
+        found = json.loads(
+            text,
+            object_pairs_hook=_without_repeats,
+            parse_int=_Number,
+            parse_float=_Number,
+            parse_constant=_Number,
+        )
+    except (ValueError, RecursionError):
+        return None
+    return found if isinstance(found, dict | list) else None
 
 
 def _without_repeats(members: list[tuple[str, object]]) -> dict[str, object]:

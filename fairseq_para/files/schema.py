@@ -53,8 +53,9 @@ class Schema:
         if self.columns:
             return "in --field NAME=COLUMN, give each column as the file names it"
         *others, last = self.required
-        names = f"{', '.join(others)} and {last}" if others else last
-        return f"name the fields {names}, or give --field {self.required[0]}=COLUMN and so on"
+        names = f"fields {', '.join(others)} and {last}" if others else f"field {last}"
+        flags = " ".join(f"--field {name}=COLUMN" for name in self.required)
+        return f"name the {names}, or give {flags}"
 
     def columns_for(self, fields: Iterable[str]) -> str:
         return " or ".join(quoted(self.columns.get(name, name)) for name in fields)

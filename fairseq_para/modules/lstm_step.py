@@ -14,11 +14,11 @@ Recurrence = Callable[[Tensor, State], tuple[Tensor, State]]
 
 def stepping(lstm: nn.LSTM) -> Recurrence:
     """It takes and gives what `lstm` does, for inputs of (rows, 1, size)."""
-    if lstm.num_layers > 1 or not runs_in_fp32_on_a_cpu(lstm.weight_ih_l0):
+    of_input, of_hidden, *biases = lstm.all_weights[0]
+    if lstm.num_layers > 1 or not runs_in_fp32_on_a_cpu(of_input):
         return lstm
     if torch.is_grad_enabled():
         return partial(_step_with_gradient, lstm)
-    of_input, of_hidden, *biases = lstm.all_weights[0]
     weight = torch.cat([of_input, of_hidden], dim=1)
     return partial(_step_in_place, fixed_linear(weight, torch.add(*biases)))
 

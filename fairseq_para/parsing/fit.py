@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 from fairseq_para.datasets.corpus import table_lines
 from fairseq_para.evaluation.diagnosis import Diagnosis
+from fairseq_para.evaluation.matching import matches
 from fairseq_para.evaluation.report import Additions, Report
 from fairseq_para.evaluation.scores import Outputs, Scores, source_words
 from fairseq_para.evaluation.suspects import suspects
@@ -16,7 +18,7 @@ from fairseq_para.files.writing import write_json, write_lines
 from fairseq_para.parsing import row_notes
 from fairseq_para.parsing.binarizing import Binarizer
 from fairseq_para.parsing.earlier_formats import aux_as_begun, data_as_begun
-from fairseq_para.parsing.fit_data import FitData
+from fairseq_para.parsing.fit_data import MAX_VALID_ROWS, FitData
 from fairseq_para.parsing.settings import ParserSettings
 from fairseq_para.parsing.start import Start
 from fairseq_para.parsing.statistics import RowStatistics
@@ -62,6 +64,8 @@ class Fit:
         if not settings.subwords:
             self.notes += row_notes.unwritable_targets(self.statistics, data.splits["valid"])
         self.is_tested = "test" in data.splits
+        if not self.is_tested and data.splits["valid"] != data.splits["train"]:
+            self.notes += row_notes.known_wordings(self.statistics, data.splits["valid"])
 
     def run(self) -> "Fitted":
         folder = self.folder
@@ -91,11 +95,25 @@ class Fit:
 
         splits, device = self.data.splits, "cpu" if self.settings.user.on_cpu else None
         model = Finished(self.folder, device, splits["train"], splits["valid"])
+        if self.start:
+            self._check_corrections(model, self.start)
         rows = splits["test" if self.is_tested else "valid"]
         outputs = Outputs([beam.output for beam in model.beams(rows, self._split_name())], rows)
         scores = outputs.scores(splits["train"])
         self._store(model, outputs, scores, commands)
         return Fitted(model.searcher, model.confidence, scores)
+
+    def _check_corrections(self, model: "Finished", start: Start) -> None:
+        """The validation rows may have nothing like them."""
+        given, new = self.data.corpora["train"], start.lacks(self.data.splits["train"])
+        numbered = zip(given.rows, given.lines, strict=True)
+        lines = dict(islice(((row, line) for row, line in numbered if row in new), MAX_VALID_ROWS))
+        searched = zip(lines, model.beams([*lines], "new"), strict=True)
+        wrong = [lines[row] for row, beam in searched if not matches(beam.output, row.target)]
+        if wrong:
+            note(f"{given.name}: the new model still gets {row_notes.lines_in_words(wrong)} wrong")
+        if lines:
+            note(f"{len(lines) - len(wrong):,} of the {len(lines):,} new training rows are right")
 
     def _add(self, additions: Additions) -> None:
         note(additions.summary)

@@ -62,7 +62,7 @@ class FitData:
         splits, notes, limits = {}, [*notes], LengthLimits.of(corpora["train"].rows)
         how = ""
         for split, corpus in corpora.items():
-            notes += row_notes.ambiguous_sources(corpus)
+            notes += [*row_notes.ambiguous_sources(corpus), *row_notes.broken_json(corpus)]
             if split != "test" and not keeps_outliers:
                 corpus, left_out = limits.applied(corpus)
                 notes += left_out

@@ -5,12 +5,13 @@ from collections.abc import Iterator, Sequence
 
 from fairseq_para.datasets.rows import Corpus, Row
 from fairseq_para.datasets.splits import shared_templates, without_leaks
-from fairseq_para.evaluation.matching import matches
+from fairseq_para.evaluation.matching import is_json, matches
 from fairseq_para.parsing.statistics import RowStatistics
 from fairseq_para.text.normalising import Normaliser
 
 _AS_A_PARSER_READS = Normaliser(folds_case=True, hides_final_marks=True)
 _LINES_NAMED = 10
+_SHARE_OF_MISTAKES = 0.2  # With more, the targets are of several notations.
 _UNWRITABLE_SHARE = 0.1  # Below this, other errors matter more.
 
 
@@ -48,6 +49,24 @@ def leaks(train: list[Row], test: Corpus) -> Iterator[str]:
         yield f"{len(shared):,} of the test set's wordings are also in training"
     if without_leaks(train, test.rows) != train:
         yield "some training paraphrases are test wordings; `prepare --test` removes them"
+
+
+def broken_json(corpus: Corpus) -> Iterator[str]:
+    numbered = zip(corpus.rows, corpus.lines, strict=True)
+    broken = [line for row, line in numbered if not is_json(row.target)]
+    if 0 < len(broken) < _SHARE_OF_MISTAKES * len(corpus.rows):
+        yield (
+            f"{corpus.name}: {len(broken):,} target(s) are not JSON, or repeat a key, unlike the "
+            f"rest ({lines_in_words(broken)}); correct them, or the model learns them as they are"
+        )
+
+
+def known_wordings(train: RowStatistics, valid: Sequence[Row]) -> Iterator[str]:
+    if 2 * (count := train.count_worded_alike(valid)) > len(valid):
+        yield (
+            f"{count:,} of {len(valid):,} validation rows are training rows with other values, so "
+            "expect a lower score on new wordings; to measure that, give --test rows in other words"
+        )
 
 
 def missing_paraphrases(train: RowStatistics) -> Iterator[str]:

@@ -105,6 +105,10 @@ class Start:
         splits = {**data.splits, "train": train, "valid": valid or train}
         return replace(data, splits=splits, notes=notes, values=self._values(data))
 
+    def lacks(self, rows: Sequence[Row]) -> set[Row]:
+        """Those that the old model was not trained on."""
+        return {*rows}.difference(self._rows("train"))
+
     def _made_from(self, rows: Sequence[Row]) -> list[Row]:
         """The new wordings that `fit --augment` gave them, which have their old targets."""
         path, sources = self.folder.augmented_rows, {*map(as_read, rows)}

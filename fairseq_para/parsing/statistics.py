@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from fairseq_para.datasets.rows import Row
-from fairseq_para.text.codec import TextCodec
+from fairseq_para.text.codec import TextCodec, fitted_rows
 from fairseq_para.text.interface import Tokens
 from fairseq_para.text.names import wordings_and_frames
 
@@ -34,6 +34,12 @@ class RowStatistics:
         known = {token for _, target in self._tokens for token in target}
         written = ({*target}.difference(source) for source, target in self._encoded(rows))
         return sum(not tokens <= known for tokens in written) / len(rows)
+
+    def count_worded_alike(self, rows: Sequence[Row]) -> int:
+        """Of `rows`, those that differ from a training row only in their names."""
+        sample = [self._tokens[row] for row in fitted_rows(len(self._tokens))]
+        frames = wordings_and_frames([*sample, *self._encoded(rows)])
+        return sum(map({*frames[: len(sample)]}.__contains__, frames[len(sample) :]))
 
     def _encoded(self, rows: Sequence[Row]) -> Iterator[tuple[Tokens, Tokens]]:
         for row in rows:

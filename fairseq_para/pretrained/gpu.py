@@ -1,6 +1,7 @@
 """Whether torch can use the machine's GPU, and if not, why."""
 
 import os
+import re
 import shutil
 import subprocess
 import warnings
@@ -10,7 +11,7 @@ import torch
 
 from fairseq_para.progress import note
 
-_QUOTED_ERROR = 160  # Characters. torch goes on with advice on debugging.
+_QUOTED_ERROR = 160  # Characters.
 
 
 @cache
@@ -31,7 +32,7 @@ def gpu_fault() -> str:
             # torch calls a card available even if it was built with no kernels for it.
             torch.ones(1, device="cuda").item()
         except (AssertionError, RuntimeError) as error:
-            cause = str(error).strip().partition("\n")[0][:_QUOTED_ERROR]
+            cause = first_sentence(error)
             return (
                 f"torch {torch.__version__} cannot use this machine's GPU ({cause}). Unless that "
                 "is busy, install a build of torch that suits it from "
@@ -39,6 +40,11 @@ def gpu_fault() -> str:
                 "for CUDA 12.6"
             )
     return ""
+
+
+def first_sentence(error: Exception) -> str:
+    """torch goes on with advice on debugging."""
+    return re.split(r"\n|\. ", str(error).strip())[0][:_QUOTED_ERROR]
 
 
 def _driver_lists_a_gpu() -> bool:

@@ -12,7 +12,7 @@ import torch
 from fairseq_para.errors import InputError
 from fairseq_para.modules.layers import speed_up_linear_layers
 from fairseq_para.pretrained.choices import ModelChoice
-from fairseq_para.pretrained.gpu import gpu_fault, has_gpu
+from fairseq_para.pretrained.gpu import first_sentence, gpu_fault, has_gpu
 from fairseq_para.pretrained.int8 import MixedLinear, suits_int8, use_int8
 from fairseq_para.pretrained.precision import has_fast_bfloat16
 from fairseq_para.progress import note
@@ -53,7 +53,9 @@ def choose_device(name: str | torch.device | None) -> torch.device:
         torch.ones(1, device=device)
     except (AssertionError, RuntimeError) as error:
         cause = gpu_fault() if str(name).startswith("cuda") else ""
-        raise InputError(f"cannot use the device {name!r}: {cause or error}") from error
+        raise InputError(
+            f"cannot use the device {name!r}: {cause or first_sentence(error)}"
+        ) from error
     return device
 
 
