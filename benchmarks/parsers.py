@@ -38,7 +38,7 @@ from fairseq_para.training.logs import logged_curves
 from fairseq_para.training.model_folder import ModelFolder
 
 SYSTEMS = ("crf", "crf-intent", "plain", "encoder", "bart")
-TIMED_SENTENCES = 30
+BART_TIMED_SENTENCES = 30  # It is too slow to time on them all.
 HEADER = ["System", "Exact match (95%)", "Training", "On disk", "Parameters", "One sentence"]
 
 
@@ -52,18 +52,13 @@ class Result:
     latency: float
 
 
-def timed_part(items: Sequence) -> Sequence:
-    """Spread over the file, which may be sorted by intent."""
-    return items[:: max(1, len(items) // TIMED_SENTENCES)]
-
-
 def latency_of(predict: Callable[[list[str]], list[str]], texts: Sequence[str]) -> float:
     def seconds(text: str) -> float:
         start = time.perf_counter()
         predict([text])
         return time.perf_counter() - start
 
-    return median(map(seconds, timed_part(texts)))
+    return median(map(seconds, texts))
 
 
 def intent_and_slots(target: str, place: str) -> tuple[str, list[Slot]]:
@@ -92,7 +87,7 @@ def crf(args: Namespace, train: Corpus, texts: list[str], out: Path) -> Result:
     script, is_told = Path(__file__).with_name("parser_crf.py"), out.name == "crf-intent"
     found = json.loads(printed_by(args.crf_python, script, out, *["--told-intent"] * is_told))
     outputs = [target_of(*parse) for parse in found.pop("parses")]
-    latency = median(timed_part(found.pop("latencies")))
+    latency = median(found.pop("latencies"))
     title = "CRF that is told the classifier's intent" if is_told else "CRF and intent classifier"
     return Result(title, outputs, latency=latency, **found)
 
@@ -110,7 +105,8 @@ def bart(args: Namespace, train: Corpus, texts: list[str], out: Path) -> Result:
         progress.updating + progress.validating,
         tuning.best.stat().st_size,
         model.model.num_parameters(),
-        latency_of(model.predict, texts),
+        # Spread over the file, which may be sorted by intent.
+        latency_of(model.predict, texts[:: max(1, len(texts) // BART_TIMED_SENTENCES)]),
     )
 
 

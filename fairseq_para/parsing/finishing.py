@@ -37,7 +37,7 @@ class Finished:
 
     def beams(self, rows: Sequence[Row], split: str) -> list[Beam]:
         if new := [row for row in rows if row not in self._searched]:
-            note(f"decoding {len(new):,} {split} rows")
+            note(f"decoding {len(new):,} {split} row{'s' * (len(new) != 1)}")
         with counting(len(new), "row") as advance:
             for domain in dict.fromkeys(row.domain for row in new):
                 its = [row for row in new if row.domain == domain]
