@@ -126,8 +126,10 @@ class PretrainedEncoder(nn.Module):
             name: self.network.get_parameter(name).add(change, alpha=self.lr_scale)
             for name, change in zip(self._tuned, self.changes, strict=True)
         }
-        # Only in training, so that an answer does not depend on the machine.
-        is_rounded = self.training and device.type == "cpu" and has_fast_bfloat16(device)
+        # Only in training, so that an answer does not depend on the machine, and only from fp32:
+        # bfloat16 plus fp16 is fp32, which a CPU's layer norm in fp16 refuses.
+        may_round = self.training and self.network.dtype == torch.float32
+        is_rounded = may_round and device.type == "cpu" and has_fast_bfloat16(device)
         with torch.autocast("cpu", torch.bfloat16, enabled=is_rounded):
             found = torch.func.functional_call(self.network, weights, (), inputs)
         return found.last_hidden_state.to(self.network.dtype)
