@@ -168,3 +168,7 @@ def binarize(folder, *flags, plugin=PLUGIN, **splits):
 
 def full_disk(*args, **progress):
     raise OSError("the disk is full")
+
+
+def contents_of(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}

@@ -7,7 +7,7 @@ import json
 import re
 
 import pytest
-from commands import full_disk, inline, para, write
+from commands import contents_of, full_disk, inline, para, write
 from hypothesis import given
 from hypothesis import strategies as st
 from toy_pairs import toy_answers, toy_pairs
@@ -266,16 +266,17 @@ def test_a_stopped_run_ends_as_an_unbroken_one(augment, monkeypatch, owner, name
     assert len(augment(many_rows(1)).ok().rows) == 5
 
 
-def test_a_run_from_before_min_change_ends_without_it(augment, monkeypatch):
-    monkeypatch.setattr(workflow, "ROWS_AT_ONCE", 2)
-    whole = augment(many_rows(3), out="whole.tsv").ok()
-    calls = iter([GrowingFile.append, full_disk])
+@pytest.mark.parametrize("setting", ["min_change", "frames"])
+def test_a_run_that_lacks_a_setting_is_refused_and_kept(augment, tmp_path, monkeypatch, setting):
+    monkeypatch.setattr(workflow, "ROWS_AT_ONCE", 1)
+    rows, calls = [f"{P}\tf", f"{H}\tg"], iter([GrowingFile.append, full_disk])
     with monkeypatch.context() as patch:
         patch.setattr(GrowingFile, "append", lambda *args, **more: next(calls)(*args, **more))
-        record = Record.beside(augment(many_rows(3)).path)
-    assert "its min_change" in augment(many_rows(3), "--min-change", 0.3).refusal()
-    record.update(run={key: x for key, x in record.read()["run"].items() if key != "min_change"})
-    assert augment(many_rows(3), "--min-change", 0.3).ok().rows == whole.rows
+        record = Record.beside(augment(rows).path)
+    record.update(run={key: x for key, x in record.read()["run"].items() if key != setting})
+    before = contents_of(tmp_path)
+    assert f"differs in its {setting} (it had none)" in augment(rows).refusal()
+    assert contents_of(tmp_path) == before
 
 
 def test_a_mistaken_oracle_does_not_block_the_right_one(augment, tmp_path):

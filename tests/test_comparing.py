@@ -65,7 +65,6 @@ def test_a_sweep_trains_nothing_twice_and_notices_other_flags(swept):
     folder, arguments, first = swept
     before = {path: path.read_bytes() for path in folder.glob("one/lr*/logs/train.log")}
     assert "differs in its flags" in inline(*arguments, "--dropout", 0.2).refusal()
-    (folder / "one/.run").unlink()  # As an earlier release left it.
     shutil.rmtree(folder / "one/lr1e-06/logs")
     del before[folder / "one/lr1e-06/logs/train.log"]
     assert first.out.startswith(inline(*arguments[:3], *arguments[5:]).ok().out)

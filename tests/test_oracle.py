@@ -1,13 +1,12 @@
 """The oracle, `label` and `fit-oracle`."""
 
-import json
 import math
 import os
 from itertools import count, permutations, product
 
 import pytest
 import torch
-from commands import ROOT, inline, para, run, write
+from commands import ROOT, contents_of, inline, para, run, write
 from toy_pairs import WORDS, tiny_nli, write_pairs
 from transformers import AutoTokenizer, DebertaV2Config, DebertaV2ForSequenceClassification
 
@@ -17,7 +16,8 @@ from fairseq_para.entailment.oracle_training import Training, allowed_classes, l
 from fairseq_para.entailment.pairs import Pair
 from fairseq_para.entailment.polarity import PolarOracle
 from fairseq_para.entailment.relations import CLASSES, PARAPHRASE_RELATIONS
-from fairseq_para.pretrained.choices import FAST_ORACLE, ORACLE, ModelChoice
+from fairseq_para.files.resuming import Record
+from fairseq_para.pretrained.choices import ORACLE, ModelChoice
 from fairseq_para.pretrained.int8 import MixedLinear
 
 PAIRS = [Pair(f"{a} {b}", f"{b} is {a}") for a, b in permutations(WORDS, 2)]
@@ -132,11 +132,7 @@ def test_label_never_mixes_or_overwrites(nli, agreeable, tmp_path):
         assert "other pairs" in inline(*command).refusal()
 
 
-@pytest.mark.parametrize(
-    ("is_older", "name", "relation"),
-    [(True, FAST_ORACLE, "forward"), (False, ORACLE, "reverse")],
-)
-def test_a_stopped_run_ends_as_it_began(tmp_path, monkeypatch, is_older, name, relation):
+def test_label_minds_polarity_and_never_goes_on_from_labels_without_it(tmp_path, monkeypatch):
     class Deleting(Oracle):
         def __init__(self, choice, *_, **__):
             loaded.append(choice.name)
@@ -149,12 +145,14 @@ def test_a_stopped_run_ends_as_it_began(tmp_path, monkeypatch, is_older, name, r
     monkeypatch.setattr(label, "PAIRS_AT_ONCE", 1)
     path, out = write(tmp_path / "pairs", ["No dog runs far\tNo dog runs"] * 2), tmp_path / "out"
     stopped(command := ["label", path, "--out", out], monkeypatch, PolarOracle, "relations", 1)
-    if is_older:
-        record = json.loads((tmp_path / ".out.run").read_text())
-        record["run"] = {"oracle": FAST_ORACLE, "oracle_labels": None, "int8": False}
-        (tmp_path / ".out.run").write_text(json.dumps(record))
+    run = (record := Record.beside(out)).read()["run"]
+    record.update(run={key: x for key, x in run.items() if key != "polarity"})
+    before = contents_of(tmp_path)
+    assert "differs in its polarity" in inline(*command).refusal()
+    assert contents_of(tmp_path) == before
+    record.update(run=run)
     assert "resuming after 1 lines" in inline(*command).ok().err
-    assert (loaded[-1], out.read_text().split()[-1]) == (name, relation)
+    assert (loaded[-1], out.read_text().split()[-1]) == (ORACLE, "reverse")
 
 
 def test_int8_keeps_small_features_beside_huge_ones():

@@ -7,7 +7,7 @@ from commands import ROOT
 
 from fairseq_para.errors import InputError
 from fairseq_para.files.resuming import GrowingFile, Record
-from fairseq_para.files.versions import digest, stamp
+from fairseq_para.files.versions import digest
 
 STORED = ROOT / "tests/stored/release-2"
 RUN = {"data": digest("a"), "seed": 1, "flags": ("--lr", "1 2")}
@@ -77,8 +77,9 @@ def test_a_released_model_folder_is_claimed_as_it_is(tmp_path, name):
 
 
 def test_a_record_of_a_later_version_is_refused(tmp_path):
+    (record := Record(tmp_path / "record")).update(format_version=99)
     with pytest.raises(InputError, match="upgrade"):
-        Record(tmp_path / "record", lambda: stamp() | {"format_version": 99}).read()
+        record.read()
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 from fairseq_para.augmenting import state
@@ -17,7 +16,6 @@ from fairseq_para.augmenting.outputs import encoded
 from fairseq_para.augmenting.parallel import ParallelRows
 from fairseq_para.augmenting.rewording import Rewording
 from fairseq_para.augmenting.state import Cache, GivenRows, SeenRows
-from fairseq_para.datasets.rows import ORIGIN
 from fairseq_para.errors import InputError
 from fairseq_para.files.documents import Opened
 from fairseq_para.files.locking import open_database
@@ -53,8 +51,7 @@ class Augment:
         self._name, self._out, self._rows, self._search = file.name, out, rows, search
         self._kind, (self._document, self._assembly) = kind_of(file, out, rows, search)
         self._database = out.with_name(f".{out.name}.augment")
-        older = partial(state.format_2_record, self._database)
-        self._output = GrowingFile(out, Record.beside(out, older))
+        self._output = GrowingFile(out, Record.beside(out))
         self._counts: Counter[str] = Counter()
 
     def run(self, cache: Path | None = None) -> str:
@@ -62,13 +59,11 @@ class Augment:
         with state.errors_naming(self._database, cache), ExitStack() as stack:
             given = self._read(stack.enter_context(closing(sqlite3.connect(""))))
             shared = stack.enter_context(state.shared_cache(cache)) if cache else None
-            begun = self._output.begun_run()
-            models = Models(self._models, self._search, begun)
+            models = Models(self._models, self._search)
             made_from = {"input": [given.digest, self._document.header()], **models.made_from}
-            # A run that began before there were frames ends without them.
-            if isinstance(self._kind, ParallelRows) and (not begun or begun.get("frames")):
+            if isinstance(self._kind, ParallelRows):
                 self._kind.plan(given)
-                made_from["frames"] = True
+                made_from["frames"] = True  # Rows made without them are never mixed with these.
             claim = self._output.claim("augment", made_from | self._rows.made_from())
             written = stack.enter_context(claim)
             done, self._counts = written.get("rows", 0), Counter(written.get("counts", {}))
@@ -90,9 +85,7 @@ class Augment:
         def checked() -> Iterator[tuple[Entry, bytes]]:
             for entry in self._document.entries():
                 warnings.update(dict.fromkeys(self._kind.warnings(entry)))
-                # The digest of a stopped run's input does not depend on this field.
-                fields = {name: text for name, text in entry.fields.items() if name != ORIGIN}
-                yield entry._replace(fields=fields), self._kind.check(entry)
+                yield entry, self._kind.check(entry)
 
         if not (given := GivenRows(database, checked())).total:
             raise InputError(f"{self._name} has no rows")

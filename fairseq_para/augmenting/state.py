@@ -9,7 +9,6 @@ from pathlib import Path
 
 from fairseq_para.errors import InputError
 from fairseq_para.files.locking import open_database
-from fairseq_para.files.resuming import Entries
 from fairseq_para.files.schema import Entry
 
 _KEY_BYTES = 16  # Too many for two rows to share a key by chance.
@@ -17,7 +16,6 @@ _SHARED_CACHE_WAIT_SECONDS = 600  # Another run may be writing to it, on a slow 
 
 _PARAPHRASES = "CREATE TABLE IF NOT EXISTS paraphrases (key PRIMARY KEY, found)"
 _MADE = "CREATE TABLE IF NOT EXISTS made (key PRIMARY KEY, chunk_start) WITHOUT ROWID"
-_FROM_FORMAT_2 = "BEGIN; ALTER TABLE made ADD chunk_start DEFAULT 0; DROP TABLE record; COMMIT"
 
 
 def key_of(*parts: object) -> bytes:
@@ -55,8 +53,8 @@ class SeenRows:
     def __init__(self, database: sqlite3.Connection, given: GivenRows, done: int) -> None:
         """Forgets the rows of a chunk that was committed here, but not in the output."""
         self._database, self._given, self._done = database, given, done
-        if _has_format_2_record(database):
-            database.executescript(_FROM_FORMAT_2)
+        if not done:  # Whatever run left this file, only its paraphrases are of use.
+            database.execute("DROP TABLE IF EXISTS made")
         database.execute(_MADE)
         database.execute("DELETE FROM made WHERE chunk_start >= ?", [done])
 
@@ -86,7 +84,7 @@ class Cache:
         if not row:
             return None
         texts, failure = json.loads(row[0])
-        return texts, _in_todays_words(failure)
+        return texts, failure
 
     def put(self, key: bytes, texts: list[str], failure: str) -> None:
         found = json.dumps([texts, failure])
@@ -113,29 +111,3 @@ def errors_naming(*paths: Path | None) -> Iterator[None]:
     except sqlite3.Error as error:
         names = ", ".join(str(path) for path in paths if path)
         raise InputError(f"cannot use {names} or a temporary file: {error}") from error
-
-
-def format_2_record(path: Path) -> Entries:
-    """That format kept the run's record in its database."""
-    if not path.exists():
-        return {}
-    with closing(open_database(path)) as database:
-        query = "SELECT contents FROM record"
-        if not (row := _has_format_2_record(database) and database.execute(query).fetchone()):
-            return {}
-    then = json.loads(row[0])
-    counts = {_in_todays_words(name): count for name, count in then["counts"].items()}
-    written = {"bytes": then["bytes"], "rows": then["done"], "counts": counts}
-    return {
-        "format_version": then["format_version"],
-        "run": then["run"],
-        "written": written if then["done"] else {},
-    }
-
-
-def _has_format_2_record(database: sqlite3.Connection) -> bool:
-    return bool(database.execute("SELECT 1 FROM sqlite_master WHERE name = 'record'").fetchone())
-
-
-def _in_todays_words(reason: str) -> str:
-    return reason.replace("the guards refused", "the checks refused")

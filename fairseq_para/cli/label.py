@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from fairseq_para.cli.arguments import add_fields, add_input, add_nli_model, add_speed_choices
-from fairseq_para.entailment.label import Labelling, default_oracle
+from fairseq_para.entailment.label import Labelling
 from fairseq_para.entailment.pairs import READERS, shares_in_words
 from fairseq_para.memory import bound_kernel_caches
 from fairseq_para.pretrained.choices import ORACLE, ModelChoice
@@ -24,8 +24,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     bound_kernel_caches()
-    name = args.oracle or default_oracle(args.out)
-    oracle = ModelChoice(name, "--oracle", args.oracle_labels, args.int8)
+    oracle = ModelChoice(args.oracle or ORACLE, "--oracle", args.oracle_labels, args.int8)
     read = partial(READERS[args.format], columns=args.columns)
     labelling = Labelling(args.file, read, oracle, args.device)
     if args.out:

@@ -1,27 +1,20 @@
 """Labels pairs with the oracle, in bounded memory, and resumably if they go to a file."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from fairseq_para.entailment.pairs import Pair
 from fairseq_para.entailment.polarity import PolarOracle
 from fairseq_para.entailment.relations import INVALID
 from fairseq_para.errors import InputError
-from fairseq_para.files.reading import name_of, read_json
-from fairseq_para.files.resuming import Entries, GrowingFile, Record
+from fairseq_para.files.reading import name_of
+from fairseq_para.files.resuming import GrowingFile, Record
 from fairseq_para.files.streaming import chunks, count_lines
-from fairseq_para.files.versions import stamp
-from fairseq_para.pretrained.choices import FAST_ORACLE, ORACLE, ModelChoice
+from fairseq_para.pretrained.choices import ModelChoice
 from fairseq_para.progress import counted_chunks, note
-
-if TYPE_CHECKING:
-    from fairseq_para.entailment.oracle import Oracle
 
 # A stopped run goes on from a whole chunk, since in low precision an answer depends on its batch.
 PAIRS_AT_ONCE = 512
@@ -35,7 +28,6 @@ class Labelling:
     device: str | None
     keeps_labels: bool = False
     counts: Counter[str] = field(default_factory=Counter, init=False)
-    _minds_polarity: bool = field(default=True, init=False)
 
     def lines(self) -> Iterator[str]:
         total = count_lines(self.path, self.read)
@@ -45,13 +37,8 @@ class Labelling:
     def write(self, out: Path) -> None:
         """`out` appears when it is whole. Until then, the work is in `out.partial`."""
         total, pairs = count_lines(self.path, self.read), self.read(self.path)
-        # A run of an earlier release ends as it began, so that one file has one kind of label.
-        begun = _begun_run(out)
-        self._minds_polarity = not begun or "polarity" in begun
-        made_from = _made_from(self.oracle) | ({"polarity": True} if self._minds_polarity else {})
-        output = GrowingFile(out, _record(out))
-        with output.claim("label", made_from):
-            _format_2_path(out).unlink(missing_ok=True)
+        output = GrowingFile(out, Record.beside(out))
+        with output.claim("label", self._made_from()):
             if out.exists():
                 self._skip_labelled(pairs, out, is_whole=True)
                 note(f"{out} is already labelled")
@@ -92,43 +79,15 @@ class Labelling:
         return labelled
 
     @cached_property
-    def _oracle(self) -> Oracle | PolarOracle:
+    def _oracle(self) -> PolarOracle:
         from fairseq_para.entailment.oracle import Oracle  # Imports torch, which takes seconds.
 
-        oracle = Oracle(self.oracle, self.device, exact=False)
-        return PolarOracle(oracle) if self._minds_polarity else oracle
+        return PolarOracle(Oracle(self.oracle, self.device, exact=False))
 
-
-def default_oracle(out: Path | None) -> str:
-    """A run that was begun with the default of an earlier release keeps it."""
-    return FAST_ORACLE if out and _begun_run(out).get("oracle") == FAST_ORACLE else ORACLE
-
-
-def _begun_run(out: Path) -> Entries:
-    return GrowingFile(out, _record(out)).begun_run()
-
-
-def _record(out: Path) -> Record:
-    return Record.beside(out, partial(_format_2_record, _format_2_path(out), out))
-
-
-def _format_2_path(out: Path) -> Path:
-    return out.with_name(f".{out.name}.oracle")
-
-
-def _made_from(oracle: ModelChoice) -> dict[str, object]:
-    return {"oracle": oracle.name, "oracle_labels": oracle.labels, "int8": oracle.int8}
-
-
-def _format_2_record(path: Path, out: Path) -> Entries:
-    """That format recorded only the oracle, and took each whole chunk of lines as committed."""
-    if not path.exists():
-        return {}
-    then, committed = read_json(path), 0
-    if (unfinished := GrowingFile.partial_of(out)).exists():
-        with open(unfinished, "rb") as file:
-            for number, line in enumerate(file, 1):
-                if number % PAIRS_AT_ONCE == 0 and line.endswith(b"\n"):
-                    committed = file.tell()
-    oracle = ModelChoice(then["name"], "--oracle", then["labels"], then["int8"])
-    return stamp(run=_made_from(oracle), written={"bytes": committed})
+    def _made_from(self) -> dict[str, object]:
+        return {
+            "oracle": self.oracle.name,
+            "oracle_labels": self.oracle.labels,
+            "int8": self.oracle.int8,
+            "polarity": True,  # So that labels made without it are never mixed with these.
+        }

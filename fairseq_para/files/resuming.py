@@ -23,19 +23,18 @@ _DIGEST = re.compile("[0-9a-f]{64}")
 class Record:
     """A stamped JSON file: under "run" what a run is made from, and beside that how far it is."""
 
-    def __init__(self, path: Path, older: Callable[[], Entries] = dict) -> None:
-        """Until the file exists, `older` gives what an earlier release recorded elsewhere."""
-        self.path, self._older = path, older
+    def __init__(self, path: Path) -> None:
+        self.path = path
 
     @classmethod
-    def beside(cls, out: Path, older: Callable[[], Entries] = dict) -> "Record":
+    def beside(cls, out: Path) -> "Record":
         """For an output that cannot hold its own record, since it appears only when whole."""
-        return cls(out.with_name(f".{out.name}.run"), older)
+        return cls(out.with_name(f".{out.name}.run"))
 
     def read(self) -> Entries:
-        entries = read_json(self.path) if self.path.exists() else self._older()
-        if entries or self.path.exists():
-            check_stamp(entries, self.path)
+        if not self.path.exists():
+            return {}
+        check_stamp(entries := read_json(self.path), self.path)
         return entries
 
     def update(self, **entries: object) -> None:
@@ -111,10 +110,6 @@ class GrowingFile:
                 self.partial.touch()
                 os.truncate(self.partial, written.get("bytes", 0))
             yield written
-
-    def begun_run(self) -> Entries:
-        """What the work that lies here was made from, if there is any."""
-        return dict(self.record.read().get("run", {})) if self._has_work() else {}
 
     def append(self, contents: bytes, **progress: object) -> None:
         with appending(self.partial) as write:

@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 from fairseq_para.errors import CommandFailed, InputError
 from fairseq_para.files.reading import read_lines
-from fairseq_para.files.resuming import Entries, Record
+from fairseq_para.files.resuming import Record
 from fairseq_para.files.versions import stamp
 from fairseq_para.files.writing import write_json
 from fairseq_para.parsing.fit_data import FitFiles
@@ -72,15 +72,12 @@ class Sweep:
     def run(self, grid: Grid) -> SweepResult:
         if searched := {"--lr", *WEIGHT_FLAGS}.intersection(self.settings.user.values):
             raise InputError(f"the sweep chooses {min(searched)}; give its values before the --")
-        kept, record = ModelFolder(self.out / "best"), Record(self.out / ".run", self._older_record)
+        kept, record = ModelFolder(self.out / "best"), Record(self.out / ".run")
         # Each trial refuses other data or flags itself, and the grid may grow.
         with record.claim("sweep", self.out, {}, writes=[kept.path], has_work=lambda: True):
             best = self._search(grid)
             self._keep(best, kept)
         return SweepResult(best, kept, self._validations)
-
-    def _older_record(self) -> Entries:
-        return stamp(run={}) if (self.out / "sweep.json").exists() else {}
 
     def _search(self, grid: Grid) -> Trial:
         best = self._stage("the baseline's learning rate", [*map(Trial, grid.rates)])
