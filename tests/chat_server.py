@@ -17,8 +17,8 @@ def rewrite(text):
 
 
 @contextmanager
-def chat_server(reply):
-    """`reply(sentence, seed)` gives a status and a body."""
+def chat_server(reply, location=None):
+    """`reply(sentence, seed)` gives a status and a body. `location` is for a redirect."""
     calls = []
 
     class Handler(BaseHTTPRequestHandler):
@@ -34,13 +34,16 @@ def chat_server(reply):
                 raise ConnectionError("the command was killed while it was asking")
             asked = json.loads(sent)
             sentence = asked["messages"][-1]["content"].removeprefix('Sentence: "')[:-1]
-            calls.append(SimpleNamespace(sentence=sentence, key=self.headers["Authorization"]))
+            key = self.headers["Authorization"]
+            calls.append(SimpleNamespace(sentence=sentence, key=key, headers=self.headers))
             status, body = reply(sentence, asked["seed"])
             contents = json.dumps(body).encode()
             self.send_response(status)
             self.send_header("Content-Type", "application/json")
             self.send_header("Content-Length", str(len(contents)))
             self.send_header("Retry-After-Ms", "1")
+            if location:
+                self.send_header("Location", location)
             self.end_headers()
             self.wfile.write(contents)
 

@@ -110,7 +110,7 @@ def test_a_real_model_rewords_and_a_seed_repeats_it(real_data, agreeable, tmp_pa
 
 
 def test_a_real_server(real_data, tmp_path, monkeypatch):
-    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+    monkeypatch.delenv("FAIRSEQ_PARA_API_KEY", raising=False)
     for kind in ("AutoTokenizer", "AutoModelForCausalLM"):
         from_pretrained(kind, ModelChoice(SMALL_WRITER, "")).save_pretrained(tmp_path / "model")
     with socket.create_server(("127.0.0.1", 0)) as free:

@@ -38,7 +38,7 @@ def by_seed(*texts):
 
 @pytest.fixture(autouse=True)
 def no_real_key(monkeypatch):
-    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+    monkeypatch.delenv("FAIRSEQ_PARA_API_KEY", raising=False)
 
 
 @pytest.fixture
@@ -214,7 +214,7 @@ def test_python_answers_a_repeated_line_each_time(agreeable):
 
 
 def test_augment_resumes_without_asking_again_and_stores_no_key(agreeable, tmp_path, monkeypatch):
-    monkeypatch.setenv("OPENAI_API_KEY", "made-up-key")
+    monkeypatch.setenv("FAIRSEQ_PARA_API_KEY", "made-up-key")
     rows, broken = write(tmp_path / "rows", [f"{SHUT}\tf", f"{RAIN}\tg"]), {RAIN}
 
     def reply(sentence, seed):

@@ -162,7 +162,10 @@ def add_search(parser: ArgumentParser) -> None:
 
 
 def add_url(parser: ArgumentParser) -> None:
-    text = "the writer's OpenAI-compatible server; its key is read from OPENAI_API_KEY"
+    text = (
+        "the writer's OpenAI-compatible server; its key is read from FAIRSEQ_PARA_API_KEY, or for "
+        "OpenAI and the server of OPENAI_BASE_URL from OPENAI_API_KEY"
+    )
     parser.add_argument("--url", help=text)
 
 

@@ -12,6 +12,7 @@ import openai
 from fairseq_para.entailment.pairs import Pair
 from fairseq_para.entailment.relations import EQUIVALENT
 from fairseq_para.errors import CommandFailed, InputError, quoted
+from fairseq_para.paraphrasing.writers.credentials import OPENAI_KEY, Origin, key_variable
 from fairseq_para.paraphrasing.writers.interface import Round, Writer, Written
 from fairseq_para.paraphrasing.writers.prompts import (
     MAX_SENTENCE_CHARACTERS,
@@ -22,7 +23,6 @@ from fairseq_para.paraphrasing.writers.prompts import (
 from fairseq_para.progress import counting, note
 from fairseq_para.rewards.ranking import Draft
 
-KEY_VARIABLE = "OPENAI_API_KEY"
 _RETRIES = 6  # The client waits longer each time, or as long as a rate limit asks.
 _TIMEOUT_SECONDS = 180
 _TEMPERATURE = 0.9
@@ -32,24 +32,37 @@ _SEEDS = 2**31
 _QUOTED_ERROR = 200  # Characters.
 
 
+class _KeyOnlyClient(openai.OpenAI):
+    """Its base takes headers from OPENAI_* variables, and has no switch to leave them all out."""
+
+    @property
+    def default_headers(self) -> dict[str, str | openai.Omit]:
+        json = "application/json"
+        plain = {"Accept": json, "Content-Type": json, "User-Agent": self.user_agent}
+        return {**plain, **self.auth_headers}
+
+
 class ServerWriter(Writer):
     samples, drafts_a_round = 6, 2  # Each may cost money, and a large model seldom needs more.
 
     def __init__(self, name: str, url: str, parallel: int) -> None:
-        if not url.startswith(("http://", "https://")):
+        if not (url.startswith(("http://", "https://")) and Origin.of(url)):
             raise InputError("--url must be such as http://localhost:8000/v1")
-        parts = urlsplit(url)
+        parts, self._variable = urlsplit(url), key_variable(url, os.environ)
         if "@" in parts.netloc or parts.query:  # Messages and records hold the address.
-            raise InputError(f"--url takes no password or query; put the key in {KEY_VARIABLE}")
+            raise InputError(f"--url takes no password or query; put the key in {self._variable}")
         self._name, self._url, self._parallel = name, url, parallel
         self._noted: set[str] = set()
         self.lines_at_once = 2 * parallel
-        self._key = os.environ.get(KEY_VARIABLE, "").strip()
-        self._client = openai.OpenAI(
+        self._key = os.environ.get(self._variable, "").strip()
+        client = openai.OpenAI if self._variable == OPENAI_KEY else _KeyOnlyClient
+        self._client = client(
             base_url=url,
             api_key=self._key or "none",  # Local servers need none, but the client does.
             max_retries=_RETRIES,
             timeout=_TIMEOUT_SECONDS,
+            # A redirect would take the sentences, and most headers, to an address nobody chose.
+            http_client=openai.DefaultHttpxClient(follow_redirects=False),
         )
 
     def identity(self) -> list[str]:
@@ -124,12 +137,25 @@ class ServerWriter(Writer):
 
     def _cause(self, error: BaseException) -> str:
         cause = str(error) if isinstance(error, openai.OpenAIError) else "no chat completion came"
+        return self._shown(cause)
+
+    def _shown(self, text: str) -> str:
         if self._key:  # Some servers repeat it.
-            cause = cause.replace(self._key, "...")
-        return " ".join(cause.split())[:_QUOTED_ERROR]
+            text = text.replace(self._key, "...")
+        return " ".join(text.split())[:_QUOTED_ERROR]
 
     def _failure(self, error: BaseException) -> CommandFailed:
-        return CommandFailed(
-            f"{self._url} failed ({self._cause(error)}); check --url (most end in /v1), the "
-            f"model's name and {KEY_VARIABLE}, or lower --parallel"
+        return CommandFailed(f"{self._url} failed ({self._cause(error)}); {self._remedy(error)}")
+
+    def _remedy(self, error: BaseException) -> str:
+        if isinstance(error, openai.AuthenticationError):
+            is_withheld = self._variable != OPENAI_KEY and os.environ.get(OPENAI_KEY)
+            why = f", since {OPENAI_KEY} is not sent to it" if is_withheld else ""
+            return f"set {self._variable} to this server's key{why}"
+        if isinstance(error, openai.APIStatusError) and error.response.has_redirect_location:
+            place = self._shown(error.response.headers["Location"])
+            return f"it redirects to {place}, which is not followed; correct --url"
+        return (
+            f"check --url (most end in /v1), the model's name and {self._variable}, or lower "
+            "--parallel"
         )
