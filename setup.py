@@ -31,6 +31,7 @@ setup(
     package_data={"fairseq_para": ["py.typed", "evaluation/*.css", "datasets/demo/*.tsv"]},
     install_requires=[
         "fairseq==0.12.2",
+        "babel>=2.14",
         "torch>=2.6",
         "gensim>=4.4",
         "numpy",

@@ -10,12 +10,12 @@ from statistics import fmean
 import torch
 
 from fairseq_para.datasets.rows import Row
-from fairseq_para.evaluation.matching import matches
 from fairseq_para.files.writing import whole_or_not_at_all
 from fairseq_para.pretrained.choices import ModelChoice
 from fairseq_para.pretrained.loading import choose_device, from_pretrained
 from fairseq_para.pretrained.precision import has_fast_bfloat16
 from fairseq_para.progress import note
+from fairseq_para.text.matching import matches
 
 RATE, WARM_UP_SHARE, BATCH, CLIP, SEED = 1e-4, 0.06, 16, 1.0, 1
 VALIDATIONS, DECODING_BATCH, SPARE_PIECES = 4, 32, 16

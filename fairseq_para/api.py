@@ -27,9 +27,10 @@ from fairseq_para.pretrained.choices import findable
 from fairseq_para.text.subwords import SUBWORD_COUNT
 
 if TYPE_CHECKING:
+    from fairseq_para.answering.predictor import Predictor
     from fairseq_para.augmenting.augment import Augmented
     from fairseq_para.paraphrasing.paraphraser import Paraphraser
-    from fairseq_para.parsing.predictor import Fitted, Predictor
+    from fairseq_para.parsing.finishing import Fitted
 
 Item = TypeVar("Item")
 Values = Rows | Mapping[str, Iterable[str]]
@@ -58,12 +59,16 @@ def load(
     if url or instruction_model(models.model):
         writer = models.writer()
     else:  # Only a model of ours needs fairseq.
+        from fairseq_para.answering.confidence import Confidence
+        from fairseq_para.answering.predictor import Predictor
         from fairseq_para.paraphrasing.writers.trained import TrainedWriter
-        from fairseq_para.parsing.predictor import Predictor
+        from fairseq_para.parsing.searcher import Searcher
         from fairseq_para.training.stored_model import StoredModel
 
         if not (stored := StoredModel(path)).is_paraphraser:
-            return Predictor.of(stored, device)
+            return Predictor(
+                Searcher(stored, device).beams, Confidence.from_stored(stored.calibration)
+            )
         writer = TrainedWriter(stored, device)
     return Paraphraser(Pipeline.for_readers(writer, models, similarity_model))
 

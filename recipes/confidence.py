@@ -15,9 +15,9 @@ import fairseq_para
 from fairseq_para.cli.main import exit_status
 from fairseq_para.datasets.corpus import read_corpus
 from fairseq_para.errors import InputError
-from fairseq_para.evaluation.matching import matches
 from fairseq_para.evaluation.tables import markdown
 from fairseq_para.files.reading import read_texts
+from fairseq_para.text.matching import matches
 
 BINS, THRESHOLDS = 10, (0, 0.1, 0.5, 0.8)
 

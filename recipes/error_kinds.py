@@ -1,4 +1,4 @@
-"""Sorts a parser's test errors into wrong names and wrong forms. A form is a target less its names.
+"""Sorts a parser's test errors into wrong values and wrong forms, or targets less their values.
 
 Usage: error_kinds.py RUN...
 
@@ -10,16 +10,16 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from fairseq_para.evaluation.matching import matches
+from fairseq_para.codec.text import TextCodec
 from fairseq_para.evaluation.tables import markdown
 from fairseq_para.files.lines import from_line
 from fairseq_para.files.reading import read_lines
 from fairseq_para.parsing.compare_runs import StoredRun
-from fairseq_para.text.readings import PairReader
+from fairseq_para.text.matching import matches
 
-KINDS = RIGHT, NAME, SEEN_FORM, NEW_FORM = (
+KINDS = RIGHT, VALUE, SEEN_FORM, NEW_FORM = (
     "Right",
-    "Right form, wrong name",
+    "Right form, wrong value",
     "Another form of training",
     "A form that training lacks",
 )
@@ -27,13 +27,13 @@ KINDS = RIGHT, NAME, SEEN_FORM, NEW_FORM = (
 
 def kinds_in(run: StoredRun) -> Iterator[str]:
     sides = (map(from_line, read_lines(run.folder.text / f"train.{x}")) for x in ("src", "tgt"))
-    reader = PairReader.fit(train := [*zip(*sides, strict=True)])
+    reader = TextCodec.fit(train := [*zip(*sides, strict=True)]).read
     seen = {reader(*pair).form for pair in train}
     for row, output in zip(run.rows, run.outputs, strict=True):
         if matches(output, row.target):
             yield RIGHT
         elif (form := reader(row.source, output).form) == reader(row.source, row.target).form:
-            yield NAME
+            yield VALUE
         else:
             yield SEEN_FORM if form in seen else NEW_FORM
 

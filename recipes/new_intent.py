@@ -19,10 +19,10 @@ from fairseq_para.cli.main import exit_status
 from fairseq_para.datasets.corpus import read_corpus, table_lines
 from fairseq_para.datasets.rows import Row
 from fairseq_para.errors import CommandFailed, InputError
-from fairseq_para.evaluation.matching import matches
 from fairseq_para.evaluation.tables import markdown
 from fairseq_para.files.reading import read_json
 from fairseq_para.files.writing import write_json, write_lines
+from fairseq_para.text.matching import matches
 
 
 def children_seconds() -> float:

@@ -8,10 +8,10 @@ from pathlib import Path
 from statistics import mean
 
 from fairseq_para.datasets.corpus import read_corpus
-from fairseq_para.evaluation.matching import matches
 from fairseq_para.evaluation.tables import markdown
 from fairseq_para.files.generated import generated_outputs
 from fairseq_para.files.reading import read_lines
+from fairseq_para.text.matching import matches
 
 SYSTEMS = {"none": "Baseline", "gen": "ParaGen", "detect": "ParaDetect", "both": "Both"}
 

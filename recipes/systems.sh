@@ -6,12 +6,11 @@
 #   none, gen, detect, both, contrast       fit --aux; `published` alone has none
 #   published                               the published backbone, for 10 epochs at the rate $PUBLISHED_LR
 #   alpha0.1, beta0.25                      other weights than 1 for ParaGen and ParaDetect
-#   hard                                    hard negatives for the contrastive loss
 #   summed, centred                         likelihoods summed over a sentence; ParaDetect less the mean
 #   wide                                    a larger model with less dropout, for several domains
-#   exact                                   no paraphrases up to names
+#   exact                                   no paraphrases up to values
 #   unspelled                               no vectors of letter n-grams
-#   unshaped, undropped, unswapped          no word shapes, no word dropout, no swapping of names
+#   unshaped, undropped, unswapped          no word shapes, no word dropout, no swapping of values
 #   copynet, untagged, unconstrained        copying by tokens; or by spans, less the tagger or the structure
 #   encoder                                 fit --encoder $FEATURES
 #   word2vec, vectors                       embeddings from the corpus, or from the file $VECTORS
@@ -40,7 +39,6 @@ system_flags() {
         ;;
       alpha*) flags+=(--para-gen-weight "${part#alpha}") ;;
       beta*) flags+=(--para-detect-weight "${part#beta}") ;;
-      hard) flags+=(--hard-negatives) ;;
       summed) flags+=(--nll-per-sentence) ;;
       centred) flags+=(--para-detect-centred) ;;
       exact) flags+=(--paraphrase-matching exact) ;;

@@ -28,6 +28,8 @@ TINY = [
     *("--encoder-embed-dim", 32, "--encoder-hidden-size", 32, "--decoder-embed-dim", 32),
     *("--decoder-hidden-size", 32, "--decoder-out-embed-dim", 32, "--dropout", 0.1),
 ]
+# Large enough to learn the noise of `fit`.
+SMALL = ["--encoder-hidden-size", 48, "--decoder-hidden-size", 64, "--decoder-out-embed-dim", 64]
 OPTIMISE = ["--optimizer", "adam", "--lr", 0.01, "--batch-size", 16, "--num-workers", 0]
 OPTIMISE += ["--log-format", "json", "--no-epoch-checkpoints", "--cpu"]
 TRAIN = ["--arch", "para_lstm", "--criterion", "paraphrase_multitask", *TINY, *OPTIMISE]

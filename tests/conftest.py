@@ -23,7 +23,7 @@ from fairseq_para.training.commands import Command
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
 
-QUICK = ("checks", "codec", "data", "formats", "layers", "losses", "model", "pair_losses")
+QUICK = ("slots", "checks", "codec", "data", "formats", "layers", "losses", "model", "pair_losses")
 QUICK += ("projection", "reading", "rewards", "search", "spans", "structure")
 # Started first, so that the workers end together.
 LONGEST = ("recipes", "devices", "docs", "faults", "training", "fit", "pretrained", "paraphrase")

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from toy_pairs import toy_answers, toy_pairs
 
 from fairseq_para.augmenting import augment as workflow
-from fairseq_para.augmenting.copied_names import CopiedNames
+from fairseq_para.augmenting.copied_values import CopiedValues
 from fairseq_para.augmenting.state import SeenRows
 from fairseq_para.datasets.corpus import read_corpus
 from fairseq_para.entailment.checks import failed_check
@@ -232,7 +232,7 @@ def test_a_file_with_groups_gets_one_for_each_row_without(augment):
     ],
 )
 def test_what_the_target_copies_must_survive(source, target, kept, lost):
-    assert [*map(CopiedNames.of(source, target).survive_in, (kept, lost))] == [True, False]
+    assert [*map(CopiedValues.of(source, target).survive_in, (kept, lost))] == [True, False]
 
 
 @pytest.mark.parametrize(("owner", "name"), [(SeenRows, "commit"), (GrowingFile, "append")])

@@ -8,14 +8,36 @@ from commands import ROOT, run, write
 from toy import UNSEEN
 
 import fairseq_para
-from fairseq_para.parsing.confidence import Beam, Candidate, Confidence
-from fairseq_para.text.readings import PairReader
+from fairseq_para.answering.beams import Beam, Candidate
+from fairseq_para.answering.confidence import Confidence
+from fairseq_para.codec.text import TextCodec
+
+
+def beam_of(texts, chances):
+    found = (TextCodec().read("x", text) for text in texts)
+    return Beam([*map(Candidate, found, map(math.log, chances))])
+
+
+def test_outputs_that_differ_only_in_the_order_of_keys_are_no_rivals():
+    texts = '{"a": 1, "b": 2}', '{"a": 3}', '{"b": 2, "a": 1}'
+    in_scope = 1 / (1 + math.exp(-6))
+    best, other = Confidence(weights=(0, 0, 1, 0, 0))(beam_of(texts, (0.4, 0.2, 0.2)))
+    assert (best[0].text, best[1]) == (texts[0], pytest.approx(0.75 * in_scope))
+    assert (other[0].text, other[1]) == (texts[1], pytest.approx(0.25 * in_scope))
+
+
+@pytest.mark.parametrize("share", [0.3, 0.9])
+def test_calibration_follows_the_share_of_right_answers(share):
+    beam = beam_of("y", [0.9])
+    judged = [(beam, number < share * 500) for number in range(500)]
+    ((_, chance),) = Confidence.fit([beam.best], judged)(beam)
+    assert chance == pytest.approx(share, abs=0.02)
 
 
 def test_alternatives_share_only_what_the_best_answer_leaves():
-    beam = Beam("x", [Candidate(output, math.log(1 / 3), 1) for output in "abc"])
+    beam = beam_of("abc", [1 / 3] * 3)
     nine_to_one = Confidence(weights=(math.log(9), 0, 0, 0, 0))
-    chances = [chance for _, chance in nine_to_one(beam, PairReader.fit([("x", "a")]))]
+    chances = [chance for _, chance in nine_to_one(beam)]
     assert chances == pytest.approx([0.9, 0.1, 0], abs=0.01)
 
 

@@ -7,6 +7,7 @@ from fairseq.data import Dictionary
 from hypothesis import given
 from hypothesis import strategies as st
 
+from fairseq_para.codec.phrases import Shortener, learn_phrases, words_of
 from fairseq_para.data import sentences
 from fairseq_para.data.data_bin import DataBin
 from fairseq_para.data.dictionary import ByteFallbackDictionary, word_dictionary
@@ -14,8 +15,8 @@ from fairseq_para.data.paraphrases import NO_ROW, Groups
 from fairseq_para.data.splits import Split
 from fairseq_para.errors import InputError
 from fairseq_para.files.versions import FORMAT_VERSION
-from fairseq_para.text.interface import to_text
-from fairseq_para.text.phrases import Shortener, learn_phrases, words_of
+from fairseq_para.text.source import to_text
+from fairseq_para.values.alignment import Aligned
 
 TRICKY = ["known", "<unk>", "</s>", "<pad>", "<s>", "<byte", "20>", "Žyxwü-9"]
 words = st.sampled_from(TRICKY) | st.text(st.characters(codec="utf-8", exclude_characters="\ufeff"))
@@ -59,7 +60,7 @@ def test_a_large_split_is_read_in_blocks_as_it_is_row_by_row(tmp_path, monkeypat
 
 
 def test_boilerplate_is_joined_and_copied_words_are_not():
-    rows = [(["ann"], f"( f ( v{i} ann ) )".split()) for i in range(5)]
+    rows = [Aligned(["ann"], f"( f ( v{i} ann ) )".split()) for i in range(5)]
     shortened = Shortener(learn_phrases(rows))(rows[0][1])
     assert [words_of(token) for token in shortened] == [
         ["(", "f", "("],
@@ -71,13 +72,13 @@ def test_boilerplate_is_joined_and_copied_words_are_not():
 
 
 def test_a_pair_needs_five_distinct_targets():
-    assert learn_phrases([([], ["a", "b", str(i % 4)]) for i in range(40)]) == []
+    assert learn_phrases([Aligned([], ["a", "b", str(i % 4)]) for i in range(40)]) == []
 
 
 @given(st.lists(st.lists(st.sampled_from(["( f", "a b c", "a", ")", "b"]), max_size=8), min_size=8))
 def test_shortening_is_lossless(pieces):
     targets = [" ".join(row).split() for row in pieces]
-    shorten = Shortener(learn_phrases(([], target) for target in targets[2:]))
+    shorten = Shortener(learn_phrases(Aligned([], target) for target in targets[2:]))
     for target in targets:
         assert [word for token in shorten(target) for word in words_of(token)] == target
 
@@ -100,7 +101,7 @@ def paraphrases_in(data_bin):
     split = Split.encoded(codec, *files.paired_split("train"))
     paraphrases = files.paraphrases("train", codec, split)
     paraphrases.redraw(np.random.default_rng(0))
-    return [" ".join(paraphrases[row]) for row in range(len(ROWS))]
+    return [" ".join(paraphrases.as_stored(row)) for row in range(len(ROWS))]
 
 
 def add_explicit(data_bin, lines, *flags):

@@ -1,5 +1,6 @@
 """fairseq-generate and fairseq-interactive, with no step before or after."""
 
+from functools import partial
 from itertools import pairwise
 
 import pytest
@@ -108,7 +109,7 @@ def test_other_searches_copy_too(generate, flags):
 
 
 def test_a_wide_beam_lists_each_text_once_and_only_real_words(generate):
-    for beam in generate("--beam", 50, "--nbest", 50).ok().lines("H"):
+    for beam in generate("--beam", 50, "--nbest", 50, "--unconstrained").ok().lines("H"):
         assert len({text for _, text in beam}) == len(beam) > 25
         assert not any("madeupword" in text for _, text in beam)
 
@@ -140,7 +141,8 @@ def test_n_best_is_ranked_and_scored_by_word(generate):
     ],
 )
 def test_length_limits_count_tokens_and_not_phrases(generate, flags, allowed):
-    for source, beam in zip(SOURCES, generate(*flags).ok().lines("H"), strict=True):
+    found = generate(*flags, "--unconstrained").ok().lines("H")
+    for source, beam in zip(SOURCES, found, strict=True):
         assert all(len(text.split()) in allowed(len(source.split())) for _, text in beam)
 
 
@@ -183,6 +185,8 @@ def test_without_shortening_token_flags_work_but_ensembles_do_not_mix(
     flags = ["--no-shorten-targets", "--max-update", 1, "--save-dir", tmp_path]
     run_fairseq("train", data_bin, *TRAIN, *flags).ok()
     path = tmp_path / "checkpoint_last.pt"
+    assert "" in generate("--max-len-b", 9, path=path).ok().best()
+    generate = partial(generate, "--unconstrained")
     outputs = generate("--prefix-size", 5, "--max-len-b", 6, path=path).ok().best()
     assert [output.split()[:5] for output in outputs] == [target.split()[:5] for target in TARGETS]
     for output in generate("--no-repeat-ngram-size", 2, "--max-len-b", 9, path=path).ok().best():

@@ -67,7 +67,7 @@ def test_fit_trains_on_two_workers_under_a_launcher(tmp_path):
     train = write(tmp_path / "train.tsv", map("\t".join, toy_rows(60, seed=1)))
     test = write(tmp_path / "test.tsv", map("\t".join, UNSEEN))
     fit = partial(para, "fit", "--train", train, "--test", test, "--out", env=LAUNCHED)
-    printed = fit(tmp_path / "model", "--", *TINY, "--cpu", "--max-update", 200).ok()
+    printed = fit(tmp_path / "model", "--", *TINY, "--cpu", "--max-update", 300).ok()
     assert "--no-python fairseq-train" in printed.err
     log = (tmp_path / "model/logs/train.log").read_text()
     assert "training on 2 devices" in log

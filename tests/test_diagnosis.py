@@ -4,12 +4,12 @@ import json
 
 import pytest
 
+from fairseq_para.codec.text import TextCodec
 from fairseq_para.datasets.rows import Row
 from fairseq_para.evaluation import advice
 from fairseq_para.evaluation.diagnosis import Diagnosis
 from fairseq_para.evaluation.scores import Outputs
 from fairseq_para.evaluation.suspects import suspects
-from fairseq_para.text.readings import PairReader
 
 
 def meaning(intent, **slots):
@@ -17,7 +17,14 @@ def meaning(intent, **slots):
 
 
 def reader_of(rows):
-    return PairReader.fit([row[:2] for row in rows])
+    codec = TextCodec.fit([row[:2] for row in rows])
+    return lambda row: codec.read(row.source, row.target)
+
+
+def diagnosed(outputs, rows):
+    read = reader_of(rows)
+    found = [read(row._replace(target=x)) for row, x in zip(rows, outputs, strict=True)]
+    return Diagnosis(Outputs(outputs, rows), read, found)
 
 
 FLY = meaning("<fly>", start="New York", end="Rome")
@@ -34,7 +41,7 @@ OUTPUTS = [
 
 @pytest.fixture(scope="module")
 def diagnosis():
-    return Diagnosis(Outputs(OUTPUTS, TRIPS), reader_of(TRIPS))
+    return diagnosed(OUTPUTS, TRIPS)
 
 
 def test_intents_and_slots_are_counted(diagnosis):
@@ -59,7 +66,7 @@ def test_each_mistake_is_named_with_its_rows(diagnosis):
 
 def test_a_target_with_no_intent_goes_by_its_form():
     rows = [Row(f"who wrote {x}", f"author(title='{x}')") for x in ("Dune", "Emma", "Kim")]
-    found = Diagnosis(Outputs([row.target for row in rows], rows), reader_of(rows))
+    found = diagnosed([row.target for row in rows], rows)
     assert found.kinds() == [("author(title='…')", 3, 0, 3)]
 
 
@@ -93,9 +100,9 @@ def test_only_rows_that_the_others_contradict_are_suspected():
 def test_a_word_that_stays_while_the_names_change_is_a_value_only_in_quotes():
     names = ["jazz", "funk", "soul", "rock", "folk", "my mix"]
     quoted = [Row(f"open my {x} list", meaning("show", owner="my", name=x)) for x in names]
-    found = reader_of(quoted)(*quoted[-1][:2])
+    found = reader_of(quoted)(quoted[-1])
     assert found.values == [("owner", "my", 5, 7), ("name", "my mix", 8, 14)]
     playing = [Row(f"play {x}", meaning("play", song=x)) for x in names]
-    assert reader_of(playing)(*playing[0][:2]).values == [("song", "jazz", 5, 9)]
+    assert reader_of(playing)(playing[0]).values == [("song", "jazz", 5, 9)]
     bare = [Row(f"count all {x}", f"count({x})") for x in names]
-    assert reader_of(bare)(*bare[0][:2]).values == [("count", "jazz", 10, 14)]
+    assert reader_of(bare)(bare[0]).values == [("count", "jazz", 10, 14)]

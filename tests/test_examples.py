@@ -20,7 +20,7 @@ from toy_generators import tiny_t5
 from warm import warm_commands
 
 import fairseq_para
-from fairseq_para.decoding.limits import PARAPHRASE_LENGTH
+from fairseq_para.answering.limits import PARAPHRASE_LENGTH
 from fairseq_para.paraphrasing.writers.choice import DEFAULT_WRITER
 from fairseq_para.paraphrasing.writers.server import ServerWriter
 from fairseq_para.parsing.sweep import Grid, Sweep
@@ -69,7 +69,7 @@ def make_small(patch, empty_folder):
     # A model that has learned nothing writes until it is stopped.
     patch.setitem(PARAPHRASE_LENGTH, "max_len_a", 0)
     patch.setitem(PARAPHRASE_LENGTH, "max_len_b", 4)
-    patch.setattr("fairseq_para.decoding.limits._FAIRSEQ_MAX_LEN", 4)
+    patch.setattr("fairseq_para.answering.limits._FAIRSEQ_MAX_LEN", 4)
     patch.setattr(Sweep, "run", search_first_values)
     patch.setattr("fairseq_para.parsing.sweep.sys", SimpleNamespace(executable="python"))
     patch.setattr("fairseq_para.paraphrasing.writers.local.LocalWriter", toy_writer)

@@ -1,10 +1,7 @@
 """What `fit` makes of its rows and flags, before it trains."""
 
-import json
-import shutil
-
 import pytest
-from commands import ROOT, inline, write
+from commands import inline, write
 
 from fairseq_para.datasets.rows import Row
 from fairseq_para.parsing.fit import Fit
@@ -12,8 +9,6 @@ from fairseq_para.parsing.fit_data import FitFiles
 from fairseq_para.parsing.settings import ParserSettings
 from fairseq_para.parsing.statistics import RowStatistics
 from fairseq_para.training.flags import TrainFlags
-
-RELEASE = ROOT / "tests/stored/release-2"
 
 
 def flags_for(rows, aux="both", extra=""):
@@ -38,13 +33,14 @@ def test_the_run_is_sized_to_the_data():
     assert int(large["--batch-size"]) > int(small["--batch-size"])
     assert 1 < int(large["--max-update"]) / int(small["--max-update"]) < 50
     metrics = [flags["--best-checkpoint-metric"] for flags in (small, large)]
-    assert metrics == ["exact_match", "bleu"]
+    assert metrics == ["settled_match", "bleu"]
 
 
 @pytest.mark.parametrize(("wordings", "updates"), [(3200, "2900"), (400, "800")])
-def test_many_names_for_few_wordings_need_fewer_updates(wordings, updates):
+def test_many_values_for_few_wordings_need_fewer_updates_and_all_the_n_grams(wordings, updates):
     rows = [Row(f"w{i % wordings} n{i}", f"( n{i} )") for i in range(3200)]
-    assert flags_for(rows)["--max-update"] == updates
+    flags = flags_for(rows)
+    assert (flags["--max-update"], "--spelling-affixes" in flags) == (updates, wordings == 3200)
 
 
 @pytest.mark.parametrize(
@@ -140,11 +136,8 @@ def test_a_row_far_longer_than_the_rest_is_only_ever_tested(tmp_path):
     assert len(all_long.data.splits["train"]) == 5
 
 
-def test_an_earlier_folder_is_recognised_whatever_white_space_its_rows_had(tmp_path):
-    folder = shutil.copytree(RELEASE / "plain", tmp_path / "plain")
-    before = json.loads((folder / "model.json").read_text())
-    lines = (RELEASE / "punctuated.tsv").read_text().splitlines()
-    rows = write(tmp_path / "rows.tsv", [line.replace(" ", "  ") for line in lines])
-    fit = ["fit", "--train", rows, "--out", folder, "--", *before["run"]["flags"]]
-    assert "$ fairseq" not in inline(*fit).ok().err
-    assert before.items() <= json.loads((folder / "model.json").read_text()).items()
+def test_a_row_whose_target_could_not_be_given_out_is_named(tmp_path):
+    rows = [f'fly to C{i}\t{{"city": "C{i}"}}' for i in range(12)]
+    assert not any("withheld" in text for text in fit_of(tmp_path, rows).notes)
+    notes = fit_of(tmp_path, [*rows, 'fly home\t{"city": "Oslo"}']).notes
+    assert any("1 training target(s) would be withheld" in x and "fly home" in x for x in notes)

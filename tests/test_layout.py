@@ -5,7 +5,8 @@ import ast
 import pytest
 from commands import ROOT
 
-PLAIN = ["errors", "registered", "memory", "progress", "files", "text", "datasets"]
+PLAIN = ["errors", "registered", "memory", "progress", "files", "text", "values", "codec"]
+PLAIN += ["answering", "datasets"]
 WITH_TORCH = ["modules", "pretrained", "entailment", "rewards", "evaluation"]
 ADAPTERS = [
     "config",

@@ -5,13 +5,13 @@ from argparse import Namespace
 import pytest
 import torch
 
+from fairseq_para.codec.words import WordCodec
 from fairseq_para.criterions.paraphrase_multitask import ParaphraseMultitaskCriterion
 from fairseq_para.data.dictionary import word_dictionary
 from fairseq_para.data.indexer import Indexer
 from fairseq_para.data.model_task import ModelTask
 from fairseq_para.modules.embedding import WordDropout
 from fairseq_para.modules.encoder import BiLSTM
-from fairseq_para.text.words import WordCodec
 
 SOURCES = [["a", "new", "b", "new", "other"], ["b"], ["other", "a"]]
 # "c" is in no source, and "new" and "other" are in no vocabulary.

@@ -12,6 +12,7 @@ from commands import inline, write
 from toy_generators import tiny_bart
 from toy_pairs import toy_pairs
 
+from fairseq_para.codec.pieces import PieceCodec
 from fairseq_para.data.model_task import ModelTask
 from fairseq_para.data.pieces import PieceIndexer
 from fairseq_para.decoding.generator import TokenGenerator
@@ -22,7 +23,6 @@ from fairseq_para.pretrained.choices import ModelChoice
 from fairseq_para.pretrained.encoder import PretrainedEncoder, download
 from fairseq_para.pretrained.files import tokenizer_file
 from fairseq_para.pretrained.loading import FrozenModel, from_pretrained
-from fairseq_para.text.pieces import PieceCodec
 
 
 def test_no_kernel_is_fetched_from_the_hub(nli):

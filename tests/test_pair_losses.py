@@ -42,13 +42,3 @@ def test_gran_is_the_mean_of_the_gated_words():
     states, words = torch.tensor([[[0], [math.log(3)], [9]]]), torch.tensor([[[2.0], [4], [9]]])
     padding = torch.tensor([[False, False, True]])
     assert average(states, words, padding).item() == pytest.approx((2 / 2 + 4 * 3 / 4) / 2)
-
-
-@pytest.mark.parametrize(("meaning", "counts"), [(2, 1), (0, 0)])
-def test_a_hard_negative_is_no_anchor_and_counts_unless_it_means_the_same(meaning, counts):
-    embedded = torch.cat([PARAPHRASES, torch.tensor([[7.0, 0]])])  # Cosines of 1 and 0.6.
-    meanings, negatives = torch.tensor([[0], [1]]), torch.tensor([[meaning]])
-    found = batch_pairs(SOURCES, embedded, torch.tensor([0]), meanings, negatives)
-    from_x = math.log(1 + math.exp(0 - 0.6) + counts * math.exp(1 - 0.6))
-    from_p = math.log(1 + math.exp(0.8 - 0.6) + counts * math.exp(0.6 - 0.6))
-    assert contrastive_loss(found, 1).item() == pytest.approx((from_x + from_p) / 2)

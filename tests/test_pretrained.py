@@ -13,6 +13,7 @@ from toy_pairs import toy_answers, toy_pairs, write_pairs
 from transformers import AutoModelForSeq2SeqLM
 
 import fairseq_para
+from fairseq_para.codec.pieces import PieceCodec
 from fairseq_para.data.model_task import ModelTask
 from fairseq_para.data.pieces import PieceIndexer
 from fairseq_para.decoding.generator import TokenGenerator
@@ -22,7 +23,6 @@ from fairseq_para.pretrained.choices import ModelChoice
 from fairseq_para.pretrained.files import tokenizer_file
 from fairseq_para.pretrained.loading import from_pretrained
 from fairseq_para.pretrained.precision import EXACT_VARIABLE
-from fairseq_para.text.pieces import PieceCodec
 from fairseq_para.text.style import plain, styled
 
 SOURCE, TARGET = "The small dog of Quz is near a lake.", "The dog of Quz is by a lake."
@@ -96,7 +96,7 @@ def test_a_search_gives_its_outputs_the_scores_that_training_would(
         for found in beam:
             batch = indexer.batch([source], [found.tokens])
             steps = model(**batch["net_input"])[0].log_softmax(-1)[0].gather(1, batch["target"].T)
-            torch.testing.assert_close(steps[:-1, 0], found.log_probs[:-1], atol=1e-3, rtol=1e-3)
+            assert steps[:-1, 0].tolist() == pytest.approx(found.log_probs[:-1], abs=1e-3, rel=1e-3)
 
 
 @given(
@@ -105,7 +105,7 @@ def test_a_search_gives_its_outputs_the_scores_that_training_would(
 def test_any_text_survives_being_copied(indexer, words):
     source = indexer.request(" ".join(words) + ".", "equivalent")
     tokens = indexer.batch([source], [source])["target"][0, :-1].tolist()
-    copied = [piece for pieces in indexer.expand(tokens, source) for piece in pieces]
+    copied = [piece for pieces in indexer.reader(tokens, source) for piece in pieces]
     assert indexer.codec.decode(source, copied) == source.text
 
 

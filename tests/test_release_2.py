@@ -14,23 +14,6 @@ import fairseq_para
 
 RELEASE = ROOT / "tests/stored/release-2"
 THEN = json.loads((RELEASE / "outputs.json").read_text(encoding="utf-8"))
-RERUNS = {
-    "plain": ["fit", "--train", RELEASE / "punctuated.tsv"],
-    "unfinished": ["fit", "--train", RELEASE / "punctuated.tsv", "--aux", "none"],
-    "subwords": [
-        *("fit", "--train", RELEASE / "domains.tsv", "--domains"),
-        *("--subwords", "sentencepiece", "--subword-count", 60),
-    ],
-    "paraphraser": ["fit-paraphraser", "--train", RELEASE / "pairs.tsv", "--reward-updates", 0],
-}
-
-
-def rerun(name, folder):
-    shutil.copytree(RELEASE / name, folder)
-    (folder / "logs").mkdir()
-    (folder / "logs/train.log").touch()
-    flags = json.loads((folder / "model.json").read_text())["run"]["flags"]
-    return para(*RERUNS[name], "--out", folder, "--", *flags).ok()
 
 
 @pytest.mark.parametrize("name", ["plain", "subwords", "unfinished"])
@@ -46,7 +29,7 @@ def test_a_paraphraser_writes_as_it_did():
         assert model.paraphrase(THEN["sentences"], relation, fast=True) == outputs
 
 
-@pytest.mark.parametrize("name", RERUNS)
+@pytest.mark.parametrize("name", ["plain", "unfinished", "subwords", "paraphraser"])
 def test_fairseq_generate_prints_what_it_did(name):
     flags = ["--path", RELEASE / name / "checkpoint_best.pt", "--gen-subset", "valid"]
     plugin = PARAPHRASING if name == "paraphraser" else PLUGIN
@@ -62,16 +45,10 @@ def test_a_data_bin_with_groups_and_paraphrases_trains_as_it_did():
     assert losses == pytest.approx(THEN["data-bin"]["train_loss"], abs=1e-2)
 
 
-@pytest.mark.parametrize("name", ["plain", "subwords", "paraphraser"])
-def test_the_same_command_recognises_its_finished_folder(name, tmp_path):
-    assert "training is already finished" in rerun(name, tmp_path / name).err
-    stored, kept = (folder / name / "checkpoint_best.pt" for folder in (RELEASE, tmp_path))
-    assert kept.read_bytes() == stored.read_bytes()
-
-
-def test_an_unfinished_run_ends_as_it_would_have(tmp_path):
-    result = rerun("unfinished", tmp_path / "run")
-    assert "resuming" in result.err
-    assert "update 200 of 200" in result.err
-    outputs = fairseq_para.load(tmp_path / "run").predict(THEN["inputs"])
-    assert outputs == THEN["unfinished"]["finished"]
+def test_fit_refuses_to_go_on_with_its_run_and_changes_nothing(tmp_path):
+    folder = shutil.copytree(RELEASE / "unfinished", tmp_path / "run")
+    before = {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+    flags = json.loads((folder / "model.json").read_text())["run"]["flags"]
+    command = ["fit", "--train", RELEASE / "punctuated.tsv", "--aux", "none", "--out", folder]
+    assert "differs in its data" in para(*command, "--", *flags).refusal()
+    assert {path: path.read_bytes() for path in before} == before

@@ -8,8 +8,8 @@ from commands import inline, para, write
 from fairseq_para.datasets.rows import Row
 from fairseq_para.evaluation.charts import line_chart
 from fairseq_para.evaluation.differences import mark_differences
-from fairseq_para.evaluation.matching import matches
 from fairseq_para.evaluation.scores import Outputs
+from fairseq_para.text.matching import matches
 
 
 def test_scores_of_files(tmp_path):

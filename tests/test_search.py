@@ -2,17 +2,19 @@
 
 from argparse import Namespace
 
+import numpy as np
 import pytest
 import torch
 
+from fairseq_para.answering.search import BeamSearch
+from fairseq_para.answering.well_formed import WellFormed
+from fairseq_para.codec.shortening import Shortening
+from fairseq_para.codec.structure import VALUE, Structure
+from fairseq_para.codec.words import WordCodec
 from fairseq_para.data.dictionary import word_dictionary
 from fairseq_para.data.indexer import Indexer
 from fairseq_para.data.model_task import ModelTask
-from fairseq_para.data.well_formed import WellFormed
 from fairseq_para.decoding.generator import TokenGenerator
-from fairseq_para.text.shortening import Shortening
-from fairseq_para.text.structure import NAME, Structure
-from fairseq_para.text.words import WordCodec
 
 END, A = 2, 4
 
@@ -55,57 +57,59 @@ def test_steps_that_go_unmeasured_never_take_an_output_past_its_limit(most):
     assert found[0].tokens == ["a"] * most
 
 
+SYMBOLS = word_dictionary("a()").symbols
+OPEN, CLOSE, POINTER = 5, 6, 7
+
+
+class Scripted:
+    """A network whose log-probabilities a function gives, from the ids so far. Others are -30."""
+
+    def __init__(self, script, width=POINTER):
+        self.script, self.width, self.steps = script, width, 0
+
+    def encode(self, sources):
+        return None
+
+    def step(self, memory, ids, rows):
+        self.steps += 1
+        scores = np.full((len(ids), self.width), -30.0)
+        for row, its in zip(scores, ids.tolist(), strict=True):
+            given = self.script(its[1:])
+            row[[*given]] = [*given.values()]
+        return scores
+
+
+def searched(network, targets, beam=1, most=50):
+    rules = WellFormed(SYMBOLS, Structure.fit(5 * targets, []))
+    (ended,) = BeamSearch(network, rules, [1] * len(SYMBOLS), beam)([["x"]], [(0, most)])
+    return ended
+
+
 def test_the_chance_of_ending_inside_a_bracket_goes_to_closing_it():
-    words = word_dictionary("a()")
-    a, opening, closing = map(words.index, "a()")
-    lprobs = torch.full((1, len(words)), -6.0)
-    lprobs[0, END] = -0.1
-    well_formed = WellFormed(Structure.fit(5 * ["(a)", "(aaa)"], []), words)
-    well_formed.restrict(lprobs, torch.tensor([[END, opening, a]]), [["x"]])
-    assert lprobs[0, [END, a, closing]].tolist() == pytest.approx([-torch.inf, -6, -0.1])
-    well_formed.restrict(lprobs, torch.tensor([[END, opening, a]]), [["x"]], late=[0])
-    assert lprobs[0].isfinite().nonzero().flatten().tolist() == [closing]
+    network = Scripted(lambda ids: {OPEN: -1, A: -6, END: -0.5})
+    (found,) = searched(network, ["(a)", "(aaa)"])
+    assert found.ids[1:] == (OPEN, A, CLOSE, END)
+    assert found.log_probs == (-1, -6, -0.5, -0.5)
 
 
 def test_a_search_gives_up_on_what_trails_far_behind_an_output_that_has_ended():
-    words, steps = word_dictionary("a()"), []
-    a, opening, closing = map(words.index, "a()")
-
-    def wandering(previous, encoder_out, incremental_state):
+    def wandering(ids):
         """Likes "(a)". Past that it can only write "a" for ever, at 2 nats a step."""
-        steps.append(step := previous.size(1))
-        lprobs = torch.full((len(previous), 1, len(words)), -torch.inf)
-        lprobs[..., a] = -2
-        if step <= 4:
-            lprobs[..., [opening, a, closing, END][step - 1]] = 0 if step < 4 else -1
-            lprobs[previous[:, -1] == a, :, END] = -torch.inf
-        lprobs[..., words.unk()] = (1 - lprobs.exp().sum(-1)).clamp(min=0).log()
-        return lprobs, {"attn": None, "copy_ids": None}
+        liked = {(): OPEN, (OPEN,): A, (OPEN, A): CLOSE, (OPEN, A, CLOSE): END}.get((*ids,))
+        return {A: -2, END: -np.inf, CLOSE: -np.inf} | ({liked: 0} if liked else {})
 
-    task = ModelTask(Indexer(words, words, WordCodec()))
-    task.indexer.well_formed = WellFormed(Structure.fit(5 * ["(a)", "(aaa)"], []), words)
-    model = task.build_model(Namespace(arch="para_lstm", copy_attention="none"))
-    model.decoder.forward = wandering
-    (found,) = TokenGenerator([model], task.indexer, Namespace(beam=2)).decode(["a"])
-    assert [x.tokens for x in found] == [[*"(a)"]]
-    assert 8 < max(steps) < 16
+    ended = searched(network := Scripted(wandering), ["(a)", "(aaa)"], beam=2)
+    assert [path.ids[1:] for path in ended] == [(OPEN, A, CLOSE, END)]
+    assert network.steps == 10  # Two steps were free, and eight more cost over 15 nats.
 
 
-@pytest.mark.parametrize(
-    ("source", "start", "ends"),
-    [
-        ("cable [ 2 ] ) now", 0, [0, 3, 4, 5]),
-        ("cable [ 2 ] ) now", 1, [3, 4, 5]),
-        ("cable [ 2 ] ) now", 2, [2]),
-        ('play " apollo 13 " now', 0, [0, 4, 5]),
-        ('12 " and 14 " pizzas', 0, [0, 1, 2, 3, 4, 5]),
-        ('12 " and 14 " pizzas', 3, [3, 4, 5]),
-    ],
-)
-def test_a_quoted_name_does_not_end_between_two_brackets(source, start, ends):
-    words = word_dictionary('"')
-    lprobs, quote = torch.zeros(1, len(words) + 6), words.index('"')
-    well_formed = WellFormed(Structure.fit([['"', NAME, '"']], ['"']), words)
-    previous = torch.tensor([[END, quote, len(words) + start]])
-    well_formed.restrict(lprobs, previous, [source.split()])
-    assert [x for x in range(start, 6) if lprobs[0, len(words) + x] == 0] == ends
+def test_an_output_that_cannot_close_within_its_limit_is_not_found():
+    network = Scripted(lambda ids: {A: -0.1})
+    assert searched(network, ["(a)", "(aaa)"], most=9) == []
+
+
+def test_a_value_of_any_length_counts_as_one_token():
+    script = [OPEN, POINTER, POINTER + 400, CLOSE, END]
+    network = Scripted(lambda ids: {script[len(ids)]: 0}, width=POINTER + 500)
+    (found,) = searched(network, [["(", VALUE, ")"]], most=3)
+    assert [*found.ids[1:]] == script

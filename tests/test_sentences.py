@@ -3,8 +3,8 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fairseq_para.text.interface import Source
-from fairseq_para.text.sentences import JOINER, SentenceCodec, count_tokens
+from fairseq_para.codec.sentences import JOINER, SentenceCodec, count_tokens
+from fairseq_para.text.source import Source
 
 
 def tokenise(text, words):

@@ -20,16 +20,14 @@ from hypothesis import strategies as st
 from openpyxl import Workbook
 
 import fairseq_para
+from fairseq_para.answering.familiarity import Familiarity, count_bigrams
 from fairseq_para.datasets.corpus import read_corpus
 from fairseq_para.datasets.rows import REQUIRED_FIELDS, Row
 from fairseq_para.files.objects import given_rows
 from fairseq_para.files.reading import kept_places, trimmed
 from fairseq_para.parsing.binarizing import Binarizer
-from fairseq_para.parsing.confidence import Beam, Candidate, Confidence
-from fairseq_para.parsing.familiarity import Familiarity, count_bigrams
 from fairseq_para.parsing.fit_data import FitData, FitFiles
 from fairseq_para.parsing.start import Start
-from fairseq_para.text.readings import PairReader
 from fairseq_para.training.model_folder import ModelFolder
 
 WORDINGS = {
@@ -118,7 +116,8 @@ def test_predict_prints_objects_with_alternatives_and_keeps_to_a_threshold(guide
     assert [known["output"], empty["output"], stray["output"]] == plain
     assert stray["confidence"] < 0.1 and stray["output"] and empty["confidence"] == 0
     chances = [x["confidence"] for x in (known, *known["alternatives"])]
-    assert len(chances) == 3 and chances == sorted(chances, reverse=True) and sum(chances) < 1.001
+    assert 1 < len(chances) <= 3 and chances == sorted(chances, reverse=True)
+    assert sum(chances) < 1.001
     assert predict("--min-confidence", 0.5).ok().out == f"{plain[0]}\n\n\n"
     assert "--json" in predict("--nbest", 2).refusal()
     assert "beam" in predict("--json", "--beam", 1).refusal()
@@ -256,22 +255,3 @@ def test_familiarity_interpolates_bigrams_with_single_words():
     alone = 2.3 / 4.9  # Both "a" and the end were seen twice, and unseen words get 0.3 each.
     assert familiarity(["a"]) == pytest.approx(math.log((2 + alone) / 3))
     assert familiarity(["b"]) == pytest.approx(math.log(0.3 / 4.9 / 3 * alone) / 2)
-
-
-def test_outputs_that_differ_only_in_the_order_of_keys_are_no_rivals():
-    texts = '{"a": 1, "b": 2}', '{"a": 3}', '{"b": 2, "a": 1}'
-    beam = Beam(
-        "x", [Candidate(x, math.log(p), 1) for x, p in zip(texts, (0.4, 0.2, 0.2), strict=True)]
-    )
-    in_scope = 1 / (1 + math.exp(-6))
-    best, other = Confidence(weights=(0, 0, 1, 0, 0))(beam, PairReader.fit([("x", texts[0])]))
-    assert best == (texts[0], pytest.approx(0.75 * in_scope))
-    assert other == (texts[1], pytest.approx(0.25 * in_scope))
-
-
-@pytest.mark.parametrize("share", [0.3, 0.9])
-def test_calibration_follows_the_share_of_right_answers(share):
-    reader, beam = PairReader.fit([("x", "y")]), Beam("x", [Candidate("y", -0.1, 1)])
-    judged = [(beam, number < share * 500) for number in range(500)]
-    ((_, chance),) = Confidence.fit(reader, [("x", "y")], judged)(beam, reader)
-    assert chance == pytest.approx(share, abs=0.02)

@@ -1,33 +1,24 @@
-"""Copying a name by two pointers, on numbers that a reader can check."""
+"""Copying a value by two pointers, on numbers that a reader can check."""
 
 import math
 
 import pytest
 import torch
 
+from fairseq_para.answering.hypotheses import Hypothesis, Reader
 from fairseq_para.data.dictionary import word_dictionary
-from fairseq_para.data.indexer import Indexer
-from fairseq_para.decoding.hypotheses import Hypothesis
 from fairseq_para.modules import span_decoder
 from fairseq_para.modules.encoder import Encoding
 from fairseq_para.modules.losses import sequence_loss
 from fairseq_para.modules.recurrence import DecoderShape
 from fairseq_para.modules.span_decoder import SpanDecoder, Symbols
 from fairseq_para.modules.spans import Pointers, Tagger, span_regrets
-from fairseq_para.text.spans import SpanRules
-from fairseq_para.text.words import WordCodec
+from fairseq_para.values.alignment import Copy
 
 # Ids: 1 pads, 2 ends, 3 and 4 are keys, 5 is a mark, and from 6 on they point at the source.
 SYMBOLS = Symbols(1, 2, slots=[0, 0, 0, 1, 2, 3], has_word=[False] * 3 + [True, True, False])
 # key 3, mark, tokens 1 to 2, mark, key 4, token 4
 IDS = torch.tensor([[2, 3, 5, 7, 8, 5, 4, 10, 10]])
-
-
-def test_names_become_spans_of_unused_places_in_the_targets_order():
-    source = ["give", "6", "of", "6", "to", "my", "my", "way"]
-    target = ["f", "6", ",", "6", ",", "my", ",", "my", "way"]
-    assert SpanRules().parts(source, target) == ["f", (1, 2), ",", (3, 4), ",", (5, 6), ",", (6, 8)]
-    assert SpanRules(["give"]).parts(source, ["give", "6"]) == ["give", (1, 2)]
 
 
 def test_pointers_alternate_and_cover_their_spans():
@@ -37,12 +28,12 @@ def test_pointers_alternate_and_cover_their_spans():
     assert pointers.spans(6)[0].nonzero().tolist() == [[4, 1], [4, 2], [8, 4]]
 
 
-def test_a_token_is_tagged_with_the_last_key_before_its_name():
+def test_a_token_is_tagged_with_the_last_key_before_its_value():
     tagger = Tagger(1, SYMBOLS.slots, SYMBOLS.has_word)
     assert tagger.tags(IDS, Pointers.of(IDS, 6), width=6).tolist() == [[0, 3, 4, 0, 5, 0]]
 
 
-def test_a_name_pays_for_a_first_tag_and_then_for_each_that_continues_it():
+def test_a_value_pays_for_a_first_tag_and_then_for_each_that_continues_it():
     regrets = -torch.tensor([[[0, 1, 2], [0, 10, 20], [0, 100, 200], [0, 1000, 2000]]])
     paid = span_regrets(
         regrets.mT, torch.tensor([[[1]]]), past_start=torch.tensor([[[-1, 0, 1, 2]]])
@@ -67,19 +58,18 @@ def test_step_by_step_equals_all_at_once(decoder_and_source):
         torch.testing.assert_close(scores[:, 0], whole[:, step])
 
 
-def test_a_name_that_has_begun_can_only_end_and_not_before_its_start(decoder_and_source):
+def test_a_value_that_has_begun_can_only_end_and_not_before_its_start(decoder_and_source):
     decoder, source = decoder_and_source
     possible = decoder(IDS, source).scores[0].isfinite()
     assert possible[3].nonzero().flatten().tolist() == [7, 8, 9, 10]
     assert possible[4].nonzero().flatten().tolist() == [*range(11)]
 
 
-def test_each_token_of_a_span_is_aligned_with_the_token_that_it_copies():
-    indexer = Indexer(word_dictionary("f"), word_dictionary("f"), WordCodec(), spans=SpanRules())
-    found = {"tokens": torch.tensor([4, 5 + 1, 5 + 2, 2]), "positional_scores": torch.zeros(4)}
-    hypothesis = Hypothesis(found, torch.full((4, 4), 0.25), ["x", "y", "z"], indexer)
+def test_two_pointers_are_read_as_one_copy():
+    reader = Reader(word_dictionary("f").symbols, has_spans=True, has_segments=False)
+    hypothesis = Hypothesis([4, 5 + 1, 5 + 2, 2], [0] * 4, ["x", "y", "z"], reader)
+    assert hypothesis.parts == ["f", Copy(1, 3)]
     assert hypothesis.tokens == ["f", "y", "z"]
-    assert hypothesis.attention.tolist() == [[0.25] * 4, [0, 1, 0, 0], [0, 0, 1, 0], [0.25] * 4]
 
 
 def paid_to_tagger(decoder, source):
@@ -95,11 +85,12 @@ def test_an_output_pays_the_tagger_for_each_source_token_once(decoder_and_source
     torch.testing.assert_close(paid, -decoder.tagging_loss(IDS, source) - best)
 
 
-def test_a_tagger_that_is_sure_costs_two_nats_a_token(decoder_and_source):
-    """It takes all tokens to be outside any name, and the output copies three."""
+@pytest.mark.parametrize(("trust", "paid"), [(1, -6), (2, -24)])
+def test_a_tagger_that_is_sure_costs_a_bounded_sum(decoder_and_source, trust, paid):
+    """It takes all tokens to be outside any value, and the output copies three."""
     decoder, source = decoder_and_source
-    decoder.tagger.output.bias.data[0] = 1000
-    assert paid_to_tagger(decoder, source).item() == pytest.approx(-6)
+    decoder.tagger.output.bias.data[0], decoder.trust = 1000, trust
+    assert paid_to_tagger(decoder, source).item() == pytest.approx(paid)
 
 
 def test_a_step_that_must_copy_is_not_smoothed():

@@ -8,11 +8,10 @@ write one again: add a folder for each new format.
 import shutil
 
 import pytest
-from commands import OPTIMISE, PARAPHRASING, ROOT, para, run_fairseq
+from commands import OPTIMISE, PARAPHRASING, ROOT, run_fairseq
 from toy_pairs import toy_answers
 
 import fairseq_para
-from fairseq_para.files.reading import read_json
 
 STORED = ROOT / "tests/stored"
 
@@ -31,12 +30,6 @@ def test_the_data_bin_decodes(folder):
     result = run_fairseq("generate", folder / "data-bin", *flags).ok()
     assert len(result.best()) == 36
     assert result.best() == result.best("T")
-
-
-def test_the_same_fit_recognises_its_folder(folder):
-    flags = read_json(folder / "model.json")["run"]["flags"]
-    result = para("fit", "--train", STORED / "train.tsv", "--out", folder, "--", *flags).ok()
-    assert "training is already finished" in result.err
 
 
 def test_training_goes_on_from_it_with_todays_flags(folder):

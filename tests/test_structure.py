@@ -5,15 +5,16 @@ from random import Random
 
 import pytest
 
-from fairseq_para.text.codec import TextCodec
-from fairseq_para.text.spans import SpanRules, written_items
-from fairseq_para.text.structure import END, NAME, NUMBER, START, Structure, without_keys
+from fairseq_para.codec.spans import SpanRules, items_of
+from fairseq_para.codec.structure import END, START, VALUE, Structure, without_keys
+from fairseq_para.codec.text import TextCodec
 from fairseq_para.text.tokens import is_number, split
+from fairseq_para.values.alignment import Copy
 
 
 def items(text):
-    """N stands for a name, and 7 for a number."""
-    return [{"N": NAME, "7": NUMBER}.get(token, token) for token in split(text)]
+    """N and 7 stand for values."""
+    return [{"N": VALUE, "7": VALUE}.get(token, token) for token in split(text)]
 
 
 def is_allowed(targets, text):
@@ -51,7 +52,6 @@ CALLS = ['f(a="N", b="N")', 'g(b="N", tag="N", tag="N")']
         (JSON, '{"do": "play", "with": {"song": "N": "N"}}', False),
         (JSON, '{"do": "play", "song": "N"}', False),
         (JSON, '{"do": "song", "with": {}}', False),
-        (JSON, '{"do": "rate", "with": {"stars": N, "first": "N"}}', False),
         (JSON, '{"do": play, "with": {}}', False),
         (TREES, "[IN:REMIND N [SL:WHEN N ] [SL:WHEN N ] ]", True),
         (TREES, "[IN:REMIND N [SL:WHO N ] ]", False),
@@ -89,8 +89,8 @@ def test_a_key_may_go_with_any_first_value_if_training_has_not_shown_them_all():
     assert not Structure.fit(5 * targets, ['"']).advance(START, new)
 
 
-@pytest.mark.parametrize("targets", [["a b", "b a ."], ["a ) b", "( a", "( b )"]])
-def test_targets_without_groups_that_close_have_no_structure(targets):
+@pytest.mark.parametrize("targets", [["( a", "b a ."], ["a ) b", "( a", "( b )"]])
+def test_targets_whose_groups_do_not_close_have_no_structure(targets):
     assert Structure.fit([*map(items, targets)], ['"']) is None
 
 
@@ -122,22 +122,21 @@ def test_every_walk_that_the_structure_allows_is_json_with_no_key_twice():
         kept = dict(chance.sample([*values.items()], chance.randint(0, 4)))
         rows.append((f"x{n} y{n} {100 + n} z{n}", json.dumps({"go": "on", "slots": kept})))
     codec = TextCodec.fit(rows)
-    encoded = [(x := codec.encode_source(s), codec.encode_target(x, t)) for s, t in rows]
-    structure = SpanRules().with_structure_of(encoded, ['"']).structure
-    written = {x for source, target in encoded for x in target if x not in source}
-    choices = {token: written_items(token) for token in sorted(written)}
-    choices |= {'"': [NAME], "5": [NUMBER]}
+    targets = [codec.align(codec.encode_source(x), target).parts for x, target in rows]
+    structure = SpanRules().with_structure_of(targets, ['"']).structure
+    written = {x for parts in targets for x in parts if isinstance(x, str)}
+    choices = {part: items_of(part) for part in (*sorted(written), Copy(0, 1), Copy(1, 2))}
     source, outputs = codec.encode_source('" 5'), set()
-    opening = codec.encode_target(source, '{"go": "on", "slots": {}}')[:-2]
-    for tokens in ([*opening] if n % 4 else [] for n in range(300)):
+    opening = codec.align(source, '{"go": "on", "slots": {}}').parts[:-2]
+    for tokens in ([*opening] if n % 4 else [] for n in range(800)):
         state = structure.advance(START, [x for token in tokens for x in choices[token]])
         while allowed := [x for x in choices if structure.advance(state, choices[x])]:
             # A search tries only what the looser state allows.
             assert all(structure.advance(without_keys(state), choices[x]) for x in allowed)
             tokens.append(chance.choice(allowed))
             state = structure.advance(state, choices[tokens[-1]])
-        if structure.advance(state, [END]):
-            outputs.add(output := codec.decode(source, tokens))
+        if structure.advance(state, [END]) and (output := codec.render(source, tokens).text):
+            outputs.add(output)
             json.loads(output, object_pairs_hook=pairs_once)
     assert len(outputs) > 50
 

@@ -5,7 +5,7 @@ import shutil
 from random import Random
 
 import pytest
-from commands import BIN, PLUGIN, TINY, para, run, run_fairseq, write
+from commands import BIN, PLUGIN, SMALL, TINY, para, run, run_fairseq, write
 
 import fairseq_para
 from fairseq_para.files.lines import to_line
@@ -53,12 +53,12 @@ def model(tmp_path_factory):
     folder = tmp_path_factory.mktemp("text")
     files = ["--train", table(folder / "train.jsonl", made_up_rows(40))]
     files += ["--test", table(folder / "test.jsonl", TEST)]
-    flags = [*TINY, "--max-update", 300, "--validate-interval", 100]
-    para("fit", *files, "--out", folder / "model", "--", *flags).ok()
+    flags = [*SMALL, "--max-update", 500, "--validate-interval", 100]
+    para("fit", *files, "--aux", "none", "--out", folder / "model", "--", *flags).ok()
     return folder / "model"
 
 
-def test_names_longer_and_odder_than_in_training_are_copied_whole_and_escaped(model):
+def test_values_longer_and_odder_than_in_training_are_copied_whole_and_escaped(model):
     assert fairseq_para.load(model).predict([x for x, _ in TEST]) == [y for _, y in TEST]
     assert json.loads((model / "metrics.json").read_text())["exact_match"] == 100
 
@@ -96,18 +96,23 @@ def test_every_hypothesis_is_well_formed_even_for_nonsense(model, tmp_path, sear
     lines = write(tmp_path / "in.txt", ['"', "} { ] : ,", "ring ring who wrote", "\\", "1 2 3"])
     flags = ["--path", model / "checkpoint_best.pt", "--input", lines, "--nbest", 8, *search]
     found = run_fairseq("interactive", model / "data-bin", *flags).ok().lines("D")
-    outputs = [json.loads(fields[-1]) for beam in found for fields in beam]
+    outputs = [json.loads(fields[-1]) for beam in found for fields in beam if fields[-1]]
     assert len(outputs) > 2 * len(found)
     assert {key for output in outputs for key in output} == {"intent", "slots"}
 
 
-def test_a_length_limit_counts_a_names_tokens_and_still_gives_an_answer(model):
+def test_a_length_limit_cuts_no_value_short_and_withholds_what_it_has_no_room_for(model):
     flags = [model / "data-bin", "--path", model / "checkpoint_best.pt", "--max-len-b"]
     # The frame has 22 tokens.
-    outputs = run_fairseq("generate", *flags, 24).ok().best("D")
-    assert target("call", "person", "Cy  Di") in outputs
-    assert len(json.loads(outputs[0])["slots"].popitem()[1].split()) < 3
-    assert len(run_fairseq("generate", *flags, 3).ok().best("D")) == len(TEST)
+    assert run_fairseq("generate", *flags, 23).ok().best("D") == [to_line(y) for _, y in TEST]
+    assert run_fairseq("generate", *flags, 3).ok().best("D") == [""] * len(TEST)
+
+
+@pytest.mark.parametrize("search", [[], ["--diverse-beam-groups", 2, "--beam", 4]])
+def test_each_word_of_a_value_is_aligned_with_the_word_that_it_copies(model, search):
+    flags = ["--path", model / "checkpoint_best.pt", "--print-alignment", *search]
+    pairs = run_fairseq("generate", model / "data-bin", *flags).ok().best("A")[0].split()
+    assert pairs[-3:] == ["2-4", "3-5", "4-6"]  # Edgar Allan Poe
 
 
 def test_listed_values_teach_a_slot_that_no_wording_tells(tmp_path):

@@ -86,6 +86,15 @@ def test_data_workers_draw_what_the_main_process_would(train, unbroken, tmp_path
     torch.testing.assert_close(weights(tmp_path / "run"), unbroken, rtol=0, atol=0)
 
 
+def test_an_earlier_checkpoint_pays_for_the_updates_that_it_lacks(train):
+    flags = ["--max-update", 20, "--validate-interval-updates", 5, "--validate-interval", 100]
+    result = train(*flags, "--save-interval", 100).ok()
+    found = zip(*map(result.curve, ("valid_exact_match", "valid_settled_match")), strict=True)
+    # The validation set has 20 rows.
+    handicaps = [150 / 20**0.5 * share for share in (0.75, 0.5, 0.25, 0)]
+    assert [x - y for x, y in found] == pytest.approx(handicaps, abs=0.02)
+
+
 def test_paraphrases_change_with_the_epoch_and_seed_alone(data_bin):
     def drawn(seed, epoch):
         config = ParaphraseMultitaskConfig(data=str(data_bin), seed=seed, train_subset="train")
@@ -93,7 +102,7 @@ def test_paraphrases_change_with_the_epoch_and_seed_alone(data_bin):
         task.load_dataset("train")
         dataset = task.dataset("train")
         dataset.set_epoch(epoch)
-        return [dataset.training.paraphrases[row] for row in range(len(dataset))]
+        return [dataset.training.paraphrases.as_stored(row) for row in range(len(dataset))]
 
     assert drawn(1, 1) == drawn(1, 1)
     assert drawn(1, 2) != drawn(1, 1) != drawn(2, 1)
@@ -137,7 +146,7 @@ def test_stock_models_and_criterions_work_in_the_task(train, data_bin, tmp_path,
     sizes = ["--encoder-embed-dim", 32, "--decoder-embed-dim", 32]
     losses = train("--max-epoch", 2, base=[*OPTIMISE, *model, *sizes]).ok().curve("train_loss")
     assert losses[1] < losses[0]
-    flags = ["--path", tmp_path / "run/checkpoint_best.pt", "--max-len-b", 12]
+    flags = ["--path", tmp_path / "run/checkpoint_best.pt", "--max-len-b", 12, "--unconstrained"]
     searched = run_fairseq("generate", data_bin, *flags).ok()
     assert searched.best("T") == [row[1] for row in UNSEEN]
     assert [output.startswith(("( call (", "( pay (")) for output in searched.best()] == [True] * 6

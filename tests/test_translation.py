@@ -8,11 +8,11 @@ from commands import ROOT, run, write
 from hypothesis import given
 from hypothesis import strategies as st
 
+from fairseq_para.codec.text import TextCodec
 from fairseq_para.datasets.corpus import read_corpus
 from fairseq_para.datasets.czeng import join, read_czeng
 from fairseq_para.datasets.wordings import Wordings
 from fairseq_para.errors import InputError
-from fairseq_para.text.codec import TextCodec
 from fairseq_para.text.subwords import KINDS, Subwords
 from fairseq_para.text.tokens import split
 
@@ -29,7 +29,7 @@ def subwords(request):
 def test_subwords_lose_nothing(subwords, text):
     codec = TextCodec(subwords=subwords)
     source = codec.encode_source(text[:10])
-    assert codec.decode(source, codec.encode_target(source, text)) == text
+    assert codec.render(source, codec.align(source, text).parts).text == text
 
 
 def test_a_rare_word_is_split(subwords):

@@ -11,12 +11,13 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from random import Random
 from typing import NamedTuple
 
-from fairseq_para.augmenting.copied_names import CopiedNames
+from fairseq_para.augmenting.copied_values import CopiedValues
 from fairseq_para.augmenting.notations import Notations, Value
+from fairseq_para.datasets.requests import spans_of
 from fairseq_para.datasets.rows import Row
 from fairseq_para.entailment.english import FUNCTION_WORDS
-from fairseq_para.text.slots import SHARE_LISTED, are_mostly_distinct, labels_called, spans_of
 from fairseq_para.text.tokens import is_number, split
+from fairseq_para.values.slots import SHARE_LISTED, are_mostly_distinct, slots_called
 
 # A slot with few values, such as "song" and "album", is part of the wording.
 _FEWEST_OPEN, _MOST_CLOSED = 3, 20
@@ -25,7 +26,7 @@ _NEW_WORD = re.compile(r"(?<=[a-z])(?=[A-Z])|[\W_]+")
 
 class Frame(NamedTuple):
     text: str
-    protected: CopiedNames
+    protected: CopiedValues
     meaning: Hashable
     placeholders: tuple[str, ...] = ()
 
@@ -52,7 +53,7 @@ class _Pool(NamedTuple):
 class Frames:
     def __init__(self, rows: Sequence[Row], listed: Mapping[str, Sequence[str]]) -> None:
         """`listed` has a user's further values for some slots."""
-        self._notations = Notations(rows)
+        self._notations = Notations(rows, listed)
         self.is_free_text = self._notations.is_free_text()
         found: dict[_Pool, Counter[Value]] = defaultdict(Counter)
         self._fillings: dict[tuple[Hashable, int], set[str]] = defaultdict(set)
@@ -63,10 +64,10 @@ class Frames:
                 self._fillings[meaning, number].add(value.text)
         self._listed: dict[str, list[str]] = defaultdict(list)
         for name, texts in listed.items():
-            for slot in labels_called(name, (pool.slot for pool in found)):
-                self._listed[slot] += filter(_is_name, texts)
+            for slot in slots_called(name, (pool.slot for pool in found)):
+                self._listed[slot] += filter(_can_be_hidden, texts)
         self._seen = {
-            pool: [value for value in values if _is_name(value.text)]
+            pool: [value for value in values if _can_be_hidden(value.text)]
             for pool, values in found.items()
             if pool.slot and (_is_open(values) or pool.slot in self._listed)
         }
@@ -110,7 +111,7 @@ class Frames:
 
     def _hides(self, row: Row, value: Value) -> bool:
         is_there_once = row.source.count(value.text) == 1
-        return is_there_once and _Pool.of(row, value) in self._seen and _is_name(value.text)
+        return is_there_once and _Pool.of(row, value) in self._seen and _can_be_hidden(value.text)
 
     def _drawn(self, row: Row, own: Value, chance: Random) -> Value:
         if (listed := self._listed.get(own.slot)) and chance.random() < SHARE_LISTED:
@@ -120,7 +121,7 @@ class Frames:
 
 def unframed(row: Row) -> Framed:
     """All of the source goes to the writer, and what the target copies must survive."""
-    protected = CopiedNames.of(row.source, row.target)
+    protected = CopiedValues.of(row.source, row.target)
     return Framed(Frame(" ".join(row.source.split()), protected, (row.domain, row.target)), [], {})
 
 
@@ -138,7 +139,7 @@ def _is_open(values: Counter[Value]) -> bool:
     return len(values) >= _FEWEST_OPEN and is_varied
 
 
-def _is_name(value: str) -> bool:
+def _can_be_hidden(value: str) -> bool:
     """Numbers, and values such as "my" and "in an hour", shape the words around them."""
     tokens = split(value)
     return bool(tokens) and tokens[0] not in FUNCTION_WORDS and not is_number(tokens)

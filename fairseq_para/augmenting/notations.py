@@ -8,20 +8,22 @@ from collections.abc import Hashable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from fairseq_para.augmenting.copied_names import CopiedNames, Keywords
-from fairseq_para.datasets.requests import Request, chunks_of, request_of, target_of
+from fairseq_para.augmenting.copied_values import CopiedValues, Keywords
+from fairseq_para.codec.text import TextCodec
+from fairseq_para.datasets.requests import Request, chunks_of, request_of, spans_of, target_of
 from fairseq_para.datasets.rows import Row
 from fairseq_para.datasets.top import Tree, top_slot, tree_of
-from fairseq_para.text.names import Frame, fill, locate
-from fairseq_para.text.readings import PairReader
-from fairseq_para.text.slots import label_of, slots_of_values, spans_of
+from fairseq_para.text.source import Source
+from fairseq_para.values.alignment import Aligned, blanked
+from fairseq_para.values.places import BETWEEN
+from fairseq_para.values.slots import Listed
 
 
 class Value(NamedTuple):
     slot: str
     text: str  # As the source has it.
     subtree: str = ""  # In a tree, the slot with all that is inside it.
-    place: Frame = ()  # In a learned notation, this tells apart the arguments of one call.
+    place: Hashable = ()  # In a learned notation, this tells apart the arguments of one call.
 
 
 class Marked(NamedTuple):
@@ -31,11 +33,11 @@ class Marked(NamedTuple):
 
 
 class Notations:
-    def __init__(self, rows: Sequence[Row]) -> None:
-        self._rows = rows
+    def __init__(self, rows: Sequence[Row], listed: Listed) -> None:
+        self._rows, self._listed = rows, listed
 
     def is_free_text(self) -> bool:
-        return not any(map(_has_fixed_notation, self._rows)) and self._reader.codec.is_free_text
+        return not any(map(_has_fixed_notation, self._rows)) and self._codec.is_free_text
 
     def marked(self, row: Row) -> Marked:
         if request := request_of(row):
@@ -44,20 +46,20 @@ class Notations:
         if tree := tree_of(row):
             values = [Value(*slot) for slot in tree.slots]
             return Marked((tree.intent, *sorted(value.slot for value in values)), values)
-        source, (frame, names) = self._reader.masked(row.source, row.target)
-        spans = locate(source, names)
-        texts = [row.source[source.offsets[a][0] : source.offsets[b - 1][1]] for a, b in spans]
-        values = [Value(label_of(x), texts[n], place=x) for n, x in slots_of_values(frame).items()]
-        return Marked(frame, values, is_learned=True)
+        source, aligned = self._aligned(row)
+        copies = (copy for copy in aligned.copies() if copy.slot != BETWEEN)
+        texts = ((x.slot, row.source[slice(*source.characters(x.start, x.end))]) for x in copies)
+        values = [Value(place.name, text, place=place) for place, text in texts]
+        return Marked(aligned.frame(), values, is_learned=True)
 
-    def protected(self, row: Row, wording: str, hidden: Sequence[Value]) -> CopiedNames:
+    def protected(self, row: Row, wording: str, hidden: Sequence[Value]) -> CopiedValues:
         """What must survive of `wording`, which is the row's source less the `hidden` values."""
         if _has_fixed_notation(row):
-            return CopiedNames.exactly(x.text for x in self.marked(row).values if x not in hidden)
+            return CopiedValues.exactly(x.text for x in self.marked(row).values if x not in hidden)
         target = row.target
         for value in hidden:
             target = target.replace(value.text, " ")
-        return CopiedNames.of(wording, target, self._keywords)
+        return CopiedValues.of(wording, target, self._keywords)
 
     def target(self, row: Row, source: str, values: Sequence[Value]) -> str | None:
         """`values` stand for the row's own, one for one. None if the target cannot hold them."""
@@ -67,10 +69,14 @@ class Notations:
             return _tree_target(tree._replace(has_all_words=self._trees_have_words), source, values)
         if (old := self.marked(row)).values == values:
             return row.target
-        codec, (_, (frame, names)) = self._reader.codec, self._reader.masked(row.source, row.target)
-        for number, value in zip(slots_of_values(frame), values, strict=True):
-            names[number] = codec.encode_name(value.text)
-        target = codec.decode(codec.encode_source(source), fill(frame, names))
+        (_, aligned), new = self._aligned(row), self._codec.encode_source(source)
+        numbers = [n for n, copy in enumerate(aligned.copies()) if copy.slot != BETWEEN]
+        words = aligned.values()
+        for number, value in zip(numbers, values, strict=True):
+            words[number] = self._codec.encode_value(value.text)
+        if not {*range(len(words))} <= {*(wording := blanked(new, words))}:
+            return None
+        target = self._codec.render(new, aligned.reworded(wording, words).parts).text
         return (
             target if self.marked(Row(source, target)) == old._replace(values=[*values]) else None
         )
@@ -81,9 +87,13 @@ class Notations:
         votes = [tree.has_all_words for tree in map(tree_of, self._rows) if tree]
         return 2 * sum(votes) >= len(votes)
 
+    def _aligned(self, row: Row) -> tuple[Source, Aligned]:
+        source = self._codec.encode_source(row.source)
+        return source, self._codec.align(source, row.target)
+
     @cached_property
-    def _reader(self) -> PairReader:
-        return PairReader.fit([(row.source, row.target) for row in self._rows])
+    def _codec(self) -> TextCodec:
+        return TextCodec.fit([(row.source, row.target) for row in self._rows], self._listed)
 
     @cached_property
     def _keywords(self) -> Keywords:

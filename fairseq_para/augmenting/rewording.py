@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from fairseq_para.augmenting.copied_names import CopiedNames
+from fairseq_para.augmenting.copied_values import CopiedValues
 from fairseq_para.augmenting.models import Models
 from fairseq_para.augmenting.state import Cache, key_of
 from fairseq_para.entailment.checks import is_unchanged
@@ -33,7 +33,7 @@ class Request(NamedTuple):
     text: str
     relation: str
     wanted: int = 1
-    names: CopiedNames = CopiedNames()  # These must survive.
+    names: CopiedValues = CopiedValues()  # These must survive.
     placeholders: tuple[str, ...] = ()  # These too, and each is filled in only once.
 
     def flaw_in(self, wording: str) -> str | None:

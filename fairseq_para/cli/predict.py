@@ -6,11 +6,12 @@ from functools import partial
 from pathlib import Path
 
 import fairseq_para
+from fairseq_para.answering.limits import BEAM
 from fairseq_para.cli.arguments import add_device, add_fields, add_input, fraction, positive_integer
 from fairseq_para.datasets.inputs import read_inputs
-from fairseq_para.decoding.limits import BEAM
 from fairseq_para.errors import InputError
 from fairseq_para.files.lines import to_line
+from fairseq_para.files.reading import note_once
 from fairseq_para.files.streaming import chunks, count_lines
 
 _LINES_AT_ONCE = 1024
@@ -49,4 +50,6 @@ def run(args: Namespace) -> None:
             lines = [json.dumps(answer, ensure_ascii=False) for answer in answers]
         else:
             lines = [*map(to_line, model.predict(chunk, **options))]
+            if any(given.strip() and not line for given, line in zip(chunk, lines, strict=True)):
+                note_once("note: an empty output is an answer that is withheld; --json says why")
         print(*lines, sep="\n", flush=True)

@@ -13,12 +13,12 @@ from fairseq.dataclass import FairseqDataclass
 from fairseq.logging import metrics
 from torch import Tensor, nn
 
+from fairseq_para.answering.limits import PARAPHRASE_LENGTH
 from fairseq_para.config import flag
 from fairseq_para.data.batches import Batch
 from fairseq_para.data.model_task import ModelTask
 from fairseq_para.data.relations import RelationIndexer
 from fairseq_para.decoding.generator import TokenGenerator
-from fairseq_para.decoding.limits import PARAPHRASE_LENGTH
 from fairseq_para.entailment.pairs import Pair
 from fairseq_para.entailment.relations import PARAPHRASE_RELATIONS
 from fairseq_para.errors import InputError
@@ -30,7 +30,7 @@ from fairseq_para.registered import PARAPHRASING
 from fairseq_para.rewards.adversary import Adversary
 from fairseq_para.rewards.reward import Scorers, Scores
 from fairseq_para.rewards.weights import RewardWeights
-from fairseq_para.text.interface import Source
+from fairseq_para.text.source import Source
 
 _WEIGHTS = RewardWeights()
 _SCORERS = _WEIGHTS._fields

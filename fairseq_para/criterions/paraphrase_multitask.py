@@ -80,8 +80,9 @@ class ParaphraseMultitaskCriterion(FairseqCriterion):
         self.tagging_weight = tagging_weight
         self.centres, self.sums_tokens = para_detect_centred, nll_per_sentence
         self._embeds_paraphrases = bool(para_detect_weight or para_contrast_weight)
-        self.uses_negatives = bool(para_contrast_weight or encoder_pretraining_updates > 0)
-        self.uses_paraphrases = bool(para_gen_weight or para_detect_weight or self.uses_negatives)
+        self.uses_paraphrases = bool(
+            para_gen_weight or self._embeds_paraphrases or encoder_pretraining_updates > 0
+        )
 
     def forward(
         self, model: BaseFairseqModel, sample: Batch, reduce: bool = True
@@ -146,13 +147,12 @@ class ParaphraseMultitaskCriterion(FairseqCriterion):
         if self._embeds_paraphrases:
             sources, embedded = extra["embeddings"]
         if self.detect_weight:
-            first, second = sources, embedded[: len(rows)]
+            first, second = sources, embedded
             if self.centres:
                 first, second = centred(first, second)
             log |= {"detect_loss": cosine_distance(first[rows], second), "pairs": len(rows)}
         if self.contrast_weight:
-            negatives = paraphrases.get("negatives")
-            pairs = batch_pairs(sources, embedded, rows, sample["meanings"], negatives)
+            pairs = batch_pairs(sources, embedded, rows, sample["meanings"])
             log["contrast_loss"] = contrastive_loss(pairs, self.temperature)
             log["contrast_pairs"] = len(rows)
         return log

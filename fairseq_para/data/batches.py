@@ -23,8 +23,6 @@ class Paraphrases(NetInput, total=False):
     rows: Tensor  # (pairs,): the rows of the batch that have a paraphrase
     target: Tensor  # (pairs, steps)
     ntokens: int
-    # Like `Batch.meanings`, for the hard negatives. The encoder's input has them last.
-    negatives: Tensor
 
 
 class Batch(TypedDict, total=False):

@@ -2,13 +2,17 @@
 
 import logging
 import sys
-from collections.abc import Container, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 
 from fairseq.data import data_utils
 
+from fairseq_para.codec.interface import Codec
+from fairseq_para.codec.stored import from_stored, to_stored
+from fairseq_para.codec.text import TextCodec, fitted_rows
+from fairseq_para.codec.words import WordCodec
 from fairseq_para.data.dictionary import STAMP_FILE, ByteFallbackDictionary
-from fairseq_para.data.paraphrases import LOST, ParaphraseDraws, Renaming
+from fairseq_para.data.paraphrases import LOST, ParaphraseDraws
 from fairseq_para.data.sentences import Sentences
 from fairseq_para.data.splits import Split
 from fairseq_para.data.token_rows import TokenRows
@@ -16,13 +20,9 @@ from fairseq_para.datasets.values import read_values
 from fairseq_para.entailment.relations import parse_relation
 from fairseq_para.errors import InputError
 from fairseq_para.files.reading import read_json, read_lines
-from fairseq_para.files.versions import check_stamp, stamp
+from fairseq_para.files.versions import FIRST_FORMAT_WITH_CODEC, FORMAT_VERSION, check_stamp, stamp
 from fairseq_para.files.writing import write_json
-from fairseq_para.text.codec import TextCodec, fitted_rows
-from fairseq_para.text.interface import Codec
-from fairseq_para.text.names import Name
-from fairseq_para.text.stored import FIRST_FORMAT_WITH_CODEC, from_stored, to_stored
-from fairseq_para.text.words import WordCodec
+from fairseq_para.values.slots import Listed
 
 logger = logging.getLogger(__name__)
 
@@ -71,14 +71,15 @@ class DataBin:
         version = read_json(stamp_file)["format_version"] if stamp_file.exists() else 0
         if version < FIRST_FORMAT_WITH_CODEC or any(x.lists_whole_words() for x in dictionaries):
             return WordCodec()
-        if codec_file.exists():
+        if codec_file.exists() and not self.listed(name):  # Lists may have come after it.
             check_stamp(stored := read_json(codec_file), codec_file)
-            if stored.get("split") == self._name_of(name):
+            if (stored["format_version"], stored["split"]) == (FORMAT_VERSION, self._name_of(name)):
                 codec = from_stored(stored["codec"])
                 return codec if isinstance(codec, TextCodec) else WordCodec()
         sources, targets = self.paired_split(name)
         return TextCodec.fit(
-            [(sources.text(x), targets.text(x)) for x in fitted_rows(len(sources))]
+            [(sources.text(x), targets.text(x)) for x in fitted_rows(len(sources))],
+            self.listed(name),
         )
 
     def store_codec(self) -> None:
@@ -91,22 +92,16 @@ class DataBin:
             write_json(self.path / CODEC_FILE, stamp(split=self._name_of("train"), codec=codec))
 
     def paraphrases(
-        self, name: str, codec: Codec, split: Split, keywords: Container[str] | None = None
+        self, name: str, codec: Codec, split: Split, matches_frames: bool = False
     ) -> ParaphraseDraws:
-        """Given the targets' `keywords`, rows that differ only in their names match as well."""
-        sources, explicit = split.sources.tokens, self.explicit_paraphrases(name, codec, split)
-        groups = self._groups(name, split)
-        if keywords is None or not split.targets:
-            return ParaphraseDraws(sources, groups, explicit)
-        renaming = Renaming(sources, split.targets.tokens, keywords)
+        explicit, groups = self.explicit_paraphrases(name, codec, split), self._groups(name, split)
         has_groups = (self.path / f"{name}.group").exists()
-        return ParaphraseDraws(sources, groups, explicit, renaming, has_groups)
+        return ParaphraseDraws(split, groups, explicit, matches_frames, has_groups)
 
-    def values(self, name: str, codec: Codec) -> dict[str, list[Name]]:
-        """The lists of names that a user put beside the split, for swapping."""
+    def listed(self, name: str) -> Listed:
+        """The lists of values that a user put beside the split."""
         path = self.path / f"{name}.values"
-        lists = read_values(path) if path.exists() else {}
-        return {slot: [*map(codec.encode_name, texts)] for slot, texts in lists.items()}
+        return read_values(path) if path.exists() else {}
 
     def relations(self, name: str, sources: Sentences) -> list[str]:
         path = self.path / f"{name}.relation"
@@ -138,11 +133,11 @@ class DataBin:
             self._check_aligned(name, sources.stored, len(ids), f"lines in {path.name}")
             return (key if words else None for key, words in zip(ids, sources.tokens, strict=True))
         return (
-            " ".join(target) if source and target and LOST not in target else None
-            for source, target in split.pairs()
+            " ".join(row.tokens()) if row.source and row.parts and LOST not in row.parts else None
+            for row in split.rows()
         )
 
-    def explicit_paraphrases(self, name: str, codec: Codec, split: Split) -> TokenRows | None:
+    def explicit_paraphrases(self, name: str, codec: Codec, split: Split) -> TokenRows[str] | None:
         sources = split.sources.stored
         folder = self.path / "paraphrase"
         if not folder.is_dir():

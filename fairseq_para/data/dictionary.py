@@ -16,7 +16,7 @@ from fairseq_para.files.lines import from_line
 from fairseq_para.files.reading import BYTE_ORDER_MARK, read_json, read_lines_for_fairseq
 from fairseq_para.files.versions import check_stamp, stamp
 from fairseq_para.files.writing import write_json
-from fairseq_para.text.interface import to_symbol, to_text
+from fairseq_para.text.source import to_symbol, to_text
 from fairseq_para.text.tokens import split
 
 STAMP_FILE = "fairseq-para.json"

@@ -6,20 +6,21 @@ A token outside the vocabulary that the source has gets an id of the *extended v
 
 from collections.abc import Collection, Sequence
 from functools import cached_property
-from itertools import islice
 
 import numpy as np
 import torch
 from fairseq.data import Dictionary
 from torch import Tensor
 
+from fairseq_para.answering.hypotheses import Reader
+from fairseq_para.answering.well_formed import WellFormed
+from fairseq_para.codec.interface import Codec
+from fairseq_para.codec.spans import SpanRules
 from fairseq_para.data.batches import Batch, NetInput, Paraphrases
-from fairseq_para.data.well_formed import WellFormed
-from fairseq_para.modules.char_ngrams import grams_of
-from fairseq_para.text.interface import Codec, Tokens, to_text
-from fairseq_para.text.segments import expand
-from fairseq_para.text.spans import SpanRules
+from fairseq_para.modules.char_ngrams import Spelling, grams_of
+from fairseq_para.text.source import Tokens, to_text
 from fairseq_para.text.tokens import as_typed
+from fairseq_para.values.alignment import Aligned, Part
 
 
 def pad_rows(rows: Sequence[list[int]], pad: int) -> Tensor:
@@ -27,8 +28,8 @@ def pad_rows(rows: Sequence[list[int]], pad: int) -> Tensor:
     return torch.from_numpy(np.array([row + [pad] * (width - len(row)) for row in rows], np.int64))
 
 
-def _without(dictionary: Dictionary, names: Collection[str]) -> Dictionary:
-    kept, left_out = Dictionary(), set(names)
+def _without(dictionary: Dictionary, tokens: Collection[str]) -> Dictionary:
+    kept, left_out = Dictionary(), set(tokens)
     for index in range(dictionary.nspecial, len(dictionary)):
         if dictionary[index] not in left_out:
             kept.add_symbol(dictionary[index], dictionary.count[index])
@@ -44,27 +45,30 @@ class Indexer:
         source: Dictionary,
         target: Dictionary,
         codec: Codec,
-        names: Collection[str] = (),
+        only_copied: Collection[str] = (),
         spans: SpanRules | None = None,
     ) -> None:
-        """Decoders can copy `names` but not write them. With `spans`, targets hold pointers."""
-        self.codec, self.target, self.spans = codec, _without(target, names), spans
+        """Decoders cannot write what is `only_copied`. With `spans`, targets hold pointers."""
+        self.codec, self.target, self.spans = codec, _without(target, only_copied), spans
         for phrase in codec.shortening.phrases:
             self.target.add_symbol(phrase)
         # Models that share their embeddings insist on one dictionary.
-        self.source = self.target if source == target and not names else source
-        self.paraphrase = _without(source, names) if names else self.source
+        self.source = self.target if source == target and not only_copied else source
+        self.paraphrase = _without(source, only_copied) if only_copied else self.source
         self.pad, self.eos, self.unk = source.pad(), source.eos(), source.unk()
         # What the models need, which `ModelTask` settles as it builds them.
         self.copies: bool | None = None
-        self.gives_texts = self.gives_grams = self.keeps_stored_names = False
+        self.spelling: Spelling | None = None
+        self.gives_texts = self.keeps_stored_values = False
 
-    def batch(self, sources: Sequence[Tokens], targets: Sequence[Tokens] | None) -> Batch:
+    def batch(self, sources: Sequence[Tokens], targets: Sequence[Sequence[Part]] | None) -> Batch:
         """As fairseq's criterions and generators take it."""
-        short = None if targets is None else [*map(self.codec.shortening, sources, targets)]
-        return self.batch_short(sources, short)
+        rows = map(Aligned, sources, targets or ())
+        return self.batch_short(sources, targets and [*map(self.codec.shortening, rows)])
 
-    def batch_short(self, sources: Sequence[Tokens], short: Sequence[Tokens] | None) -> Batch:
+    def batch_short(
+        self, sources: Sequence[Tokens], short: Sequence[Sequence[Part]] | None
+    ) -> Batch:
         """The same, from targets that are already shortened."""
         net_input = self._encoder_input(sources)
         if self.copies:
@@ -97,29 +101,13 @@ class Indexer:
             "ntokens": count,
         }
 
-    def expand(self, ids: Sequence[int], source: Tokens) -> list[list[str]]:
-        """The tokens that each id of one output stands for."""
-        size, start, groups = len(self.target), None, list[list[str]]()
-        for index in ids:
-            if index < size:
-                groups.append([self.target[index]])
-            elif self.spans and start is None:
-                groups.append([])
-                start = index - size
-            else:
-                groups.append(
-                    [*source[index - size if start is None else start : index - size + 1]]
-                )
-                start = None
-        if not self.codec.shortening.phrases:
-            return groups
-        pieces = iter(expand([token for group in groups for token in group]))
-        return [[x for piece in islice(pieces, len(group)) for x in piece] for group in groups]
+    @cached_property
+    def reader(self) -> Reader:
+        return Reader(self.target.symbols, bool(self.spans), self.codec.shortening.has_segments)
 
     @cached_property
-    def well_formed(self) -> WellFormed | None:
-        structure = self.spans.structure if self.spans else None
-        return WellFormed(structure, self.target) if structure else None
+    def well_formed(self) -> WellFormed:
+        return WellFormed(self.target.symbols, self.spans.structure if self.spans else None)
 
     def _encoder_input(self, sources: Sequence[Tokens]) -> NetInput:
         rows = [[*map(self.source.index, source), self._end_of(source)] for source in sources]
@@ -127,8 +115,8 @@ class Indexer:
         batch = NetInput(src_tokens=pad_rows(rows, self.pad), src_lengths=lengths)
         if self.gives_texts:
             batch["texts"] = [to_text(map(as_typed, source)) for source in sources]
-        if self.gives_grams:
-            batch["grams"] = grams_of(sources)
+        if self.spelling:
+            batch["grams"] = grams_of(sources, self.spelling)
         return batch
 
     def _end_of(self, source: Tokens) -> int:
@@ -144,15 +132,15 @@ class Indexer:
         size = len(self.target)
         return pad_rows([[*range(size, size + len(x)), self.pad] for x in sources], self.pad)
 
-    def _target_ids(self, target: Tokens, source: Tokens) -> list[int]:
+    def _target_ids(self, target: Sequence[Part], source: Tokens) -> list[int]:
         if not self.spans:
-            return self._ids(target, source, self.target)
+            return self._ids(Aligned(source, target).tokens(), source, self.target)
         size, ids = len(self.target), []
-        for part in self.spans.parts(source, target):
+        for part in target:
             ids += (
                 [self.target.index(part)]
                 if isinstance(part, str)
-                else [size + part[0], size + part[1] - 1]
+                else [size + part.start, size + part.end - 1]
             )
         return ids
 

@@ -4,26 +4,24 @@ from dataclasses import asdict, dataclass, field, replace
 
 from fairseq.data import Dictionary
 
-from fairseq_para.data.dictionary import word_dictionary
-from fairseq_para.data.indexer import Indexer
-from fairseq_para.data.pieces import PieceIndexer
-from fairseq_para.data.relations import RelationIndexer
-from fairseq_para.files.versions import check_stamp, digest, stamp
-from fairseq_para.registered import MULTITASK
-from fairseq_para.text.interface import Codec
-from fairseq_para.text.pieces import PieceCodec
-from fairseq_para.text.sentences import SentenceCodec
-from fairseq_para.text.shortening import Shortening
-from fairseq_para.text.spans import SpanRules
-from fairseq_para.text.stored import (
-    FIRST_FORMAT_WITH_CODEC,
+from fairseq_para.codec.interface import Codec
+from fairseq_para.codec.migration import migrated
+from fairseq_para.codec.pieces import PieceCodec
+from fairseq_para.codec.sentences import SentenceCodec
+from fairseq_para.codec.spans import SpanRules
+from fairseq_para.codec.stored import (
     Stored,
     as_plain_data,
     from_stored,
     spans_from_stored,
     to_stored,
 )
-from fairseq_para.text.words import WordCodec
+from fairseq_para.data.dictionary import word_dictionary
+from fairseq_para.data.indexer import Indexer
+from fairseq_para.data.pieces import PieceIndexer
+from fairseq_para.data.relations import RelationIndexer
+from fairseq_para.files.versions import check_stamp, digest, stamp
+from fairseq_para.registered import MULTITASK
 
 
 @dataclass(frozen=True)
@@ -31,8 +29,8 @@ class Lexicon:
     codec: Codec
     source_words: list[str]
     target_words: list[str]
-    names: list[str] = field(default_factory=list)  # Tokens that are copied and never written.
-    spans: SpanRules | None = None  # For a model that copies each name as a whole.
+    only_copied: list[str] = field(default_factory=list)  # Tokens that are never written.
+    spans: SpanRules | None = None  # For a model that copies each value as a whole.
     aware: bool = False  # Whether a paraphraser is told the relation.
     # These do not change what an id means.
     source_counts: list[int] = field(default_factory=list, compare=False)
@@ -46,7 +44,7 @@ class Lexicon:
         target = word_dictionary(self.target_words)
         if isinstance(self.codec, SentenceCodec):
             return RelationIndexer(source, target, self.codec, self.aware)
-        return Indexer(source, target, self.codec, self.names, self.spans)
+        return Indexer(source, target, self.codec, self.only_copied, self.spans)
 
     def counted_in(self, dictionary: Dictionary) -> "Lexicon":
         """Word dropout needs counts, which formats 1 and 2 left in the data-bin."""
@@ -61,13 +59,10 @@ class Lexicon:
     @classmethod
     def from_state(cls, state: Stored, name: object = "the checkpoint") -> "Lexicon":
         check_stamp(state, name)
+        state = migrated(state)
         entries = {key: state[key] for key in cls.__dataclass_fields__ if key in state}
-        if state["format_version"] >= FIRST_FORMAT_WITH_CODEC:
-            entries["codec"] = from_stored(state["codec"])
-            entries["spans"] = spans_from_stored(state.get("spans"))
-        else:
-            entries["codec"] = _codec_of_earlier_format(state)
-            entries["dictionaries"] = digest_of(state["source_words"], state["target_words"])
+        entries["codec"] = from_stored(state["codec"])
+        entries["spans"] = spans_from_stored(state.get("spans"))
         return cls(**entries)
 
 
@@ -77,11 +72,3 @@ def digest_of(source_words: list[str], target_words: list[str]) -> str:
 
 def task_of(state: Stored) -> str:
     return state.get("task", MULTITASK)
-
-
-def _codec_of_earlier_format(state: Stored) -> Codec:
-    if task_of(state) == MULTITASK:
-        return WordCodec(shortening=Shortening(state["phrases"], state.get("own_words", [])))
-    if state.get("pieces"):
-        return PieceCodec(**state["pieces"])
-    return SentenceCodec(state["source_words"])

@@ -38,8 +38,13 @@ class ModelTask(FairseqTask):
         self.indexer.copies = copies
         encoder = getattr(model, "encoder", None)
         self.indexer.gives_texts |= getattr(encoder, "reads_texts", False)
-        self.indexer.gives_grams |= getattr(encoder, "reads_grams", False)
-        self.indexer.keeps_stored_names |= getattr(encoder, "reads_stored_names", False)
+        if (spelling := getattr(encoder, "reads_spelling", None)) and self.indexer.spelling not in (
+            None,
+            spelling,
+        ):
+            raise InputError("the models of an ensemble must all have --spelling-affixes, or none")
+        self.indexer.spelling = spelling or self.indexer.spelling
+        self.indexer.keeps_stored_values |= getattr(encoder, "reads_stored_values", False)
         if getattr(encoder, "is_fine_tuned", False):
             self.indexer.length_jitter = _JITTER_WHERE_PADDING_IS_DEAR
         return model

@@ -1,12 +1,13 @@
 """Draws a paraphrase for each training row, afresh each epoch."""
 
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from fairseq_para.data.row_cache import RowCache
+from fairseq_para.data.splits import Split
 from fairseq_para.data.token_rows import TokenRows
-from fairseq_para.text.names import Frame, Masked, fill, frame_of, mask
+from fairseq_para.text.source import Tokens
+from fairseq_para.values.alignment import Aligned, blanked, fill
 
 NO_ROW = -1
 LOST = "<unk>"  # In a data-bin of another task. Targets that hold it may only look alike.
@@ -34,8 +35,8 @@ class Groups:
     def __init__(self, groups: np.ndarray, wordings: np.ndarray) -> None:
         keys = groups * (len(groups) + 1) + wordings
         self._order = np.argsort(keys, kind="stable")
-        self._group_start, group_size = runs(groups, self._order)
-        self._own_start, self._own_size = runs(keys, self._order)
+        self._group_start, group_size = _runs(groups, self._order)
+        self._own_start, self._own_size = _runs(keys, self._order)
         self.candidates = group_size - self._own_size
 
     def draw(self, random: np.random.Generator) -> np.ndarray:
@@ -45,73 +46,39 @@ class Groups:
         return np.where(self.candidates > 0, self._order.take(places, mode="clip"), NO_ROW)
 
 
-def runs(values: np.ndarray, order: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _runs(values: np.ndarray, order: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each value, where its equals start in the sorted `order`, and how many they are."""
     start = np.searchsorted(values[order], values, side="left")
     return start, np.searchsorted(values[order], values, side="right") - start
 
 
-class Renaming:
-    """Numbers the rows' frames, and puts the names of one row into the source of another."""
-
-    def __init__(self, sources: TokenRows, targets: TokenRows, keywords: Container[str]) -> None:
-        self._sources, self._targets, self._keywords = sources, targets, keywords
-        self._masked = RowCache(self._mask)
-        self.wordings = np.zeros(len(sources), dtype=np.int64)
-        self.frames = number_keys(self._frames_while_hashing_wordings())
-        self.wordings = _first_rows(self.wordings)
-
-    def _frames_while_hashing_wordings(self) -> Iterator[str | None]:
-        for row, source in enumerate(self._sources):
-            frame = self._masked(row).frame
-            self.wordings[row] = hash(repr(self.wording(row)))
-            # Targets that are nothing but names say nothing of what their sources mean.
-            has_words = any(isinstance(part, str) for part in frame)
-            yield repr(frame) if source and has_words and LOST not in frame else None
-
-    def _mask(self, row: int) -> Masked:
-        return mask(self._sources[row], self._targets[row], self._keywords)
-
-    def wording(self, row: int) -> Frame:
-        """The row's source, with a number in place of each name."""
-        return frame_of(self._sources[row], self._masked(row).names)
-
-    def source(self, row: int, named_as: int) -> list[str]:
-        """Unchanged unless the two rows are different wordings of one frame."""
-        words = self._sources[row]
-        if (
-            self.frames[row] != self.frames[named_as]
-            or self.wordings[row] == self.wordings[named_as]
-        ):
-            return words
-        return fill(self.wording(row), self._masked(named_as).names)
-
-
 class ParaphraseDraws:
     """A row's explicit paraphrase if it has one, or else another wording from its group.
 
-    With a `renaming`, a drawn wording gets the row's names, and unless the groups are `fixed`, a
-    row draws from the rows of its frame where that gives it more choice.
+    If it `matches_frames`, a drawn wording gets the row's values, and unless the groups are
+    `fixed`, a row draws from the rows of its frame where that gives it more choice.
     """
 
     def __init__(
         self,
-        sources: TokenRows,
+        split: Split,
         groups: Iterable[str | None],
-        explicit: TokenRows | None,
-        renaming: Renaming | None = None,
+        explicit: TokenRows[str] | None,
+        matches_frames: bool = False,
         fixed: bool = False,
     ) -> None:
-        self._sources, self._explicit, self._renaming = sources, explicit, renaming
-        wordings = number_keys(" ".join(words) for words in sources)
+        self._split, self._explicit, sources = split, explicit, split.sources.tokens
+        self._wordings = texts = number_keys(" ".join(words) for words in sources)
         numbers = [number_keys(groups)]
-        self._groupings = [Groups(numbers[0], wordings)]
-        if renaming and not fixed:
-            numbers.append(renaming.frames)
-            self._groupings.append(Groups(renaming.frames, renaming.wordings))
+        self._frames, self._groupings = np.arange(len(sources)), [Groups(numbers[0], texts)]
+        if matches_frames:
+            self._frames = number_keys(_frames(split))
+            self._wordings = number_keys(repr(row.wording()) for row in split.rows())
+        if matches_frames and not fixed:
+            numbers.append(self._frames)
+            self._groupings.append(Groups(self._frames, self._wordings))
         # Rows mean the same if they agree in any column.
-        self.meanings = np.stack([*numbers, wordings], axis=1)
-        self.wordings = renaming.wordings if renaming else wordings
+        self.meanings = np.stack([*numbers, texts], axis=1)
         self._candidates = np.stack([grouping.candidates for grouping in self._groupings])
         self._drawn = np.full(len(sources), NO_ROW)
         self._is_explicit = np.zeros(len(sources), dtype=bool)
@@ -120,9 +87,6 @@ class ParaphraseDraws:
                 p not in ([], x) for p, x in zip(explicit, sources, strict=True)
             ]
 
-    def wording(self, row: int) -> Sequence[str | int]:
-        return self._renaming.wording(row) if self._renaming else self._sources[row]
-
     def rows_covered(self) -> int:
         return int((self._is_explicit | self._candidates.any(0)).sum())
 
@@ -130,14 +94,25 @@ class ParaphraseDraws:
         draws = [grouping.draw(random) for grouping in self._groupings]
         self._drawn = np.choose(self._candidates.argmax(0), draws)
 
-    def __getitem__(self, row: int) -> list[str]:
-        """The words of the row's paraphrase: none if it has no paraphrase."""
-        if self._renaming and not self._is_explicit[row] and self._drawn[row] != NO_ROW:
-            return self._renaming.source(self._drawn[row], named_as=row)
-        return self.as_stored(row)
+    def of(self, number: int, row: Aligned) -> Tokens:
+        """The paraphrase of a row, with the values that it has now. Empty if it has none."""
+        other, values = self._drawn[number], row.values()
+        if other != NO_ROW and not self._is_explicit[number]:
+            is_reworded = self._wordings[other] != self._wordings[number]
+            if is_reworded and self._frames[other] == self._frames[number]:
+                return fill(self._split.row(other).wording(), values)
+        stored, own = self.as_stored(number), self._split.row(number).values()
+        return stored if values == own else fill(blanked(stored, own), values)
 
-    def as_stored(self, row: int) -> list[str]:
-        """The same wording with its own names."""
-        if self._explicit is not None and self._is_explicit[row]:
-            return self._explicit[row]
-        return [] if self._drawn[row] == NO_ROW else self._sources[self._drawn[row]]
+    def as_stored(self, number: int) -> Tokens:
+        """The same wording with its own values."""
+        if self._explicit is not None and self._is_explicit[number]:
+            return self._explicit[number]
+        return [] if (row := self._drawn[number]) == NO_ROW else self._split.sources.tokens[row]
+
+
+def _frames(split: Split) -> Iterator[str | None]:
+    for row in split.rows():
+        # Targets that are nothing but values say nothing of what their sources mean.
+        has_words = any(isinstance(part, str) for part in row.parts)
+        yield repr(row.frame()) if row.source and has_words and LOST not in row.parts else None

@@ -7,13 +7,13 @@ import torch
 from fairseq.data import Dictionary
 from torch import Tensor
 
+from fairseq_para.codec.pieces import PieceCodec
 from fairseq_para.data.batches import NetInput
 from fairseq_para.data.dictionary import word_dictionary
 from fairseq_para.data.indexer import pad_rows
 from fairseq_para.data.relations import RelationIndexer, relation_of
 from fairseq_para.pretrained.choices import MAX_PRETRAINED_BYTES
-from fairseq_para.text.interface import Source, Tokens
-from fairseq_para.text.pieces import PieceCodec
+from fairseq_para.text.source import Source, Tokens
 
 _UNKNOWN_NAMES = ("<unk>", "[UNK]")
 

@@ -12,12 +12,14 @@ import torch
 from fairseq.data import Dictionary
 from torch import Tensor
 
+from fairseq_para.codec.interface import Codec
+from fairseq_para.codec.sentences import count_tokens
 from fairseq_para.data.batches import Batch
 from fairseq_para.data.dictionary import ByteFallbackDictionary
 from fairseq_para.data.indexer import Indexer
 from fairseq_para.entailment.relations import PARAPHRASE_RELATIONS
-from fairseq_para.text.interface import Codec, Source, Tokens
-from fairseq_para.text.sentences import count_tokens
+from fairseq_para.text.source import Source, Tokens
+from fairseq_para.values.alignment import Part
 
 # No word holds a space, so none can be mistaken for these.
 _SYMBOLS = {relation: f"<relation {relation}>" for relation in PARAPHRASE_RELATIONS}
@@ -46,7 +48,9 @@ class RelationIndexer(Indexer):
     def knows(self, source: Source) -> bool:
         return 2 * sum(token in self.source for token in source) >= len(source)
 
-    def batch_short(self, sources: Sequence[Tokens], short: Sequence[Tokens] | None) -> Batch:
+    def batch_short(
+        self, sources: Sequence[Tokens], short: Sequence[Sequence[Part]] | None
+    ) -> Batch:
         batch = super().batch_short(sources, short)
         batch["texts"] = [source.text for source in sources if isinstance(source, Source)]
         batch["relations"] = [*map(relation_of, sources)]

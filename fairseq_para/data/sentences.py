@@ -12,7 +12,7 @@ from torch import Tensor
 from fairseq_para.data.dictionary import ByteFallbackDictionary
 from fairseq_para.data.row_cache import MAX_ROWS, RowCache
 from fairseq_para.errors import InputError
-from fairseq_para.text.interface import to_symbol
+from fairseq_para.text.source import to_symbol
 
 _BLOCK_ROWS = 4096  # Enough that numpy's calls cost nothing beside their work.
 

@@ -1,7 +1,8 @@
 """The dataset of (source, paraphrase, target) triples."""
 
 import logging
-from collections.abc import Sequence
+from array import array
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from random import Random
 
@@ -9,16 +10,19 @@ import numpy as np
 import torch
 from fairseq.data import Dictionary, FairseqDataset, data_utils
 
-from fairseq_para.data.batches import Batch, Paraphrases, Sample
+from fairseq_para.data.batches import Batch, Sample
 from fairseq_para.data.indexer import Indexer
-from fairseq_para.data.negatives import HardNegatives
 from fairseq_para.data.paraphrases import ParaphraseDraws
-from fairseq_para.data.row_cache import RowCache
+from fairseq_para.data.row_cache import MAX_ROWS, RowCache
 from fairseq_para.data.splits import Side, Split
-from fairseq_para.text.interface import Tokens
-from fairseq_para.text.swapping import NameSwapper
+from fairseq_para.text.source import Tokens
+from fairseq_para.values.alignment import Aligned, Part
+from fairseq_para.values.noise import TypingNoise
+from fairseq_para.values.swapping import ValueSwapper
 
 logger = logging.getLogger(__name__)
+
+_JITTER_BESIDE_NOISE = 0.2  # Noise already mixes the batches anew in each epoch.
 
 
 @dataclass(frozen=True)
@@ -28,9 +32,9 @@ class Training:
     seed: int
     is_decoded: bool  # Rows that are only trained on are spared their text and its copy to a GPU.
     paraphrases: ParaphraseDraws | None = None
-    swapper: NameSwapper | None = None
+    swapper: ValueSwapper | None = None
     swapped_share: float = 0.0
-    negatives: HardNegatives | None = None
+    noise: TypingNoise | None = None
 
 
 class TripleDataset(FairseqDataset):
@@ -40,13 +44,14 @@ class TripleDataset(FairseqDataset):
         self, name: str, indexer: Indexer, split: Split, training: Training | None = None
     ) -> None:
         self.indexer, self.training = indexer, training
-        self.sources, self.targets = split
-        self.source_sizes = _sizes(self.sources, indexer.source, name and f"{name} sources")
+        self._split, (self.sources, self.targets) = split, split
+        self.source_sizes = _sizes(self.sources.tokens, indexer.source, name and f"{name} sources")
         self.target_sizes = np.zeros_like(self.source_sizes)
         if self.targets:
-            self.target_sizes = _sizes(self.targets, indexer.target, f"{name} targets")
+            targets = map(Aligned.tokens, split.rows())
+            self.target_sizes = _sizes(targets, indexer.target, f"{name} targets")
         self.sizes = np.maximum(self.source_sizes, self.target_sizes)
-        self._short_target = RowCache(self._shorten)
+        self._short_row = RowCache(self._shorten)
         self.set_epoch(1)
 
     def __len__(self) -> int:
@@ -62,54 +67,41 @@ class TripleDataset(FairseqDataset):
         rows = sorted(rows, key=lambda row: -self.source_sizes[row])
         sample = self._stored(rows) if not self.training or self.training.is_decoded else Sample()
         if self.targets:
-            sample["model_input"] = self._batch(rows, self.targets)
+            sample["model_input"] = self._batch(rows)
         return sample
 
-    def _batch(self, rows: list[int], targets: Side) -> Batch:
-        training = self.training or Training(0, True)
-        sources = [self.sources.tokens[row] for row in rows]
-        short = [*map(self._short_target, rows)]
-        drawn = [training.paraphrases[row] for row in rows] if training.paraphrases else []
-        for place, row in enumerate(rows if training.swapper else ()):
-            chance = Random(hash((training.seed, self.epoch, row)))
-            if training.swapper and chance.random() < training.swapped_share:
-                rename = training.swapper.swap(sources[place], targets.tokens[row], chance)
-                sources[place] = rename(sources[place])
-                short[place] = self.indexer.codec.shortening(
-                    sources[place], rename(targets.tokens[row])
-                )
-                drawn[place : place + 1] = map(rename, drawn[place : place + 1])
-        batch = self.indexer.batch_short(sources, short)
-        if draws := training.paraphrases:
-            batch["paraphrases"] = self._paraphrases(rows, sources, drawn, draws)
-            batch["meanings"] = torch.from_numpy(draws.meanings[rows])
+    def _batch(self, numbers: list[int]) -> Batch:
+        rows = [*map(self._varied, numbers)]
+        sources = [row.source for row in rows]
+        batch = self.indexer.batch_short(sources, [row.parts for row in rows])
+        if self.training and (draws := self.training.paraphrases):
+            drawn = [*map(draws.of, numbers, rows)]
+            stored = map(draws.as_stored, numbers) if self.indexer.keeps_stored_values else ()
+            read = [*filter(None, stored)]
+            batch["paraphrases"] = self.indexer.batch_paraphrases(sources, drawn, read)
+            batch["meanings"] = torch.from_numpy(draws.meanings[numbers])
         return batch
 
-    def _paraphrases(
-        self,
-        rows: list[int],
-        sources: Sequence[Tokens],
-        drawn: Sequence[Tokens],
-        draws: ParaphraseDraws,
-    ) -> Paraphrases | None:
-        negatives = self.training.negatives if self.training else None
-        paired = [row for row, paraphrase in zip(rows, drawn, strict=True) if paraphrase]
-        others = negatives.of(paired) if negatives else []
-        read: list[Tokens] = []
-        # Given the row's names, a paraphrase could be told from the negatives by those alone.
-        if negatives or self.indexer.keeps_stored_names:
-            read = [*map(draws.as_stored, paired), *(self.sources.tokens[x] for x in others)]
-        found = self.indexer.batch_paraphrases(sources, drawn, read)
-        if found and others:
-            found["negatives"] = torch.from_numpy(draws.meanings[others])
-        return found
+    def _vary(self, number: int) -> Aligned:
+        """The row as this epoch has it, with its target shortened."""
+        row, training = self._short_row(number), self.training
+        if not (training and (training.swapper or training.noise)):
+            return row
+        # Noise moves only pointers, except in a tree, whose closing brackets it may part.
+        gains_parts = bool(training.noise and training.noise.copies_wording)
+        row = self._split.row(number) if gains_parts else row
+        chance = Random(hash((training.seed, self.epoch, number)))
+        if training.swapper and chance.random() < training.swapped_share:
+            row = training.swapper.swap(row, chance)
+        row = training.noise(row, chance) if training.noise else row
+        return row._replace(parts=self.indexer.codec.shortening(row)) if gains_parts else row
 
-    def _shorten(self, row: int) -> Tokens:
-        target = self.targets.tokens[row] if self.targets else ()
-        return self.indexer.codec.shortening(self.sources.tokens[row], target)
+    def _shorten(self, number: int) -> Aligned:
+        row = self._split.row(number)
+        return row._replace(parts=self.indexer.codec.shortening(row))
 
     def _stored(self, rows: Sequence[int]) -> Sample:
-        def stack(side: Side) -> torch.Tensor:
+        def stack(side: Side[Part]) -> torch.Tensor:
             ids = [side.stored.stored_ids[row] for row in rows]
             return data_utils.collate_tokens(ids, self.indexer.pad)
 
@@ -129,11 +121,9 @@ class TripleDataset(FairseqDataset):
         return not self.training
 
     def set_epoch(self, epoch: int) -> None:
-        self.epoch = epoch
+        self.epoch, self._varied = epoch, RowCache(self._vary)
         if self.training and self.training.paraphrases:
             self.training.paraphrases.redraw(np.random.default_rng([self.training.seed, epoch, 0]))
-        if self.training and self.training.negatives:
-            self.training.negatives.redraw(np.random.default_rng([self.training.seed, epoch, 2]))
 
     def ordered_indices(self) -> np.ndarray:
         if not self.training:
@@ -144,7 +134,11 @@ class TripleDataset(FairseqDataset):
         # Segments and spans leave every target short, so only the sources are worth sorting by.
         is_short = self.indexer.spans or self.indexer.codec.shortening.has_segments
         sizes = self.source_sizes if is_short else self.sizes
-        jitter = random.lognormal(0, self.indexer.length_jitter, len(rows))
+        spread = self.indexer.length_jitter
+        if self.training.noise and len(self) <= MAX_ROWS:  # It changes them, and padding is dear.
+            spread = min(spread, _JITTER_BESIDE_NOISE)
+            sizes = np.array([len(self._varied(row).source) for row in range(len(self))])
+        jitter = random.lognormal(0, spread, len(rows))
         return rows[np.argsort(sizes[rows] * jitter)]
 
     def num_tokens(self, row: int) -> int:
@@ -164,11 +158,12 @@ class TripleDataset(FairseqDataset):
         )
 
 
-def _sizes(side: Side, vocabulary: Dictionary, name: str) -> np.ndarray:
-    lengths, known = np.zeros(len(side.tokens), dtype=np.int64), 0
-    for row, tokens in enumerate(side.tokens):
-        lengths[row] = len(tokens)
+def _sizes(rows: Iterable[Tokens], vocabulary: Dictionary, name: str) -> np.ndarray:
+    sizes, known = array("q"), 0
+    for tokens in rows:
+        sizes.append(len(tokens))
         known += sum(map(vocabulary.indices.__contains__, tokens))
+    lengths = np.array(sizes)
     if name:
         # The statistics of fairseq-preprocess count bytes as tokens and show nothing as unknown.
         logger.info(

@@ -4,22 +4,29 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
+from fairseq_para.codec.text import TextCodec
 from fairseq_para.data.data_bin import DataBin
 from fairseq_para.data.dictionary import ByteFallbackDictionary
 from fairseq_para.data.splits import Split
-from fairseq_para.text.codec import TextCodec
 from fairseq_para.text.literals import as_literal
-from fairseq_para.text.tokens import is_word, normal
+from fairseq_para.text.source import Tokens
+from fairseq_para.text.tokens import is_word
 
 _PADDING = "madeupword"  # fairseq fills a dictionary up with these.
 
 
 def vocabularies(
-    codec: TextCodec, data_bin: DataBin, train: Split, paraphrases: Iterable[list[str]]
+    codec: TextCodec,
+    data_bin: DataBin,
+    train: Split,
+    paraphrases: Iterable[Tokens],
+    has_spans: bool,
 ) -> tuple[Counter[str], Counter[str]]:
-    """The source and the target tokens, each with its count in training."""
+    """The source and the target tokens, each with its count in training. A decoder of spans
+    has no use for the tokens of values."""
     source, target = data_bin.source_dictionary, data_bin.target_dictionary
-    written = Counter(token for _, tokens in train.pairs() for token in tokens)
+    rows = (row.parts if has_spans else row.tokens() for row in train.rows())
+    written = Counter(part for parts in rows for part in parts if isinstance(part, str))
     if codec.subwords:  # Their number is the limit.
         read = Counter(chain.from_iterable(chain(train.sources.tokens, paraphrases)))
     else:
@@ -33,7 +40,8 @@ def vocabularies(
 def _normal_forms(codec: TextCodec, dictionary: ByteFallbackDictionary) -> Counter[str]:
     forms: Counter[str] = Counter()
     for word, count in _entries(dictionary):
-        forms[normal(word, codec.normaliser.folds_case)] += count
+        for token in codec.encode_value(word):
+            forms[str(token)] += count
     return forms
 
 

@@ -1,6 +1,7 @@
 """A request with its intent and slots, and the JSON target that stands for it."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ from fairseq_para.datasets.rows import Row
 from fairseq_para.errors import InputError
 from fairseq_para.files.reading import is_text, trimmed
 from fairseq_para.files.schema import Record
-from fairseq_para.text.slots import spans_of
+from fairseq_para.text.source import Span
 
 Slot = tuple[str, str]  # Its name, and its text in the request.
 
@@ -43,6 +44,23 @@ def request_of(row: Row) -> Request | None:
     return (
         Request(0, row.source, intent, slots) if is_ours and chunks_of(row.source, slots) else None
     )
+
+
+def spans_of(text: str, values: Sequence[str]) -> list[Span] | None:
+    """The characters of `text` that each value takes. None unless each has exactly one place.
+
+    Longer values choose first, so in "add my love to my list" the value "my" is the second.
+    """
+    spans: dict[int, Span] = {}
+    for number in sorted(range(len(values)), key=lambda number: -len(values[number])):
+        value = values[number]
+        edges = r"(?<!\w)" * value[:1].isalnum(), r"(?!\w)" * value[-1:].isalnum()
+        found = (x.span() for x in re.finditer(re.escape(value).join(edges), text))
+        free = [x for x in found if all(x[1] <= a or b <= x[0] for a, b in spans.values())]
+        if len(free) != 1:
+            return None
+        spans[number] = free[0]
+    return [spans[number] for number in range(len(values))]
 
 
 def chunks_of(text: str, slots: Sequence[Slot]) -> list[Slot]:

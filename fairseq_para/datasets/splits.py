@@ -14,8 +14,8 @@ from operator import not_
 from typing import NamedTuple
 
 from fairseq_para.datasets.rows import Row
-from fairseq_para.text.names import Frame, frame_of, mask
 from fairseq_para.text.tokens import is_word, split
+from fairseq_para.values.alignment import Frame, align_tokens, blanked
 
 SEED = 1
 VALID_SHARE = 0.1
@@ -60,10 +60,10 @@ class _Filled(NamedTuple):
     varying: frozenset[str]  # Its source's tokens that not all rows of its template have.
 
     def frame(self, text: str) -> Frame:
-        """One of the row's texts, less the names that fill the template."""
+        """One of the row's texts, less the values that fill the template."""
         tokens = split(text)
-        names = mask(split(self.row.source), tokens, {*tokens} - self.varying).names
-        return frame_of(tokens, [name for name in names if any(map(is_word, name))])
+        values = align_tokens(split(self.row.source), tokens, {*tokens} - self.varying).values()
+        return blanked(tokens, [value for value in values if any(map(is_word, value))])
 
 
 def _filled_templates(rows: Sequence[Row]) -> Iterator[_Filled]:
@@ -81,7 +81,7 @@ def _partition(rows: Sequence[Row], is_held: Sequence[bool]) -> Split:
 
 
 def without_leaks(train: list[Row], held: Sequence[Row]) -> list[Row]:
-    """`train`, less each paraphrase that is a wording of `held` alone, with any names in it."""
+    """`train`, less each paraphrase that is a wording of `held` alone, with any values in it."""
     if not any(row.paraphrase for row in train):
         return train
     filled = [*_filled_templates([*train, *held])]

@@ -13,7 +13,7 @@ from fairseq_para.datasets.rows import ROWS, Row
 from fairseq_para.errors import InputError
 from fairseq_para.files.documents import Opened
 from fairseq_para.files.schema import Record, Schema
-from fairseq_para.text.names import Span
+from fairseq_para.text.source import Span
 from fairseq_para.text.tokens import letters
 
 OPENINGS, CLOSING = ("[IN:", "[SL:"), "]"

@@ -1,4 +1,7 @@
-"""Runs fairseq's generator or scorer on a model's batches, and gives back tokens."""
+"""Searches or scores with a model's batches, and gives back a codec's parts.
+
+A decoder of spans has a search of our own. Any other has fairseq's.
+"""
 
 import math
 from argparse import Namespace
@@ -9,19 +12,23 @@ import torch
 from fairseq import utils
 from fairseq.dataclass.configs import GenerationConfig
 from fairseq.models import BaseFairseqModel
+from fairseq.search import BeamSearch as PlainSearch
 from torch import Tensor
 
+from fairseq_para.answering.hypotheses import Hypothesis
+from fairseq_para.answering.limits import BEAM, DECODING_BATCH
+from fairseq_para.answering.search import BeamSearch, Path, likeliest
+from fairseq_para.codec.phrases import words_of
 from fairseq_para.data.batches import Batch
 from fairseq_para.data.indexer import Indexer
 from fairseq_para.data.model_task import ModelTask
-from fairseq_para.data.well_formed import DEAD_END
 from fairseq_para.decoding.flags import refuse_unsupported
-from fairseq_para.decoding.hypotheses import Hypothesis
-from fairseq_para.decoding.limits import BEAM, DECODING_BATCH
 from fairseq_para.decoding.search import LimitedSearch
+from fairseq_para.decoding.span_search import TorchNetwork, choosing_as
 from fairseq_para.decoding.stopping import PatientGenerator
 from fairseq_para.errors import InputError
-from fairseq_para.text.interface import Tokens
+from fairseq_para.text.source import Tokens
+from fairseq_para.values.alignment import Part
 
 _USUAL_LENGTH = 48  # Longer sources go in smaller batches, which bounds the memory.
 # Flags about tokens, which fairseq's generator would apply to shortened ones.
@@ -49,22 +56,32 @@ class TokenGenerator:
         their_flags = Namespace(**vars(self.args) | _HANDLED_HERE)
         kind = None if self.args.sampling else PatientGenerator
         self._fairseq = ModelTask(indexer).build_generator(models, their_flags, seq_gen_cls=kind)
-        if not self.args.score_reference:
-            self._fairseq.search = LimitedSearch(
-                self._fairseq.search, indexer, self.args.no_repeat_ngram_size
+        if self.args.score_reference:
+            return
+        search, words = self._fairseq.search, indexer.target
+        if indexer.spans:
+            self._network = TorchNetwork(models, indexer, self.args.temperature)
+            choose = likeliest if type(search) is PlainSearch else choosing_as(search)
+            sizes = [len(words_of(symbol)) for symbol in words.symbols]
+            self._ours = BeamSearch(
+                self._network, indexer.well_formed, sizes, self.args.beam, choose
             )
+        else:
+            self._fairseq.search = LimitedSearch(search, words, self.args.no_repeat_ngram_size)
 
     @torch.no_grad()
     def decode(
-        self, sources: Sequence[Tokens], references: Sequence[Tokens] | None = None
+        self, sources: Sequence[Tokens], references: Sequence[Sequence[Part]] | None = None
     ) -> list[list[Hypothesis]]:
         """The hypotheses for each source, best first."""
+        if self.indexer.spans and not self.args.score_reference:
+            return [*map(self._ranked, self._search_spans(sources))]
         batch = self.indexer.batch(sources, references)
         device = next(self.models[0].parameters()).device
         batch = utils.apply_to_sample(lambda tensor: tensor.to(device), batch)
         if self.args.score_reference:
             return self._score(batch, sources, references)
-        return self._search(batch, sources)
+        return [*map(self._ranked, self._search(batch, sources))]
 
     def decode_all(self, sources: Sequence[Tokens]) -> list[list[Hypothesis]]:
         """`decode` in batches of similar length. An empty source has no hypothesis."""
@@ -83,30 +100,51 @@ class TokenGenerator:
         return hypothesis.score(0 if self.args.unnormalized else self.args.lenpen)
 
     def _score(
-        self, batch: Batch, sources: Sequence[Tokens], references: Sequence[Tokens] | None
+        self, batch: Batch, sources: Sequence[Tokens], references: Sequence[Sequence[Part]] | None
     ) -> list[list[Hypothesis]]:
         if references is None:
             raise InputError("--score-reference needs fairseq-generate and a split with targets")
         scored = self._fairseq.generate(self.models, batch)
         results = []
         for (found,), source, reference in zip(scored, sources, references, strict=True):
-            hypothesis = Hypothesis(found, found["attention"], source, self.indexer)
-            hypothesis.tokens = list(reference)  # Even a word that was scored as <unk>.
+            hypothesis = self._read(found, found["attention"], source)
+            hypothesis.parts = list(reference)  # Even a word that was scored as <unk>.
             results.append([hypothesis])
         return results
+
+    def _search_spans(self, sources: Sequence[Tokens]) -> list[list[Hypothesis]]:
+        def read(path: Path, source: Tokens) -> Hypothesis:
+            attention = self._network.attention(source, path.ids) if shows_attention else None
+            return Hypothesis(path.ids[1:], path.log_probs, source, self.indexer.reader, attention)
+
+        least, most = self._limits(torch.tensor([len(source) + 1 for source in sources]))
+        limits, shows_attention = torch.stack([least, most], 1).tolist(), self.args.print_alignment
+        beams = zip(self._ours(sources, limits, self.max_steps), sources, strict=True)
+        return [[read(path, source) for path in beam] for beam, source in beams]
 
     def _search(self, batch: Batch, sources: Sequence[Tokens]) -> list[list[Hypothesis]]:
         least, most = self._limits(batch["net_input"]["src_lengths"])
         copy_ids = batch["net_input"].get("copy_ids")
         extended = 0 if copy_ids is None else copy_ids.size(1)
-        steps = int(most.max()) * (2 if self.indexer.spans else 1)  # A name takes two.
-        steps = int(max(1, min(steps, self.max_steps)))
-        self._fairseq.search.begin_batch(sources, least, most, extended, steps)
+        self._fairseq.search.begin_batch(least, most, extended)
         self._fairseq.vocab_size = len(self.indexer.target) + extended
-        self._fairseq.max_len_a, self._fairseq.max_len_b = 0, steps
+        self._fairseq.max_len_a = 0
+        self._fairseq.max_len_b = int(max(1, min(int(most.max()), self.max_steps)))
         prefix = self._prefix(batch["target"], least, most) if "target" in batch else None
         beams = self._fairseq.generate(self.models, batch, prefix_tokens=prefix)
-        return [self._ranked(beam, source) for beam, source in zip(beams, sources, strict=True)]
+        return [
+            [
+                self._read(x, x["attention"].T if x["attention"].numel() else None, source)
+                for x in beam
+            ]
+            for beam, source in zip(beams, sources, strict=True)
+        ]
+
+    def _read(
+        self, found: dict[str, Tensor], attention: Tensor | None, source: Tokens
+    ) -> Hypothesis:
+        ids, log_probs = found["tokens"].tolist(), found["positional_scores"].tolist()
+        return Hypothesis(ids, log_probs, source, self.indexer.reader, attention)
 
     def _limits(self, source_lengths: Tensor) -> tuple[Tensor, Tensor]:
         args = self.args
@@ -122,17 +160,12 @@ class TokenGenerator:
         ends_early = (prefix == self.eos) & (steps < least[:, None])
         return prefix.masked_fill(ends_early | (steps >= most[:, None]), self.indexer.pad)
 
-    def _ranked(self, beam: list[dict[str, Tensor]], source: Tokens) -> list[Hypothesis]:
-        def read(found: dict[str, Tensor]) -> Hypothesis:
-            attention = found["attention"].T if found["attention"].numel() else None
-            return Hypothesis(found, attention, source, self.indexer)
-
-        ranked = sorted(map(read, beam), key=self.score_of, reverse=True)
-        ranked = [x for x in ranked if x.worst_step > DEAD_END] or ranked
+    def _ranked(self, beam: list[Hypothesis]) -> list[Hypothesis]:
+        ranked = sorted(beam, key=self.score_of, reverse=True)
         if self.args.sampling:
             return ranked
         # A phrase can also be written token by token, which gives the same text again.
-        distinct: dict[tuple[str, ...], Hypothesis] = {}
+        distinct: dict[tuple[Part, ...], Hypothesis] = {}
         for hypothesis in ranked:
-            distinct.setdefault(tuple(hypothesis.tokens), hypothesis)
+            distinct.setdefault(tuple(hypothesis.parts), hypothesis)
         return list(distinct.values())

@@ -1,17 +1,18 @@
 """A hypothesis as fairseq's commands print it: the user's text, with a score for each word."""
 
-from collections.abc import Callable, Sequence
-from functools import cache
-from typing import Any, TypedDict
+from typing import TypedDict
 
 import torch
 from torch import Tensor
+from torch.nn.functional import one_hot
 
+from fairseq_para.answering.hypotheses import Hypothesis
 from fairseq_para.data.dictionary import ByteFallbackDictionary
 from fairseq_para.decoding.generator import TokenGenerator
-from fairseq_para.decoding.hypotheses import Hypothesis
 from fairseq_para.files.lines import to_line
-from fairseq_para.text.interface import Source, to_symbol
+from fairseq_para.text.source import Source, to_symbol
+from fairseq_para.values.alignment import Aligned
+from fairseq_para.values.rendering import Rendered
 
 Alignment = list[list[str]] | list[tuple[int, int]]
 
@@ -24,49 +25,50 @@ class Printed(TypedDict):
     alignment: Alignment
 
 
-class PrintedBeam(Sequence[Printed]):
-    """Each is printed when it is asked for, since fairseq's commands mostly want only the first."""
-
-    def __init__(self, beam: list[Hypothesis], show: Callable[[Hypothesis], Printed]) -> None:
-        self._size, self._printed = len(beam), cache(lambda place: show(beam[place]))
-
-    def __len__(self) -> int:
-        return self._size
-
-    def __getitem__(self, place: Any) -> Any:
-        found = range(self._size)[place]
-        return [*map(self._printed, found)] if isinstance(found, range) else self._printed(found)
-
-
 def printed(
-    hypothesis: Hypothesis,
+    found: Hypothesis | None,
+    rendered: Rendered,
     source: Source,
     generator: TokenGenerator,
     dictionary: ByteFallbackDictionary,
 ) -> Printed:
-    codec, kind = generator.indexer.codec, generator.args.print_alignment
-    line = to_line(codec.decode(source, hypothesis.tokens))
-    read, written = codec.word_numbers(source, hypothesis.tokens)
-    members, attention = _members(written), torch.empty(0, 0)
-    if hypothesis.attention is not None:
-        # A copied word points at its source, whatever the marks around it attend to.
-        copied = members * (hypothesis.copied_from >= 0)
-        counted = torch.where(copied.any(-1, keepdim=True), copied, members)
-        means = counted / counted.sum(-1, keepdim=True).clamp(min=1)
-        attention = means @ hypothesis.attention.float() @ _members(read).T
+    """An answer that is withheld is an empty line, with no chance."""
+    line, kind = to_line(rendered.text), generator.args.print_alignment
+    score, scores, attention = -torch.inf, torch.tensor([-torch.inf]), torch.empty(0, 0)
+    if found and not rendered.fault:
+        score, (scores, attention) = generator.score_of(found), _by_word(found, source, generator)
     return {
         "tokens": dictionary.passing_ids(map(to_symbol, line.split(" ") if line else ())),
-        "score": torch.tensor(generator.score_of(hypothesis)),
-        "positional_scores": members @ hypothesis.log_probs,
+        "score": torch.tensor(score),
+        "positional_scores": scores,
         "attention": attention.T,
         "alignment": _alignment(attention, kind) if kind else [],
     }
 
 
+def _by_word(found: Hypothesis, source: Source, generator: TokenGenerator) -> tuple[Tensor, Tensor]:
+    """The log-probabilities, of which a phrase's goes to its first word, and the attention."""
+    indexer = generator.indexer
+    read, written = indexer.codec.word_numbers(source, found.parts)
+    sizes = torch.tensor([len(Aligned(source, step).tokens()) for step in found.steps])
+    members, steps = _members(written), torch.tensor(found.log_probs)
+    scores = members @ torch.zeros(int(sizes.sum())).index_add_(0, sizes.cumsum(0) - sizes, steps)
+    if found.attention is None:
+        return scores, torch.empty(0, 0)
+    tokens = found.attention[: len(sizes), : len(source) + 1].cpu().float()
+    tokens = tokens.repeat_interleave(sizes, 0)
+    # A copied word points at its source, whatever the marks around it attend to.
+    pointed = zip((x - len(indexer.target) + 1 for x in found.ids), sizes.tolist(), strict=True)
+    places = torch.tensor([x if end > 0 else -1 for end, n in pointed for x in range(end - n, end)])
+    tokens[places >= 0] = one_hot(places[places >= 0], len(source) + 1).float()
+    copied = members * (places >= 0)
+    counted = torch.where(copied.any(-1, keepdim=True), copied, members)
+    return scores, counted / counted.sum(-1, keepdim=True).clamp(min=1) @ tokens @ _members(read).T
+
+
 def _members(numbers: list[int]) -> Tensor:
     """(words + 1, tokens + 1): one where a token is in a word. The end is a word of its own."""
-    words = torch.tensor([*numbers, max(numbers, default=-1) + 1])
-    return torch.nn.functional.one_hot(words).T.float()
+    return one_hot(torch.tensor([*numbers, max(numbers, default=-1) + 1])).T.float()
 
 
 def _alignment(attention: Tensor, kind: str) -> Alignment:

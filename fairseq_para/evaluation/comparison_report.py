@@ -7,8 +7,8 @@ from typing import NamedTuple
 from fairseq_para.evaluation import tables
 from fairseq_para.evaluation.charts import bar_chart
 from fairseq_para.evaluation.comparison import Comparison, table
-from fairseq_para.evaluation.matching import matches
 from fairseq_para.evaluation.page import page
+from fairseq_para.text.matching import matches
 
 _MAX_LABEL = 40  # A longer one would push its map off the page.
 _READING = (

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fairseq_para.codec.text import TextCodec
 from fairseq_para.datasets.rows import Row
 from fairseq_para.evaluation.resampling import sum_by_unit
-from fairseq_para.text.names import wordings_and_frames
 
 _SHORTEST = 1e-12  # So that a vector of zeros stays one.
 
@@ -25,11 +25,12 @@ class Sentence(NamedTuple):
 
 
 def sentences_of(rows: Sequence[Row]) -> list[Sentence]:
-    """Rows mean the same if they share a group or, without one, a target up to its names."""
-    frames = wordings_and_frames((row.source.split(), row.target.split()) for row in rows)
+    """Rows mean the same if they share a group or, without one, a target up to its values."""
+    codec = TextCodec.fit([(row.source, row.target) for row in rows])
+    aligned = (codec.align(codec.encode_source(row.source), row.target) for row in rows)
     sentences = []
-    for row, (wording, frame) in zip(rows, frames, strict=True):
-        meaning = row.domain, row.group or frame
+    for row, found in zip(rows, aligned, strict=True):
+        meaning, wording = (row.domain, row.group or found.frame()), found.wording()
         sentences.append(Sentence(row.source, row.domain, meaning, row.template or wording))
         if row.paraphrase not in ("", row.source):
             sentences.append(Sentence(row.paraphrase, row.domain, meaning, row.paraphrase))

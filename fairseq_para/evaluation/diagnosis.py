@@ -2,14 +2,17 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from fairseq_para.datasets.rows import Row
 from fairseq_para.datasets.top import OPENINGS
-from fairseq_para.evaluation.matching import matches
 from fairseq_para.evaluation.scores import Outputs
-from fairseq_para.text.readings import Copy, PairReader, Reading
+from fairseq_para.text.matching import matches
+from fairseq_para.values.rendering import Rendered, Value
+
+_WITHHELD = "nothing, since the answer was withheld"
 
 
 class KindScore(NamedTuple):
@@ -30,7 +33,7 @@ class SlotScore(NamedTuple):
         return tuple(100 * self.right / size if size else 0.0 for size in sizes)
 
 
-def kind_of(target: str, reading: Reading) -> str:
+def kind_of(target: str, reading: Rendered) -> str:
     """The intent if the target names one, and else its form."""
     if target.startswith(OPENINGS):
         return target.split()[0][1:]
@@ -43,17 +46,20 @@ def kind_of(target: str, reading: Reading) -> str:
 class _Compared(NamedTuple):
     kind: str
     taken_for: str | None  # The output's kind, if it is another.
-    wanted: list[Copy]
-    written: list[Copy]
+    wanted: Sequence[Value]
+    written: Sequence[Value]
 
 
 class Diagnosis:
-    def __init__(self, outputs: Outputs, reader: PairReader) -> None:
+    def __init__(
+        self, outputs: Outputs, read: Callable[[Row], Rendered], found: Sequence[Rendered]
+    ) -> None:
         self._correct, self._rows = outputs.correct, list[_Compared]()
-        for row, output, is_right in zip(outputs.rows, outputs.outputs, self._correct, strict=True):
-            wanted = reader(row.source, row.target)
-            written = wanted if is_right else reader(row.source, output)
-            kind, given = kind_of(row.target, wanted), kind_of(output, written)
+        for row, output, is_right in zip(outputs.rows, found, self._correct, strict=True):
+            wanted = read(row)
+            written = wanted if is_right else output._replace(values=()) if output.fault else output
+            kind = kind_of(row.target, wanted)
+            given = _WITHHELD if output.fault else kind_of(output.text, written)
             taken_for = None if is_right or matches(given, kind) else given
             self._rows.append(_Compared(kind, taken_for, wanted.values, written.values))
 
@@ -100,13 +106,13 @@ def _mistakes(row: _Compared) -> Iterator[str]:
             yield f"{_named(value)} added"
 
 
-def _lacking(values: Sequence[Copy], among: Sequence[Copy]) -> list[Copy]:
+def _lacking(values: Sequence[Value], among: Sequence[Value]) -> list[Value]:
     return [value for value in values if value[:2] not in (other[:2] for other in among)]
 
 
-def _overlap(first: Copy, second: Copy) -> bool:
+def _overlap(first: Value, second: Value) -> bool:
     return first.start < second.end and second.start < first.end
 
 
-def _named(value: Copy) -> str:
+def _named(value: Value) -> str:
     return value.slot or "a value"

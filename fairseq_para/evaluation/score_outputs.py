@@ -7,13 +7,13 @@ from pathlib import Path
 from fairseq_para.datasets.corpus import read_corpus
 from fairseq_para.datasets.rows import Row
 from fairseq_para.errors import InputError
-from fairseq_para.evaluation.matching import matches
 from fairseq_para.evaluation.scores import Outputs, Scores
 from fairseq_para.files.generated import generated_outputs, printed_references, second_run
 from fairseq_para.files.lines import from_line
 from fairseq_para.files.reading import name_of, read_lines, trimmed
 from fairseq_para.files.schema import Columns
 from fairseq_para.progress import note
+from fairseq_para.text.matching import matches
 
 # Differences that come of how a file was saved, and what is left of a text without each.
 _NEAR_MISSES: dict[str, Callable[[str], object]] = {

@@ -11,8 +11,8 @@ from sacrebleu.metrics import BLEU
 
 from fairseq_para.datasets.rows import Row
 from fairseq_para.evaluation import resampling
-from fairseq_para.evaluation.matching import matches
 from fairseq_para.evaluation.resampling import Interval, PairedTest
+from fairseq_para.text.matching import matches
 from fairseq_para.text.tokens import normal_words
 
 BLEU_ORDER = 4

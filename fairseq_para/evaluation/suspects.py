@@ -4,16 +4,16 @@ The parser is no judge of that, because it learns its training rows by heart.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from fairseq_para.datasets.rows import Row
 from fairseq_para.evaluation.diagnosis import kind_of
-from fairseq_para.evaluation.matching import matches
-from fairseq_para.text.readings import PairReader, Reading
+from fairseq_para.text.matching import matches
 from fairseq_para.text.tokens import normal_words
+from fairseq_para.values.rendering import Rendered
 
 _MAX_ROWS = 10_000  # Each is compared with all the others.
 _NEIGHBOURS, _LEAST_COSINE = 5, 0.25
@@ -26,23 +26,23 @@ class Suspect(NamedTuple):
     reason: str
 
 
-def suspects(rows: Sequence[Row], reader: PairReader) -> list[Suspect]:
+def suspects(rows: Sequence[Row], read: Callable[[Row], Rendered]) -> list[Suspect]:
     rows = [*dict.fromkeys(rows)][:_MAX_ROWS]
-    readings = [reader(row.source, row.target) for row in rows]
+    readings = [*map(read, rows)]
     kinds = [kind_of(row.target, reading) for row, reading in zip(rows, readings, strict=True)]
     found = dict(_odd_values(readings, kinds)) | dict(_odd_kinds(rows, readings, kinds))
     return [Suspect(rows[number], found[number]) for number in sorted(found)]
 
 
 def _odd_kinds(
-    rows: Sequence[Row], readings: Sequence[Reading], kinds: Sequence[str]
+    rows: Sequence[Row], readings: Sequence[Rendered], kinds: Sequence[str]
 ) -> Iterator[tuple[int, str]]:
     # A wrong intent may bring wrong slots, so the wording has all values alike.
     wordings = [
-        (row.domain, *("{}" if word.startswith("{") else word for word in reading.wording))
+        (row.domain, *("{}" if word.startswith("{") else word for word in reading.wording()))
         for row, reading in zip(rows, readings, strict=True)
     ]
-    # Rows that only repeat a wording with other names would fill each other's neighbourhood.
+    # Rows that only repeat a wording with other values would fill each other's neighbourhood.
     copies = Counter(zip(wordings, kinds, strict=True))
     sizes, distinct = Counter(kind for _, kind in copies), [*copies]
     reasons = {}
@@ -74,7 +74,7 @@ def _nearest(wordings: Sequence[Sequence[str]]) -> Iterator[list[int]]:
             yield close[np.argsort(-cosines[close], kind="stable")[:_NEIGHBOURS]].tolist()
 
 
-def _odd_values(readings: Sequence[Reading], kinds: Sequence[str]) -> Iterator[tuple[int, str]]:
+def _odd_values(readings: Sequence[Rendered], kinds: Sequence[str]) -> Iterator[tuple[int, str]]:
     uses: dict[tuple[str, ...], Counter[str]] = defaultdict(Counter)
     for reading, kind in zip(readings, kinds, strict=True):
         for value in reading.values:

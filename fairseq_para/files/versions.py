@@ -6,7 +6,8 @@ from typing import Any
 
 from fairseq_para.errors import InputError
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
+FIRST_FORMAT_WITH_CODEC = 3
 
 
 def stamp(**contents: Any) -> dict[str, Any]:

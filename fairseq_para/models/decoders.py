@@ -9,13 +9,13 @@ from fairseq.data import Dictionary
 from fairseq.models import FairseqIncrementalDecoder
 from torch import Tensor
 
+from fairseq_para.codec.spans import SpanRules, slot_told_by
 from fairseq_para.errors import InputError
 from fairseq_para.modules.copying import word_log_probs
 from fairseq_para.modules.decoder import CopyDecoder
 from fairseq_para.modules.encoder import Encoding
 from fairseq_para.modules.recurrence import DecoderShape, DecoderState
 from fairseq_para.modules.span_decoder import SpanDecoder, Symbols
-from fairseq_para.text.spans import SpanRules, slot_told_by
 from fairseq_para.text.tokens import is_word
 
 
@@ -60,7 +60,7 @@ def _span_decoder(args: Namespace, dictionary: Dictionary, spans: SpanRules) -> 
     numbers = {slot: number for number, slot in enumerate(spans.slots, 1)}
     slots = [numbers.get(slot, 0) for slot in told]
     symbols = Symbols(dictionary.pad(), dictionary.eos(), slots, [*map(is_word, told)])
-    return SpanDecoder(_shape(args), symbols)
+    return SpanDecoder(_shape(args), symbols, args.tagger_trust)
 
 
 class Decoder(FairseqIncrementalDecoder):

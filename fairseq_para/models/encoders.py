@@ -10,7 +10,13 @@ from torch import Tensor, nn
 
 from fairseq_para.errors import InputError
 from fairseq_para.models.presets import BERT_LR_SCALE
-from fairseq_para.modules.char_ngrams import CharNgrams, Grams, WordShapes
+from fairseq_para.modules.char_ngrams import (
+    CharNgrams,
+    Grams,
+    WordShapes,
+    affix_hashes,
+    gram_hashes,
+)
 from fairseq_para.modules.embedding import INITIAL_SCALE, WordDropout, word_embedding
 from fairseq_para.modules.encoder import BiLSTM, Encoding, GatedAverage, Shortcut, mean_over_words
 from fairseq_para.modules.layers import Dropout, Linear
@@ -25,11 +31,11 @@ class Encoder(FairseqEncoder):
         super().__init__(dictionary)
         self.pretrained = pretrained
         self.reads_texts = pretrained is not None
-        # A paraphrase with its source's names put in would be in no cache, and would give the
+        # A paraphrase with its source's values put in would be in no cache, and would give the
         # pair away in pretraining.
         is_cached = pretrained is not None and not pretrained.lr_scale
         self.is_fine_tuned = pretrained is not None and not is_cached
-        self.reads_stored_names = is_cached or args.encoder_type != "lstm"
+        self.reads_stored_values = is_cached or args.encoder_type != "lstm"
 
     def reorder_encoder_out(self, encoder_out: Encoding, new_order: Tensor) -> Encoding:
         """fairseq's search only repeats sources, or drops them. The decoder reads each once, at
@@ -58,7 +64,8 @@ class RecurrentEncoder(Encoder):
         # Checkpoints hold the character n-grams under this name.
         self.spelling = CharNgrams(args.spelling_buckets, size) if args.spelling_buckets else None
         self.shapes = WordShapes(size) if args.word_shapes else None
-        self.reads_grams = bool(args.spelling_buckets or args.word_shapes)
+        spelling = affix_hashes if args.spelling_affixes else gram_hashes
+        self.reads_spelling = spelling if args.spelling_buckets or args.word_shapes else None
         self.average = GatedAverage(input_size, width) if args.encoder_type == "gran" else None
         self.dropout_in = Dropout(args.encoder_dropout_in)
         self.dropout_out = Dropout(args.encoder_dropout_out)

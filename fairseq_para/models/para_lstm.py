@@ -102,11 +102,9 @@ class ParaLSTM(FairseqEncoderDecoderModel):
         rows = p["rows"]
         if isinstance(self.encoder, BertEncoder):
             paired = [(x.texts or ())[row] for row in rows.tolist()]
-            return self.encoder.detection_loss(paired, p["texts"][: len(rows)], meanings[rows])
+            return self.encoder.detection_loss(paired, p["texts"], meanings[rows])
         source, embedded = self._encode_together(x, p)
-        return margin_loss(
-            batch_pairs(source.summary, embedded, rows, meanings, p.get("negatives"))
-        )
+        return margin_loss(batch_pairs(source.summary, embedded, rows, meanings))
 
     def _encode_together(self, x: _EncoderInput, p: Paraphrases) -> tuple[Encoding, Tensor]:
         """The encoding of x and the summary of p, from one call of the encoder."""

@@ -12,6 +12,7 @@ FlagValue = bool | int | float | str | None
 # The flags that add weights, at the values with which they add none.
 OPTIONAL_PARTS: dict[str, FlagValue] = {
     "spelling_buckets": 0,
+    "spelling_affixes": False,
     "word_shapes": False,
     "encoder_type": "lstm",
     "pretrained_encoder": None,
@@ -32,6 +33,7 @@ DEFAULT: dict[str, FlagValue] = {
     "word_dropout": 0.05,
     "rare_word_dropout": 0.25,
     "copy_attention": "copynet",
+    "tagger_trust": 1.0,
     "input_feeding": False,
     "layer_norm": True,
 }
@@ -60,6 +62,7 @@ _SIZES = {
 _SWITCHES = {
     "--input-feeding": "feed each step's attention output to the next; training then loops",
     "--encoder-embed-word2vec": "start source embeddings from word2vec on the training sources",
+    "--spelling-affixes": "spell a word by its ends and its length, and not by all its n-grams",
     "--word-shapes": "tell the encoder which words have a capital, and which are numbers",
     "--layer-norm": "normalise and scale attention, and let it read the source embeddings",
 }
@@ -80,7 +83,8 @@ def add_flags(parser: ArgumentParser) -> None:
         metavar="K",
         help="also hide a source word seen N times with probability K / (K + N)",
     )
-    add("--copy-attention", choices=COPY_MECHANISMS, help="span copies each name as a whole")
+    add("--copy-attention", choices=COPY_MECHANISMS, help="span copies each value as a whole")
+    add("--tagger-trust", type=float, metavar="W", help="the tagger's weight in a search of spans")
     add(
         "--spelling-buckets",
         type=count,

@@ -1,10 +1,11 @@
 """Word vectors from characters, so that an unseen or misspelt word is like the words it resembles.
 
-A word's vector sums its hashed character n-grams (Bojanowski et al. 2017), in lower case.
+A word's vector sums its hashed character n-grams (Bojanowski et al. 2017), in lower case. Many
+n-grams tell a word so well that a model learns its values by heart. Its affixes and length do not.
 """
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import chain
 from typing import TypedDict
@@ -20,7 +21,10 @@ _PLAIN, _CAPITALISED, _NUMBER, _MARK, _SHAPES = range(1, 6)
 _SHARE_IN_LOWER_CASE = 0.25
 _GRAM_SIZES = (3, 4)
 _MAX_CHARACTERS = 64  # Bounds the work for a URL or a hash.
+_LONG_WORD = 8
 _INITIAL_SCALE = 0.1  # Below an embedding's, so that untrained n-grams do not drown it.
+
+Spelling = Callable[[str], tuple[int, ...]]  # Stored models depend on these hashes.
 
 
 class Grams(TypedDict):
@@ -32,10 +36,26 @@ class Grams(TypedDict):
 
 @lru_cache(maxsize=2**16)
 def gram_hashes(word: str) -> tuple[int, ...]:
-    """Stored models depend on this hash."""
     marked = f"<{word[:_MAX_CHARACTERS].lower()}>"
     grams = [marked[i : i + n] for n in _GRAM_SIZES for i in range(len(marked) - n + 1)]
-    return tuple(zlib.crc32(gram.encode(errors="replace")) for gram in [marked, *grams])
+    return _hashed(marked, *grams)
+
+
+@lru_cache(maxsize=2**16)
+def affix_hashes(word: str) -> tuple[int, ...]:
+    marked = f"<{word.lower()}>"
+    return _hashed(
+        marked[:3],
+        marked[:6],
+        marked[-3:],
+        marked[-4:],
+        marked[-5:],
+        f"len{min(len(word), _LONG_WORD)}",
+    )
+
+
+def _hashed(*grams: str) -> tuple[int, ...]:
+    return tuple(zlib.crc32(gram.encode(errors="replace")) for gram in grams)
 
 
 def shape_of(word: str) -> int:
@@ -44,14 +64,14 @@ def shape_of(word: str) -> int:
     return _NUMBER if word.removeprefix("-")[:1].isdigit() else _PLAIN if is_word(word) else _MARK
 
 
-def grams_of(rows: Sequence[Sequence[str]]) -> Grams:
+def grams_of(rows: Sequence[Sequence[str]], spelling: Spelling = gram_hashes) -> Grams:
     """With a place for each row's end symbol."""
     numbers = dict[str, int]()
     places, shapes = np.zeros((2, len(rows), 1 + max(map(len, rows))), dtype=np.int64)
     for row, words in enumerate(rows):
         places[row, : len(words)] = [numbers.setdefault(word, len(numbers) + 1) for word in words]
         shapes[row, : len(words)] = [*map(shape_of, words)]
-    runs = [(), *(gram_hashes(word.removeprefix(" ")) for word in numbers)]
+    runs = [(), *(spelling(word.removeprefix(" ")) for word in numbers)]
     return {
         "hashes": torch.from_numpy(np.fromiter(chain.from_iterable(runs), np.int64)),
         "sizes": torch.from_numpy(np.fromiter(map(len, runs), np.int64)),

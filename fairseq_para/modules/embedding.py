@@ -33,6 +33,7 @@ class WordDropout(nn.Module):
 
     def __init__(self, counts: Sequence[int], specials: int, rate: float, rare: float) -> None:
         super().__init__()
+        self.specials = specials
         seen = torch.tensor(counts, dtype=torch.float)
         # What no text holds is a symbol, such as a relation's, and is never hidden.
         seen[:specials] = 0
@@ -44,5 +45,8 @@ class WordDropout(nn.Module):
         """Masks of the shape of `tokens` (batch, source)."""
         if not self.training:
             return Hidden(*[torch.zeros_like(tokens, dtype=torch.bool)] * 2)
+        # A reply of one word has nothing else to go by, and an unknown one is likelier a value.
+        has_context = (tokens >= self.specials).sum(1, keepdim=True) > 1
         chance, rates = torch.rand(tokens.shape, device=tokens.device), self.rates[tokens]
+        chance = chance.masked_fill(~has_context, 1)
         return Hidden(chance < 1 - (1 - rates) * (1 - self.rare_rates[tokens]), chance < rates)

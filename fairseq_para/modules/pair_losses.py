@@ -24,19 +24,10 @@ def mean_the_same(first: Tensor, second: Tensor) -> Tensor:
     return (first[:, None] == second).any(-1)
 
 
-def batch_pairs(
-    sources: Tensor,
-    paraphrases: Tensor,
-    rows: Tensor,
-    meanings: Tensor,
-    negatives: Tensor | None = None,
-) -> Pairs:
-    """The embeddings of a batch, and those of the paraphrases that its `rows` have.
-
-    Hard negatives may follow the paraphrases, and `negatives` then has their meanings.
-    """
+def batch_pairs(sources: Tensor, paraphrases: Tensor, rows: Tensor, meanings: Tensor) -> Pairs:
+    """The embeddings of a batch, and those of the paraphrases that its `rows` have."""
     vectors = torch.nn.functional.normalize(torch.cat([sources, paraphrases]).float(), dim=-1)
-    meanings = torch.cat([meanings, meanings[rows], *([] if negatives is None else [negatives])])
+    meanings = torch.cat([meanings, meanings[rows]])
     anchors = torch.cat([rows, len(sources) + torch.arange(len(rows), device=rows.device)])
     with torch.autocast(vectors.device.type, enabled=False):
         cosines = vectors[anchors] @ vectors.T

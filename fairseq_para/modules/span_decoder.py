@@ -1,4 +1,4 @@
-"""The decoder that copies whole names, and knows where it is in the source and what it has used."""
+"""The decoder that copies whole values, and knows its place in the source and what it has used."""
 
 from typing import NamedTuple
 
@@ -27,7 +27,7 @@ class _Source(NamedTuple):
     keys: Tensor  # (batch, output, 2 × source): those of starts, and then those of ends
     at_cursor: Tensor  # (batch, 1 + source, 2 × embed): what is read there and just past it
     remaining: Tensor  # (batch, source, embed)
-    is_name: Tensor  # (batch, 1, source): true where a token can be copied
+    is_value: Tensor  # (batch, 1, source): true where a token can be copied
     regrets: Tensor  # (batch, tags, source): see `span_regrets`. Training has no tags here.
 
 
@@ -47,9 +47,10 @@ class SpanDecoder(RecurrentDecoder):
     cursor, and the mean of the states not yet copied. Attention and pointers are told each
     position's distance from the cursor, and whether it has been copied."""
 
-    def __init__(self, shape: DecoderShape, symbols: Symbols) -> None:
+    def __init__(self, shape: DecoderShape, symbols: Symbols, trust: float = 1.0) -> None:
+        """`trust` scales what an output pays the tagger."""
         super().__init__()
-        self.shape, self.eos = shape, symbols.eos
+        self.shape, self.eos, self.trust = shape, symbols.eos, trust
         self.words = words = len(symbols.slots)
         self.embedding = word_embedding(words + 2, shape.embed_size, symbols.pad)
         self.bridge = Linear(shape.source_size, shape.layers * shape.hidden_size)
@@ -71,7 +72,7 @@ class SpanDecoder(RecurrentDecoder):
         rows, steps = ids.size(0), 1 if state else ids.size(1)
         state = state or self._first_state(ids, source, self._read(source))
         own = _Source(*state.prepared.copying)
-        batch, _, width = own.is_name.shape
+        batch, _, width = own.is_value.shape
         now = self._progress(ids, steps, batch, width)
         places = places_of(now.distances, now.covered)
         inputs = self._inputs(ids[:, -steps:].reshape(batch, -1), now, own)
@@ -92,17 +93,18 @@ class SpanDecoder(RecurrentDecoder):
         return -found.masked_fill(~_copyable(source), 0).sum()
 
     def _read(self, source: Encoding) -> _Source:
-        states, is_name = source.states, _copyable(source)[:, None]
+        states, is_value = source.states, _copyable(source)[:, None]
         keys = torch.cat(self.keys(states).tanh().chunk(2, dim=-1), dim=1).transpose(1, 2)
         pointed, following, remaining = self.reads(states).chunk(3, dim=-1)
         # The cursor runs from -1, where nothing is pointed at, to the last position.
         pointed = nn.functional.pad(pointed, (0, 0, 1, 0))
         at_cursor = torch.cat([pointed, torch.cat([following, following[:, -1:]], dim=1)], dim=-1)
-        regrets = is_name[:, :0]
+        regrets = is_value[:, :0]
         if not self.training:
             tags = self.tagger(states).transpose(1, 2)
-            regrets = (tags - tags.amax(1, keepdim=True)).clamp(min=-_MAX_REGRET) * is_name
-        return _Source(keys, at_cursor, remaining, is_name, regrets)
+            behind = (tags - tags.amax(1, keepdim=True)).clamp(min=-_MAX_REGRET)
+            regrets = behind * self.trust * is_value
+        return _Source(keys, at_cursor, remaining, is_value, regrets)
 
     def _progress(self, ids: Tensor, steps: int, batch: int, width: int) -> _Progress:
         pointers = Pointers.of(ids, self.words)
@@ -121,22 +123,22 @@ class SpanDecoder(RecurrentDecoder):
         # Past the vocabulary come the embeddings of a start and of an end.
         last = self.embedding(ids.clamp(max=self.words) + now.is_end.view_as(ids))
         last = last + pointed * (now.is_start | now.is_end)
-        where = following + mean_where(source.is_name & ~now.covered, source.remaining)
+        where = following + mean_where(source.is_value & ~now.covered, source.remaining)
         return self.dropout_in(torch.cat([last, where], dim=-1))
 
     def _pointed(self, output: Tensor, now: _Progress, source: _Source, places: Tensor) -> Tensor:
-        """A name that has begun can only end, and not before its start."""
+        """A value that has begun can only end, and not before its start."""
         starts, ends = output.bmm(source.keys).chunk(2, dim=-1)
         pointed = torch.where(now.is_start, ends, starts)
         pointed = (pointed + self.pointer_places(output).gather(-1, places)).float()
-        is_barred = (now.is_start & (now.distances < 0)) | ~source.is_name
+        is_barred = (now.is_start & (now.distances < 0)) | ~source.is_value
         return pointed.masked_fill(is_barred, -torch.inf)
 
     def _disagreement(self, now: _Progress, regrets: Tensor) -> Tensor:
-        """What the tagger adds to the scores, at most 0. A name pays for its tokens when it ends,
+        """What the tagger adds to the scores, at most 0. A value pays for its tokens when it ends,
         and the end of the output for those that were not copied."""
-        names = span_regrets(regrets, now.first_tag, now.distances) * now.is_start
-        paid = nn.functional.pad(names, (self.words, 0))
+        values = span_regrets(regrets, now.first_tag, now.distances) * now.is_start
+        paid = nn.functional.pad(values, (self.words, 0))
         paid[..., self.eos] = regrets[:, :1].masked_fill(now.covered, 0).sum(-1)
         return paid
 

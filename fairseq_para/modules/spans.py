@@ -1,4 +1,4 @@
-"""Copying a name as a unit, by two pointers: to its first token, and then to its last.
+"""Copying a value as a unit, by two pointers: to its first token, and then to its last.
 
 A pointer's id is the vocabulary's size plus its position, so scores have the layout of `copying`.
 All that the decoder needs to know of earlier steps follows from their ids, so training has no
@@ -33,7 +33,7 @@ class Pointers(NamedTuple):
 
     @property
     def start(self) -> Tensor:
-        """Where the name starts, at a step that ends one."""
+        """Where the value starts, at a step that ends one."""
         return self.cursor.roll(1, 1)
 
     def spans(self, width: int) -> Tensor:
@@ -71,7 +71,7 @@ class Tagger(nn.Module):
     has_word: Tensor
 
     def __init__(self, state_size: int, slots: list[int], has_word: list[bool]) -> None:
-        """Both lists say of each vocabulary token what it tells of the name that follows it."""
+        """Both lists say of each vocabulary token what it tells of the value that follows it."""
         super().__init__()
         # The last entry is for all pointers.
         self.register_buffer("begins", 1 + 2 * torch.tensor([*slots, 0]), persistent=False)
@@ -81,17 +81,17 @@ class Tagger(nn.Module):
             nn.init.zeros_(weight)  # Untrained, it has no say.
 
     def forward(self, states: Tensor) -> Tensor:
-        """(batch, source, tags) log-probabilities. Tag 0 is outside any name."""
+        """(batch, source, tags) log-probabilities. Tag 0 is outside any value."""
         return self.output(states).float().log_softmax(-1)
 
     def first_tags(self, ids: Tensor, pointers: Pointers) -> Tensor:
-        """(batch, steps): the tag that begins a name after each step. The next tag continues it.
+        """(batch, steps): the tag that begins a value after each step. The next tag continues it.
 
-        A slot is told by the last word since the previous name, or else by what follows that name.
+        A slot is told by the last word since the previous value, or else by what follows that.
         """
         entries = ids.clamp(max=self.begins.size(0) - 1)
-        follows_name = pointers.is_end.roll(1, 1) & ~pointers.is_start
-        return latest(self.begins[entries], self.has_word[entries] | follows_name, 1)
+        follows_value = pointers.is_end.roll(1, 1) & ~pointers.is_start
+        return latest(self.begins[entries], self.has_word[entries] | follows_value, 1)
 
     def tags(self, ids: Tensor, pointers: Pointers, width: int) -> Tensor:
         """(batch, source): the tags that a whole output gives its source."""
@@ -102,7 +102,7 @@ class Tagger(nn.Module):
 
 
 def span_regrets(regrets: Tensor, first_tags: Tensor, past_start: Tensor) -> Tensor:
-    """(batch, steps, source): what a name from its start to each position costs.
+    """(batch, steps, source): what a value from its start to each position costs.
 
     `regrets` (batch, tags, source) is each tag's log-probability less that of the token's best.
     `first_tags` is (batch, steps, 1), and `past_start` has each position's distance from the start.

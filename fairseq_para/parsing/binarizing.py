@@ -4,17 +4,15 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
+from fairseq_para.codec.text import tagged
 from fairseq_para.datasets.corpus import SUFFIXES
 from fairseq_para.datasets.rows import Row
 from fairseq_para.datasets.values import VALUE_FIELDS
-from fairseq_para.errors import InputError
 from fairseq_para.files.lines import to_line
 from fairseq_para.files.tables import write_table
 from fairseq_para.files.writing import write_lines
-from fairseq_para.parsing.earlier_formats import EarlierData
 from fairseq_para.parsing.fit_data import FitData
 from fairseq_para.registered import MULTITASK
-from fairseq_para.text.codec import tagged
 from fairseq_para.training.commands import Command
 from fairseq_para.training.flags import Flags
 from fairseq_para.training.model_folder import ModelFolder
@@ -35,10 +33,7 @@ class Binarizer:
         binarized = folder.data_bin.exists() and folder.read_record().get("binarized")
         if binarized == digest:
             return
-        if self._is_earlier() and not folder.data_bin.exists():
-            if not folder.is_trained():
-                raise InputError(f"{folder.data_bin} is gone; restore it, or use a new --out")
-        elif not (self._is_earlier() or (binarized and folder.has_begun())):
+        if not (binarized and folder.has_begun()):
             with folder.record.step("binarized", digest):
                 self._binarize_all()
         elif "test" in self.data.splits:
@@ -91,8 +86,6 @@ class Binarizer:
         data_bin, apart = self.folder.data_bin, self.folder.path / ".test-bin.partial"
         for stale in data_bin.glob("test.*"):
             stale.unlink()
-        if self._is_earlier() and (self.folder.subwords.exists() or self.data.domains()):
-            return  # Such a data-bin does not hold users' text.
         self._write_text("test")
         shutil.rmtree(apart, ignore_errors=True)
         flags = {
@@ -123,9 +116,6 @@ class Binarizer:
 
     def _has_paraphrase_field(self) -> bool:
         return any(row.paraphrase for row in self.data.splits["train"])
-
-    def _is_earlier(self) -> bool:
-        return isinstance(self.data, EarlierData)
 
 
 def _with_domain(row: Row) -> Row:

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Protocol
 
 from fairseq_para.datasets.corpus import table_lines
 from fairseq_para.evaluation.diagnosis import Diagnosis
-from fairseq_para.evaluation.matching import matches
 from fairseq_para.evaluation.report import Additions, Report
 from fairseq_para.evaluation.scores import Outputs, Scores, source_words
 from fairseq_para.evaluation.suspects import suspects
@@ -17,20 +16,19 @@ from fairseq_para.files.versions import digest
 from fairseq_para.files.writing import write_json, write_lines
 from fairseq_para.parsing import row_notes
 from fairseq_para.parsing.binarizing import Binarizer
-from fairseq_para.parsing.earlier_formats import aux_as_begun, data_as_begun
 from fairseq_para.parsing.fit_data import MAX_VALID_ROWS, FitData
 from fairseq_para.parsing.settings import ParserSettings
 from fairseq_para.parsing.start import Start
 from fairseq_para.parsing.statistics import RowStatistics
 from fairseq_para.progress import note
 from fairseq_para.registered import MULTITASK
+from fairseq_para.text.matching import matches
 from fairseq_para.training.logs import logged_curves
 from fairseq_para.training.model_folder import ModelFolder
 from fairseq_para.training.trainer import Trainer
 
 if TYPE_CHECKING:
-    from fairseq_para.parsing.finishing import Finished
-    from fairseq_para.parsing.predictor import Fitted
+    from fairseq_para.parsing.finishing import Finished, Fitted
 
 
 class Augmenter(Protocol):
@@ -50,15 +48,15 @@ class Fit:
         augmenter: Augmenter | None = None,
         start: Start | None = None,
     ) -> None:
-        self.folder, self.start = (folder := ModelFolder(out)), start
+        self.folder, self.start = ModelFolder(out), start
         if start:
             data = start.joined(data)
         self.augmenter, self.additions = augmenter, Additions()
-        self.data = data = data_as_begun(data, folder)
-        aux = settings.aux or aux_as_begun(folder) or settings.default_aux()
+        self.data, aux = data, settings.aux or settings.default_aux()
         self.settings = replace(settings, aux=aux, domains=bool(data.domains()))
-        self.statistics = RowStatistics(data.splits["train"])
-        self.notes = [*data.notes]
+        self.statistics = RowStatistics(data.splits["train"], data.values)
+        self.notes = [*data.notes, *row_notes.slot_types(self.statistics)]
+        self.notes += row_notes.withheld_targets(self.statistics)
         if not augmenter:
             self.notes += row_notes.missing_paraphrases(self.statistics)
         if not settings.subwords:
@@ -89,19 +87,18 @@ class Fit:
         return Trainer(MULTITASK, folder.data_bin, folder, flags, others)
 
     def _finish(self, commands: Sequence[str]) -> "Fitted":
-        # These import fairseq, which a run that is refused must not wait for.
+        # It imports fairseq, which a run that is refused must not wait for.
         from fairseq_para.parsing.finishing import Finished
-        from fairseq_para.parsing.predictor import Fitted
 
         splits, device = self.data.splits, "cpu" if self.settings.user.on_cpu else None
         model = Finished(self.folder, device, splits["train"], splits["valid"])
         if self.start:
             self._check_corrections(model, self.start)
         rows = splits["test" if self.is_tested else "valid"]
-        outputs = Outputs([beam.output for beam in model.beams(rows, self._split_name())], rows)
+        outputs = Outputs([beam.best.text for beam in model.beams(rows, self._split_name())], rows)
         scores = outputs.scores(splits["train"])
         self._store(model, outputs, scores, commands)
-        return Fitted(model.searcher, model.confidence, scores)
+        return model.fitted(scores)
 
     def _check_corrections(self, model: "Finished", start: Start) -> None:
         """The validation rows may have nothing like them."""
@@ -109,7 +106,7 @@ class Fit:
         numbered = zip(given.rows, given.lines, strict=True)
         lines = dict(islice(((row, line) for row, line in numbered if row in new), MAX_VALID_ROWS))
         searched = zip(lines, model.beams([*lines], "new"), strict=True)
-        wrong = [lines[row] for row, beam in searched if not matches(beam.output, row.target)]
+        wrong = [lines[row] for row, beam in searched if not matches(beam.best.text, row.target)]
         if wrong:
             note(f"{given.name}: the new model still gets {row_notes.lines_in_words(wrong)} wrong")
         if lines:
@@ -154,7 +151,7 @@ class Fit:
     def _store(
         self, model: "Finished", outputs: Outputs, scores: Scores, commands: Sequence[str]
     ) -> None:
-        folder, reader, train = self.folder, model.searcher.reader, self.data.splits["train"]
+        folder, train = self.folder, self.data.splits["train"]
         if self.is_tested:
             folder.metrics.unlink(missing_ok=True)  # Its presence says that all three agree.
             write_lines(folder.test_rows, table_lines(outputs.rows))
@@ -163,6 +160,8 @@ class Fit:
         elif folder.metrics.exists() and folder.report.exists():
             note(f"kept {folder.report}, which is on test rows; the scores are on validation rows")
             return
+        beams = model.beams(outputs.rows, self._split_name())
+        written, is_formal = [beam.best for beam in beams], not self.statistics.is_free_text
         report = Report(
             name=folder.path.resolve().name,
             notes=self.notes,
@@ -172,9 +171,9 @@ class Fit:
             known_words=source_words(train),
             curves=logged_curves(folder.train_log),
             commands=commands,
-            confidences=[*map(model.confidence_in, model.beams(outputs.rows, self._split_name()))],
-            diagnosis=None if self.statistics.is_free_text else Diagnosis(outputs, reader),
-            suspects=[] if self.statistics.is_free_text else suspects(train, reader),
+            confidences=[*map(model.confidence_in, beams)],
+            diagnosis=Diagnosis(outputs, model.read, written) if is_formal else None,
+            suspects=suspects(train, model.read) if is_formal else [],
             additions=self.additions,
         )
         write_lines(folder.report, [report.html()])

@@ -56,14 +56,12 @@ class FitData:
     how_held_out: str = ""  # One of the notes, unless validation rows were given.
 
     @classmethod
-    def of(
-        cls, corpora: Mapping[str, Corpus], notes: list[str], keeps_outliers: bool = False
-    ) -> "FitData":
+    def of(cls, corpora: Mapping[str, Corpus], notes: list[str]) -> "FitData":
         splits, notes, limits = {}, [*notes], LengthLimits.of(corpora["train"].rows)
         how = ""
         for split, corpus in corpora.items():
             notes += [*row_notes.ambiguous_sources(corpus), *row_notes.broken_json(corpus)]
-            if split != "test" and not keeps_outliers:
+            if split != "test":
                 corpus, left_out = limits.applied(corpus)
                 notes += left_out
             splits[split] = corpus.rows

@@ -5,12 +5,13 @@ from collections.abc import Iterator, Sequence
 
 from fairseq_para.datasets.rows import Corpus, Row
 from fairseq_para.datasets.splits import shared_templates, without_leaks
-from fairseq_para.evaluation.matching import is_json, matches
+from fairseq_para.errors import quoted
 from fairseq_para.parsing.statistics import RowStatistics
+from fairseq_para.text.matching import is_json, matches
 from fairseq_para.text.normalising import Normaliser
 
 _AS_A_PARSER_READS = Normaliser(folds_case=True, hides_final_marks=True)
-_LINES_NAMED = 10
+_LINES_NAMED, _SLOTS_NAMED = 10, 50
 _SHARE_OF_MISTAKES = 0.2  # With more, the targets are of several notations.
 _UNWRITABLE_SHARE = 0.1  # Below this, other errors matter more.
 
@@ -66,6 +67,25 @@ def known_wordings(train: RowStatistics, valid: Sequence[Row]) -> Iterator[str]:
         yield (
             f"{count:,} of {len(valid):,} validation rows are training rows with other values, so "
             "expect a lower score on new wordings; to measure that, give --test rows in other words"
+        )
+
+
+def slot_types(train: RowStatistics) -> Iterator[str]:
+    by_type: dict[str, dict[str, None]] = defaultdict(dict)
+    for slot in train.slots:
+        by_type[slot.described()][slot.name] = None
+    for described, names in by_type.items():
+        more = f" and {len(names) - _SLOTS_NAMED:,} more" * (len(names) > _SLOTS_NAMED)
+        listed = ", ".join([*names][:_SLOTS_NAMED])
+        yield f"slot{'s' * (len(names) > 1)} {listed}{more}: {described}"
+
+
+def withheld_targets(train: RowStatistics) -> Iterator[str]:
+    if rows := [] if train.is_free_text else train.withheld():
+        yield (
+            f"{len(rows):,} training target(s) would be withheld, such as that of "
+            f"{quoted(rows[0].source.text)}, since {rows[0].fault}; correct such a row, or add "
+            "another like it"
         )
 
 

@@ -8,7 +8,7 @@ from fairseq_para.parsing.statistics import RowStatistics
 from fairseq_para.text.subwords import KINDS, SUBWORD_COUNT
 from fairseq_para.training.flags import Flags, TrainFlags
 from fairseq_para.training.lstm_size import LstmSize
-from fairseq_para.training.schedule import Epochs, Schedule
+from fairseq_para.training.schedule import Epochs, Schedule, has_distinct_wordings
 from fairseq_para.training.settings import Component, TrainSettings
 
 AUX_WEIGHTS = {
@@ -23,6 +23,12 @@ DEFAULT_AUX = "gen+contrast"
 
 _LSTMS = (None, "para_lstm", "para_lstm_published")
 _MAX_LR_SCALE = 0.99  # The flag takes a share below 1.
+_FOR_SPANS: Flags = {
+    "--copy-attention": "span",
+    "--word-shapes": True,
+    "--rare-word-dropout": 0.9,
+    "--tagger-trust": 2,
+}
 WEIGHT_FLAGS = ("--para-gen-weight", "--para-detect-weight", "--para-contrast-weight")
 
 
@@ -50,7 +56,7 @@ class ParserSettings:
     encoder_learning_rate: float = 1e-4
     spelling_buckets: int = 8192
     label_smoothing: float = 0.1
-    name_swapping: float = 0.5
+    value_swapping: float = 0.8
     pretraining_epochs: int = 5  # For an encoder other than the LSTM.
 
     def __post_init__(self) -> None:
@@ -69,10 +75,10 @@ class ParserSettings:
         size = LstmSize.for_rows(count, fine_tunes=bool(self.encoder))
         epochs = Epochs.of(rows.lengths, size.batching, user)
         if self.goes_on:
-            schedule = Schedule.going_on(epochs, count, rows.wordings, user, size.effort)
+            schedule = Schedule.going_on(epochs, count, rows.wordings, user)
         else:
             pretraining = 0 if user.encoder_type in (None, "lstm") else self.pretraining_epochs
-            schedule = Schedule.sized(epochs, count, rows.wordings, user, pretraining, size.effort)
+            schedule = Schedule.sized(epochs, count, rows.wordings, user, pretraining)
         losses = {
             **self.weights().flags(),
             "--label-smoothing": self.label_smoothing,
@@ -85,22 +91,28 @@ class ParserSettings:
             weight_decay=size.weight_decay,
             schedule=schedule,
             batching=size.batching,
-            # Free text matches exactly too seldom to choose a checkpoint by.
-            metric="bleu" if rows.is_free_text else "exact_match",
+            metric=self._metric(rows),
             seed=self.seed,
             task={**self._task_flags(rows), **self._encoder_flags(size.learning_rate)},
         )
         return settings.flags(user)
 
+    def _metric(self, rows: RowStatistics) -> str:
+        """Free text matches exactly too seldom, and a shrinking handicap would foil patience."""
+        if rows.is_free_text:
+            return "bleu"
+        return "exact_match" if "--patience" in self.user.values else "settled_match"
+
     def _copies_spans(self, rows: RowStatistics) -> bool:
         return not (rows.is_free_text or self.user.wants_token_decoder)
 
     def _model_flags(self, rows: RowStatistics) -> Flags:
-        return {
-            "--spelling-buckets": self.spelling_buckets,
-            "--copy-attention": "span" if self._copies_spans(rows) else None,
-            "--word-shapes": self._copies_spans(rows),
-        }
+        flags: Flags = {"--spelling-buckets": self.spelling_buckets}
+        if not self._copies_spans(rows):
+            return flags
+        # N-grams learn values by heart, but where wordings are few they relate a new one's words.
+        has_many_wordings = rows.is_tree or has_distinct_wordings(len(rows.lengths), rows.wordings)
+        return {**flags, **_FOR_SPANS, "--spelling-affixes": has_many_wordings}
 
     def _encoder_flags(self, learning_rate: float) -> Flags:
         if not self.encoder:
@@ -117,7 +129,8 @@ class ParserSettings:
         return {
             "--target-names": "spans",
             "--paraphrase-matching": "names",
-            "--name-swapping": self.name_swapping if self._copies_spans(rows) else None,
+            "--name-swapping": self.value_swapping if self._copies_spans(rows) else None,
+            "--typing-noise": self._copies_spans(rows),
             "--subwords": self.subwords,
             "--subword-count": self.subwords and self.subword_count,
             "--domains": self.domains,

@@ -9,11 +9,11 @@ from fairseq_para.datasets.rows import Row
 from fairseq_para.datasets.values import read_values
 from fairseq_para.errors import InputError
 from fairseq_para.files.resuming import Entries
+from fairseq_para.files.versions import FIRST_FORMAT_WITH_CODEC
 from fairseq_para.parsing.binarizing import without_domain
 from fairseq_para.parsing.fit_data import FitData
 from fairseq_para.parsing.row_notes import as_read, leaks
 from fairseq_para.parsing.settings import ParserSettings
-from fairseq_para.text.stored import FIRST_FORMAT_WITH_CODEC
 from fairseq_para.training.flags import TrainFlags
 from fairseq_para.training.model_folder import ModelFolder
 

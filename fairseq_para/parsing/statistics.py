@@ -1,21 +1,27 @@
 """What the training rows are like, as far as the settings and the notes of `fit` depend on it."""
 
 from collections.abc import Iterator, Sequence
+from typing import cast
 
+from fairseq_para.codec.text import TextCodec, fitted_rows
 from fairseq_para.datasets.rows import Row
-from fairseq_para.text.codec import TextCodec, fitted_rows
-from fairseq_para.text.interface import Tokens
-from fairseq_para.text.names import wordings_and_frames
+from fairseq_para.text.source import Source
+from fairseq_para.values.alignment import Aligned
+from fairseq_para.values.rendering import Rendered
+from fairseq_para.values.slots import Listed
 
 
 class RowStatistics:
-    def __init__(self, rows: Sequence[Row]) -> None:
+    def __init__(self, rows: Sequence[Row], listed: Listed | None = None) -> None:
         self._rows = rows
-        self._codec = TextCodec.fit([(row.source, row.target) for row in rows])
-        self._tokens = [*self._encoded(rows)]
-        self._frames = set(wordings_and_frames(self._tokens))
-        self.lengths = [max(map(len, sides)) for sides in self._tokens]
-        self.wordings = len(self._frames)  # Rows that differ only in their names count once.
+        self._codec = TextCodec.fit([(row.source, row.target) for row in rows], listed)
+        self._training = aligned = [*self._aligned(rows)]
+        self._frames = {(row.wording(), row.frame()) for row in aligned}
+        self._written = {x for row in aligned for x in row.parts if isinstance(x, str)}
+        self.lengths = [max(len(row.source), len(row.tokens())) for row in aligned]
+        self.wordings = len(self._frames)  # Rows that differ only in their values count once.
+        self.slots = [x for x in self._codec.notation.slots if x.place.number >= 0 or x.characters]
+        self.is_tree = self._codec.notation.is_tree  # It copies its wording, so `wordings` is low.
         self.is_free_text = self._codec.is_free_text
 
     def has_paraphrases(self) -> bool:
@@ -31,17 +37,18 @@ class RowStatistics:
 
     def unwritable_share(self, rows: Sequence[Row]) -> float:
         """Of `rows`, those whose target has a token that the model can neither write nor copy."""
-        known = {token for _, target in self._tokens for token in target}
-        written = ({*target}.difference(source) for source, target in self._encoded(rows))
-        return sum(not tokens <= known for tokens in written) / len(rows)
+        written = ({x for x in row.parts if isinstance(x, str)} for row in self._aligned(rows))
+        return sum(not tokens <= self._written for tokens in written) / len(rows)
+
+    def withheld(self) -> list[Rendered]:
+        """The rows whose own target could not be given out, of those that the codec learned."""
+        rows = (self._training[number] for number in fitted_rows(len(self._training)))
+        found = (self._codec.render(cast(Source, row.source), row.parts) for row in rows)
+        return [row for row in found if row.fault]
 
     def count_worded_alike(self, rows: Sequence[Row]) -> int:
-        """Of `rows`, those that differ from a training row only in their names."""
-        sample = [self._tokens[row] for row in fitted_rows(len(self._tokens))]
-        frames = wordings_and_frames([*sample, *self._encoded(rows)])
-        return sum(map({*frames[: len(sample)]}.__contains__, frames[len(sample) :]))
+        """Of `rows`, those that differ from a training row only in their values."""
+        return sum((row.wording(), row.frame()) in self._frames for row in self._aligned(rows))
 
-    def _encoded(self, rows: Sequence[Row]) -> Iterator[tuple[Tokens, Tokens]]:
-        for row in rows:
-            source = self._codec.encode_source(row.source)
-            yield [*source], self._codec.encode_target(source, row.target)
+    def _aligned(self, rows: Sequence[Row]) -> Iterator[Aligned]:
+        return (self._codec.align(self._codec.encode_source(x.source), x.target) for x in rows)

@@ -5,7 +5,8 @@ import math
 from argparse import Namespace
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
+from itertools import islice
 from typing import Any, Optional
 
 import torch
@@ -18,6 +19,8 @@ from fairseq.tasks import FairseqTask
 from omegaconf import II
 from torch import Tensor
 
+from fairseq_para.answering.hypotheses import answers
+from fairseq_para.codec.stored import Stored
 from fairseq_para.config import flag
 from fairseq_para.data.batches import Sample
 from fairseq_para.data.data_bin import DataBin
@@ -29,7 +32,7 @@ from fairseq_para.data.splits import Split
 from fairseq_para.data.triples import Training, TripleDataset
 from fairseq_para.decoding import validation
 from fairseq_para.decoding.generator import TokenGenerator
-from fairseq_para.decoding.printing import PrintedBeam, printed
+from fairseq_para.decoding.printing import Printed, printed
 from fairseq_para.errors import InputError
 from fairseq_para.files.reading import MAX_WORDS
 from fairseq_para.models.growing import inherit_weights
@@ -38,8 +41,7 @@ from fairseq_para.models.vectors import starting_vectors
 from fairseq_para.patches.checkpoints import read_checkpoint
 from fairseq_para.tasks.hardware import can_fork_loaders, check_device_and_precision
 from fairseq_para.tasks.restoring import resumes, starting_checkpoint, stop_if_finished, take_shape
-from fairseq_para.text.interface import Source
-from fairseq_para.text.stored import Stored
+from fairseq_para.text.source import Source
 
 Step = tuple[Tensor, int, dict[str, object]]  # The loss, the sample's size, and what is logged.
 
@@ -56,6 +58,7 @@ class CodecConfig(FairseqDataclass):
     eval_bleu_args: str = flag("{}", "decoding flags for validation as JSON; the beam is 1")
     split_batches: bool = flag(False, "--batch-size counts the rows of all workers together")
     seed: int = II("common.seed")
+    max_update: int = II("optimization.max_update")
     train_subset: str = II("dataset.train_subset")
     valid_subset: str = II("dataset.valid_subset")
 
@@ -236,9 +239,13 @@ class CodecTask(FairseqTask):
         loss, sample_size, log = super().valid_step(sample["model_input"], model, criterion)
         sources = [*map(self._source, sample["net_input"]["src_tokens"])]
         beams = self._validation_generator(model, sample).decode(sources)
-        outputs = [*map(self.lexicon.codec.decode, sources, (beam[0].tokens for beam in beams))]
+        found = (answers(self.lexicon.codec, *x) for x in zip(sources, beams, strict=True))
+        outputs = [next(its)[1].text for its in found]
         references = [*map(self.target_dictionary.text, _references(sample))]
         counts = self._validation_counts([x.text for x in sources], outputs, references)
+        if "_matches" in counts:
+            updates = getattr(model, "updates", self.cfg.max_update) + 1  # Those before its last.
+            counts |= validation.count_progress(len(outputs), updates, self.cfg.max_update)
         return loss, sample_size, log | counts
 
     def _validation_flags(self, **limits: int) -> Namespace:
@@ -260,7 +267,7 @@ class CodecTask(FairseqTask):
     ) -> TokenGenerator:
         return TokenGenerator(models, self.indexer, args)
 
-    @torch.inference_mode()
+    @torch.no_grad()
     def inference_step(
         self,
         generator: TokenGenerator,
@@ -268,21 +275,23 @@ class CodecTask(FairseqTask):
         sample: Sample,
         prefix_tokens: Tensor | None = None,
         constraints: Tensor | None = None,
-    ) -> list[PrintedBeam]:
+    ) -> list[list[Printed]]:
         dictionary, references = self.target_dictionary, _references(sample)
         sources = [*map(self._source, sample["net_input"]["src_tokens"])]
-        targets = map(self.lexicon.codec.encode_target, sources, map(dictionary.text, references))
-        beams = generator.decode(
-            sources, ([*targets] or None) if generator.needs_references else None
-        )
+        codec, texts = self.lexicon.codec, map(dictionary.text, references)
+        targets = (row.parts for row in map(codec.align, sources, texts))
+        with torch.inference_mode():  # Not for what is printed, which fairseq changes in place.
+            given = ([*targets] or None) if generator.needs_references else None
+            beams = generator.decode(sources, given)
         if references:
             # fairseq-generate scores against this tensor, which must count words and not bytes.
             ids = [dictionary.passing_ids(dictionary.read(row)) for row in references]
             sample["target"] = data_utils.collate_tokens(ids, dictionary.pad())
-        show = partial(printed, generator=generator, dictionary=dictionary)
+        shows_all = getattr(self.cfg, "unconstrained", False) or generator.args.score_reference
+        found = (answers(codec, *x, not shows_all) for x in zip(sources, beams, strict=True))
         return [
-            PrintedBeam(beam, partial(show, source=source))
-            for beam, source in zip(beams, sources, strict=True)
+            [printed(*x, source, generator, dictionary) for x in islice(its, generator.args.nbest)]
+            for its, source in zip(found, sources, strict=True)
         ]
 
 

@@ -11,6 +11,10 @@ from fairseq.models import BaseFairseqModel
 from fairseq.tasks import register_task
 from torch import Tensor
 
+from fairseq_para.answering.limits import PARAPHRASE_LENGTH
+from fairseq_para.codec.pieces import PieceCodec
+from fairseq_para.codec.sentences import SentenceCodec
+from fairseq_para.codec.stored import Stored
 from fairseq_para.config import flag
 from fairseq_para.criterions.erap import ErapCriterion, Tuning
 from fairseq_para.data.batches import Sample
@@ -22,7 +26,6 @@ from fairseq_para.data.token_rows import LazyRows
 from fairseq_para.data.triples import TripleDataset
 from fairseq_para.decoding import validation
 from fairseq_para.decoding.generator import TokenGenerator
-from fairseq_para.decoding.limits import PARAPHRASE_LENGTH
 from fairseq_para.entailment.pairs import parse_request
 from fairseq_para.entailment.relations import EQUIVALENT, parse_relation
 from fairseq_para.errors import InputError, quoted
@@ -33,10 +36,7 @@ from fairseq_para.registered import PARAPHRASING, PRETRAINED
 from fairseq_para.rewards.similarity import document_counts
 from fairseq_para.tasks.codec_task import CodecConfig, CodecTask, criterion_name
 from fairseq_para.tasks.restoring import resumes
-from fairseq_para.text.interface import Source
-from fairseq_para.text.pieces import PieceCodec
-from fairseq_para.text.sentences import SentenceCodec
-from fairseq_para.text.stored import Stored
+from fairseq_para.text.source import Source
 
 
 # fairseq's configuration cannot read `str | None`.

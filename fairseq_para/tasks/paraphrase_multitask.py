@@ -4,7 +4,6 @@ import logging
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import chain
 from typing import Any, Optional
 
@@ -16,38 +15,40 @@ from fairseq.models import BaseFairseqModel
 from fairseq.tasks import register_task
 from torch import Tensor
 
+from fairseq_para.answering.limits import max_output_tokens
+from fairseq_para.answering.well_formed import WellFormed
+from fairseq_para.codec.interface import Codec
+from fairseq_para.codec.phrases import learn_phrases
+from fairseq_para.codec.segments import learn_segments
+from fairseq_para.codec.shortening import Shortening
+from fairseq_para.codec.spans import SpanRules
+from fairseq_para.codec.stored import Stored
+from fairseq_para.codec.text import TOKENS_A_WORD, TextCodec, domain_of, fitted_rows
+from fairseq_para.codec.words import WordCodec
 from fairseq_para.config import flag
 from fairseq_para.data.batches import Sample
 from fairseq_para.data.lexicon import Lexicon
-from fairseq_para.data.negatives import HardNegatives
 from fairseq_para.data.sentences import Sentences
 from fairseq_para.data.splits import Split
 from fairseq_para.data.triples import Training, TripleDataset
 from fairseq_para.data.vocabulary import vocabularies
 from fairseq_para.decoding import validation
 from fairseq_para.decoding.generator import TokenGenerator
-from fairseq_para.decoding.limits import max_output_tokens
 from fairseq_para.errors import InputError, quoted
 from fairseq_para.registered import MULTITASK
 from fairseq_para.tasks.codec_task import CodecConfig, CodecTask
 from fairseq_para.tasks.restoring import resumes
-from fairseq_para.text.codec import TOKENS_A_WORD, TextCodec, domain_of, fitted_rows
-from fairseq_para.text.interface import Codec, Tokens
-from fairseq_para.text.names import WordRoles, word_roles
-from fairseq_para.text.phrases import learn_phrases
-from fairseq_para.text.segments import learn_segments
-from fairseq_para.text.shortening import Shortening
-from fairseq_para.text.spans import SpanRules
-from fairseq_para.text.stored import Stored
 from fairseq_para.text.subwords import KINDS, SUBWORD_COUNT, Subwords
-from fairseq_para.text.swapping import NameSwapper
+from fairseq_para.values.alignment import Part, learn_keywords, only_in_values
+from fairseq_para.values.noise import ENDINGS, OPENINGS, TypingNoise
+from fairseq_para.values.slots import MAX_LISTED
+from fairseq_para.values.swapping import AMOUNTS, TYPED_NUMBERS, ValueSwapper
 
 logger = logging.getLogger(__name__)
 
-# Of each list of values. The words of later ones are read by their characters alone.
-MAX_LISTED_NAMES = 5000
+_NOISE_COUNT = 50  # So that the words of noise are not hidden as rare ones.
 
-TargetNames: Any = ChoiceEnum(["words", "spans"])
+TargetValues: Any = ChoiceEnum(["words", "spans"])
 Matching: Any = ChoiceEnum(["exact", "names"])
 SubwordKinds: Any = ChoiceEnum(["none", *KINDS])
 
@@ -57,17 +58,15 @@ SubwordKinds: Any = ChoiceEnum(["none", *KINDS])
 @dataclass
 class ParaphraseMultitaskConfig(CodecConfig):
     no_shorten_targets: bool = flag(False, "do not join target tokens that always come together")
-    target_names: TargetNames = flag(
-        "words", "spans: find the names that targets copy, never write them, and join the rest"
+    target_names: TargetValues = flag(
+        "words", "spans: find the values that targets copy, never write them, and join the rest"
     )
-    unconstrained: bool = flag(False, "with --copy-attention span: allow malformed outputs")
-    name_swapping: float = flag(0.0, "the share of training rows that get another name each epoch")
+    unconstrained: bool = flag(False, "allow malformed outputs, and print those that are unsafe")
+    name_swapping: float = flag(0.0, "the share of training rows that get other values each epoch")
     paraphrase_matching: Matching = flag(
-        "exact", "names: rows whose targets match up to their copied names are paraphrases too"
+        "exact", "names: rows whose targets match up to their copied values are paraphrases too"
     )
-    hard_negatives: bool = flag(
-        False, "contrast each row with a similar wording of another meaning, too"
-    )
+    typing_noise: bool = flag(False, "train on lower case, typos, greetings and thanks too")
     subwords: SubwordKinds = flag("none", "split tokens into pieces, for free text")
     subword_count: int = flag(SUBWORD_COUNT, "at most about this many pieces")
     domains: bool = flag(False, "each source begins with its domain, a colon and a space")
@@ -84,37 +83,54 @@ class ParaphraseMultitaskConfig(CodecConfig):
 class ParaphraseMultitaskTask(CodecTask):
     name = MULTITASK
     _uses_paraphrases = True
-    _uses_negatives = False
     _training_split: Split | None = None
 
     # The codec
 
     def _learn_lexicon(self, args: Namespace) -> Lexicon:
-        codec = self._with_chosen_stages(self.data_bin.codec(self.cfg.train_subset))
-        self._training_split = train = self._encoded(codec, self.cfg.train_subset)
+        name, copying = self.cfg.train_subset, getattr(args, "copy_attention", "none")
+        codec = self._finding_values(self._with_chosen_stages(self.data_bin.codec(name)), args)
+        self._training_split = train = self._encoded(codec, name)
         counts = self.source_dictionary.words.count[self.source_dictionary.nspecial :]
         lexicon = Lexicon(codec, *self._word_lists(), source_counts=counts)
         if isinstance(codec, TextCodec):
-            explicit = self.data_bin.explicit_paraphrases(self.cfg.train_subset, codec, train)
-            read, written = vocabularies(codec, self.data_bin, train, explicit or ())
-            for listed in self.data_bin.values(self.cfg.train_subset, codec).values():
-                read.update(token for name in listed[:MAX_LISTED_NAMES] for token in name)
+            explicit = self.data_bin.explicit_paraphrases(name, codec, train) or ()
+            read, written = vocabularies(codec, self.data_bin, train, explicit, copying == "span")
+            read.update(token for words in self._added_in_training(codec) for token in words)
             lexicon = Lexicon(codec, [*read], [*written], source_counts=[*read.values()])
-        copying = getattr(args, "copy_attention", "none")
-        finds_names = str(self.cfg.target_names) == "spans" and copying != "none"
-        if names := self._word_roles.only_in_names if finds_names else []:
-            logger.info(f"{len(names):,} tokens are only ever copied")
-        codec = replace(codec, shortening=self._learn_shortening(train, finds_names))
+        copies_values = str(self.cfg.target_names) == "spans" and copying != "none"
+        if only_copied := only_in_values(train.rows()) if copies_values else []:
+            logger.info(f"{len(only_copied):,} tokens are only ever copied")
+        codec = replace(codec, shortening=self._learn_shortening(train, copies_values))
         return replace(
             lexicon,
             codec=codec,
-            names=names,
+            only_copied=only_copied,
             spans=self._learn_spans(codec, train) if copying == "span" else None,
-            longest_target=max(len(target) for _, target in train.pairs()),
+            longest_target=max(len(row.tokens()) for row in train.rows()),
         )
 
+    def _added_in_training(self, codec: TextCodec) -> Iterator[Sequence[str]]:
+        """What swapping and noise put into sources."""
+        for listed in self.data_bin.listed(self.cfg.train_subset).values():
+            yield from map(codec.encode_value, listed[:MAX_LISTED])
+        if self.cfg.typing_noise:
+            added = (*OPENINGS, *ENDINGS, *TYPED_NUMBERS, *AMOUNTS)
+            yield from map(codec.encode_value, added * _NOISE_COUNT)
+
+    def _finding_values(self, codec: Codec, args: Namespace) -> Codec:
+        """A corpus of whole words is aligned only if something needs its values."""
+        choices = map(str, (self.cfg.target_names, self.cfg.paraphrase_matching))
+        needs_values = self.cfg.name_swapping or not {"spans", "names"}.isdisjoint(choices)
+        needs_values = needs_values or getattr(args, "copy_attention", "") == "span"
+        if not (needs_values and isinstance(codec, WordCodec) and codec.keywords is None):
+            return codec
+        sources, targets = self.data_bin.paired_split(self.cfg.train_subset)
+        rows = [(sources[row], targets[row]) for row in fitted_rows(len(sources))]
+        return replace(codec, keywords=sorted(learn_keywords(rows)))
+
     def _learn_spans(self, codec: Codec, train: Split) -> SpanRules:
-        spans = SpanRules(sorted(self._word_roles.keywords)).with_slots_of(_short(codec, train))
+        spans = SpanRules.fit(_short(codec, train))
         if self.cfg.unconstrained or not isinstance(codec, TextCodec) or codec.is_free_text:
             return spans
         spans = spans.with_structure_of(_short(codec, train), codec.notation.quoting.quotes)
@@ -135,7 +151,8 @@ class ParaphraseMultitaskTask(CodecTask):
         if kind in KINDS:
             train = self._encoded(codec, name)
             explicit = self.data_bin.explicit_paraphrases(name, codec, train)
-            rows = chain(chain.from_iterable(train.pairs()), explicit or ())
+            sides = ((row.source, row.tokens()) for row in train.rows())
+            rows = chain(chain.from_iterable(sides), explicit or ())
             codec = replace(codec, subwords=Subwords.learn(kind, rows, self.cfg.subword_count))
         return codec
 
@@ -154,10 +171,10 @@ class ParaphraseMultitaskTask(CodecTask):
     def _learn_shortening(self, train: Split, has_spans: bool) -> Shortening:
         if self.cfg.no_shorten_targets:
             return Shortening()
-        if has_spans and (segments := learn_segments(train.pairs(), self._word_roles.keywords)):
-            logger.info(f"targets are shortened with {len(segments):,} segments between names")
-            return Shortening(segments, sorted(self._word_roles.keywords))
-        phrases = learn_phrases(train.pairs())
+        if has_spans and (segments := learn_segments(train.rows())):
+            logger.info(f"targets are shortened with {len(segments):,} segments between values")
+            return Shortening(segments)
+        phrases = learn_phrases(train.rows())
         logger.info(f"targets are shortened with {len(phrases):,} phrases")
         return Shortening(phrases)
 
@@ -165,7 +182,14 @@ class ParaphraseMultitaskTask(CodecTask):
         super()._restore(state, checkpoint, args)
         if self.cfg.no_shorten_targets and self.lexicon.codec.shortening.phrases:
             raise InputError(f"{checkpoint} shortens targets; leave out --no-shorten-targets")
-        if (spans := self.lexicon.spans) and not resumes(args, checkpoint):
+        if resumes(args, checkpoint):
+            return
+        codec = self._finding_values(self.lexicon.codec, args)
+        if isinstance(codec, TextCodec) and codec.notation.is_typed:
+            theirs = self.data_bin.codec(self.cfg.train_subset)
+            codec = codec.also_allowing(theirs) if isinstance(theirs, TextCodec) else codec
+        self._lexicon = replace(self.lexicon, codec=codec)
+        if spans := self.lexicon.spans:
             rows = _short(self.lexicon.codec, self._split(self.cfg.train_subset, True))
             self._lexicon = replace(self.lexicon, spans=spans.also_allowing(rows))
 
@@ -187,44 +211,36 @@ class ParaphraseMultitaskTask(CodecTask):
         self._training_split = self._training_split or self._encoded(self.lexicon.codec, name)
         return self._training_split
 
-    @cached_property
-    def _word_roles(self) -> WordRoles:
-        return word_roles(self._split(self.cfg.train_subset, True).pairs)
-
     def build_criterion(self, cfg: Namespace) -> FairseqCriterion:
         criterion = super().build_criterion(cfg)
         self._uses_paraphrases = getattr(criterion, "uses_paraphrases", True)
-        self._uses_negatives = getattr(criterion, "uses_negatives", False)
-        if self.cfg.hard_negatives and not self._uses_negatives:
-            logger.warning("--hard-negatives has no effect without --para-contrast-weight")
         return criterion
 
     def _training(self, split: Split, is_decoded: bool) -> Training:
         name, share = self.cfg.train_subset, self.cfg.name_swapping
         if not 0 <= share <= 1:
             raise InputError("--name-swapping must be from 0 to 1")
-        matches_names = str(self.cfg.paraphrase_matching) == "names"
-        keywords = self._word_roles.keywords if matches_names else None
-        draws = self.data_bin.paraphrases(name, self.lexicon.codec, split, keywords)
+        codec, matches_frames = self.lexicon.codec, str(self.cfg.paraphrase_matching) == "names"
+        draws = self.data_bin.paraphrases(name, codec, split, matches_frames)
         logger.info(f"{name}: {draws.rows_covered():,} rows have a paraphrase")
-        swapper, values = None, self.data_bin.values(name, self.lexicon.codec)
-        # A model that cannot copy could not write a new name, and a cache could not hold them all.
-        if share and self.indexer.copies and not self.indexer.keeps_stored_names and split.targets:
-            sources, targets = split.sources.tokens, split.targets.tokens
-            rows = ((sources[row], targets[row]) for row in fitted_rows(len(sources)))
-            swapper = NameSwapper(rows, self._word_roles, values)
-            logger.info(f"{name}: names are swapped in {len(swapper):,} slots")
+        swapper, noise, values = None, None, self.data_bin.listed(name)
+        # A model that cannot copy could not write a new value, and a cache could not hold them all.
+        can_vary = self.indexer.copies and not self.indexer.keeps_stored_values
+        if share and can_vary:
+            rows = map(split.row, fitted_rows(len(split.sources.tokens)))
+            swapper = ValueSwapper(rows, codec.encode_value, values)
+            logger.info(f"{name}: values are swapped in {len(swapper):,} slots")
         elif share and not values:
-            logger.info(f"{name}: this model's names are not swapped")
+            logger.info(f"{name}: this model's values are not swapped")
         elif values:
             raise InputError(
                 "lists of values need --name-swapping and a model that copies, with no frozen "
                 "--pretrained-encoder and no other --encoder-type"
             )
-        used, negatives = draws if self._uses_paraphrases else None, None
-        if used and self._uses_negatives and self.cfg.hard_negatives:
-            negatives = HardNegatives(used.wordings, used.meanings, used.wording)
-        return Training(self.cfg.seed, is_decoded, used, swapper, share, negatives)
+        if self.cfg.typing_noise and can_vary and isinstance(codec, TextCodec):
+            noise = TypingNoise(codec.encode_value, codec.notation.is_tree, bool(codec.domains))
+        used = draws if self._uses_paraphrases else None
+        return Training(self.cfg.seed, is_decoded, used, swapper, share, noise)
 
     def build_dataset_for_inference(
         self, src_tokens: list[Tensor], src_lengths: list[int], **kwargs: object
@@ -238,7 +254,7 @@ class ParaphraseMultitaskTask(CodecTask):
         self, models: list[BaseFairseqModel], args: object, **kwargs: object
     ) -> TokenGenerator:
         if self.cfg.unconstrained:
-            self.indexer.well_formed = None
+            self.indexer.well_formed = WellFormed(self.indexer.target.symbols, None)
         generator, codec = super().build_generator(models, args), self.lexicon.codec
         flags = generator.args
         if (flags.max_len_a, flags.max_len_b) == (0, GenerationConfig.max_len_b):
@@ -267,5 +283,5 @@ class ParaphraseMultitaskTask(CodecTask):
         return [data_utils.post_process(text, self.cfg.eval_bleu_remove_bpe) for text in texts]
 
 
-def _short(codec: Codec, split: Split) -> Iterator[tuple[Tokens, Tokens]]:
-    return ((source, codec.shortening(source, target)) for source, target in split.pairs())
+def _short(codec: Codec, split: Split) -> Iterator[Sequence[Part]]:
+    return map(codec.shortening, split.rows())

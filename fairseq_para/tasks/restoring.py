@@ -12,7 +12,11 @@ from fairseq_para.patches.checkpoints import Checkpoint
 
 logger = logging.getLogger(__name__)
 
-_GIVEN_TO_ALL = ("spelling_buckets", "word_shapes")  # By `fit`, so they are no user's wish.
+_GIVEN_TO_ALL = (
+    "spelling_buckets",
+    "spelling_affixes",
+    "word_shapes",
+)  # By `fit`, so they are no user's wish.
 _SHAPE = re.compile(
     r"(en|de)coder_(\w+_(dim|size)|layers|attention_heads)|input_feeding|layer_norm"
 )

@@ -1,1 +1,1 @@
-"""The codec between a user's text and a model's tokens. Plain Python."""
+"""Tokens, and the ways in which users type and targets spell them. Plain Python."""

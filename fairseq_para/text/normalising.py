@@ -7,14 +7,14 @@ emoji that no training row has.
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import accumulate
 
 import regex
 
-from fairseq_para.text.interface import Offsets, Source
+from fairseq_para.text.source import Pairs, Source, Span
 from fairseq_para.text.tokens import is_gap, normal, pieces, source_pieces, split
 
-Pairs = Sequence[tuple[str, str]]
 _FINAL_MARK = regex.compile(r"[\p{Terminal_Punctuation}…]+")
 _EMOJI = regex.compile(r"[\p{Extended_Pictographic}\p{Regional_Indicator}]")
 _MIN_CONTRASTS = 2  # One pair of rows that disagree may be a wrong label.
@@ -27,8 +27,11 @@ class Normaliser:
     folds_case: bool = False
     emoji: list[str] | None = None  # Those that training shows. Given these, others are hidden.
     hides_final_marks: bool = False
-    endings_of_names: list[str] = field(default_factory=list)  # Such as "jr.", which keep theirs.
+    shown_endings: list[str] = field(default_factory=list)  # Such as "jr.", in format 3.
     joins_numbers: bool = False
+    # What words may have glued to a value, as the Arabic for "to" and the "flug" of "Berlinflug".
+    prefixes: list[str] = field(default_factory=list)
+    suffixes: list[str] = field(default_factory=list)
 
     @classmethod
     def fit(cls, pairs: Pairs) -> "Normaliser":
@@ -39,7 +42,6 @@ class Normaliser:
             folds_case=not _has_contrasts(pairs, as_typed, folded),
             emoji=sorted({x for source, _ in pairs for x in _EMOJI.findall(source)}),
             hides_final_marks=not marks_matter,
-            endings_of_names=_copied_endings(pairs, endings),
             joins_numbers=True,
         )
 
@@ -48,16 +50,25 @@ class Normaliser:
         if self.emoji is not None and not text.isascii():
             found = [x for x in found if not _EMOJI.match(x[0]) or x[0][0] in self.emoji] or found
         tokens = [normal(token, self.folds_case) for token, _ in found]
-        # An opening capital is often a phone's doing, and caps lock makes no word a name.
+        # An opening capital is often a phone's doing, and caps lock marks no word as a value.
         plain = len(tokens) if text.isupper() else 1
         tokens[:plain] = map(str, tokens[:plain])
         if self.hides_final_marks:
             end = _before_final_marks(tokens)
-            del tokens[end + ("".join(tokens[end - 1 : end + 1]) in self.endings_of_names) :]
+            del tokens[end + ("".join(tokens[end - 1 : end + 1]) in self.shown_endings) :]
         return Source(tokens, text, [offsets for _, offsets in found[: len(tokens)]])
 
     def pieces(self, text: str) -> list[str]:
-        return source_pieces(text) if self.joins_numbers else pieces(text)
+        found = source_pieces(text) if self.joins_numbers else pieces(text)
+        if not (self.prefixes or self.suffixes):
+            return found
+        return [x for piece in found for x in self._glued.fullmatch(piece).groups() if x]
+
+    @cached_property
+    def _glued(self) -> regex.Pattern:
+        longest_first = (sorted(x, key=len, reverse=True) for x in (self.prefixes, self.suffixes))
+        before, after = ("|".join(map(regex.escape, x)) for x in longest_first)
+        return regex.compile(rf"((?:{before})(?=\w\w))?(.+?)((?<=\w\w)(?:{after}))?", regex.S)
 
     def _ending(self, text: str) -> tuple[str, str]:
         """The last word, and the mark that follows it, if any."""
@@ -66,7 +77,7 @@ class Normaliser:
         return "".join(tokens[end - 1 : end]), "".join(tokens[end : end + 1])
 
 
-def _tokens_and_offsets(found: Sequence[str]) -> Iterator[tuple[str, Offsets]]:
+def _tokens_and_offsets(found: Sequence[str]) -> Iterator[tuple[str, Span]]:
     ends = accumulate(map(len, found))
     return ((x, (end - len(x), end)) for x, end in zip(found, ends, strict=True) if not is_gap(x))
 
@@ -101,11 +112,3 @@ def _carries_marks(pairs: Pairs, endings: Sequence[tuple[str, str]]) -> bool:
         if is_carried and rows[False, True] <= _MAX_SHARE_BY_NOTATION * others:
             return True
     return False
-
-
-def _copied_endings(pairs: Pairs, endings: Sequence[tuple[str, str]]) -> list[str]:
-    votes: Counter[str] = Counter()
-    for (_, target), (word, mark) in zip(pairs, endings, strict=True):
-        if mark:
-            votes[word + mark] += 1 if word + mark in target.casefold() else -1
-    return sorted(+votes)

@@ -1,10 +1,11 @@
-"""How a name changes when it is copied into a target: its escapes, and perhaps its case.
+"""How a value changes when it is copied into a target: its escapes, and perhaps its case.
 
-That depends on the quotation mark that is open where the name stands, and the training targets
-show which rule holds under each. Where they never had to, JSON's holds under " and SQL's under '.
+That depends on the quotation mark that is open where the value stands, and the training targets
+show which rule holds under each. Where they never had to, the rule of their dialect holds.
 """
 
 import json
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -12,28 +13,37 @@ from functools import partial
 from html import escape
 from typing import NamedTuple
 
-from fairseq_para.text.normalising import Pairs
+from fairseq_para.text.dialects import CODE, SHELL, SQL, XML, commonest_dialect
+from fairseq_para.text.source import Pairs
 from fairseq_para.text.tokens import NUMERAL, PIECE, is_word, pieces, plain_number, source_pieces
 
 QUOTES = ('"', "'")
 _PLACES = ("", *QUOTES)
+_BREAKS = str.maketrans({"\n": "\\n", "\r": "\\r"})
 _ESCAPES: dict[str, Callable[[str, str], str]] = {
     "none": lambda text, quote: text,
     "json": lambda text, quote: json.dumps(text, ensure_ascii=False)[1:-1],
     "doubled": lambda text, quote: text.replace(quote, 2 * quote) if quote else text,
-    "backslash": lambda text, quote: "".join("\\" * (x in (quote, "\\")) + x for x in text),
+    "backslash": lambda text, quote: re.sub(rf"[\\{quote}]", r"\\\g<0>", text).translate(_BREAKS),
+    "shell": lambda text, quote: text.replace("'", "'\\''") if quote == "'" else text,
     "ascii json": lambda text, quote: json.dumps(text)[1:-1],
     "xml": lambda text, quote: escape(text, quote=bool(quote)),
     "plain numbers": lambda text, quote: NUMERAL.sub(lambda found: plain_number(found[0]), text),
 }
 _USUAL_ESCAPES = {"": "plain numbers", '"': "json", "'": "doubled"}
+_OTHER_ESCAPES = {
+    SQL: {'"': "doubled"},
+    CODE: {"'": "backslash"},
+    XML: dict.fromkeys(_PLACES, "xml"),
+    SHELL: {"'": "shell"},
+}
 _CASES: dict[str, Callable[[str], str]] = {
     "kept": str,
     "lower": str.lower,
     "upper": str.upper,
     "title": lambda text: "".join(map(str.capitalize, pieces(text))),
 }
-# A notation's keywords meet a few source words by chance in any case, but names are many.
+# A notation's keywords meet a few source words by chance in any case, but values are many.
 _MIN_GAIN_FROM_CASE, _MIN_WORDS_FOR_CASE = 2, 10
 # Where more targets than this leave a mark open, it is an apostrophe or an inch and no quote.
 _MAX_SHARE_LEFT_OPEN = 0.05
@@ -50,10 +60,12 @@ class Quoting:
     quotes: list[str] = field(default_factory=list)  # The marks that open and close strings.
     escapes: dict[str, str] = field(default_factory=dict)
     cases: dict[str, str] = field(default_factory=dict)
+    dialect: str = ""
 
     @classmethod
     def fit(cls, pairs: Pairs) -> "Quoting":
-        found = cls([*QUOTES], _USUAL_ESCAPES)
+        dialect = commonest_dialect(target for _, target in pairs)
+        found = cls([*QUOTES], _USUAL_ESCAPES | _OTHER_ESCAPES.get(dialect, {}), dialect=dialect)
         found = replace(found, escapes=found._best_escapes(pairs))
         found = replace(found, quotes=found._closed_quotes(pairs))
         return replace(found, cases=found._best_cases(pairs))
@@ -93,7 +105,7 @@ class Quoting:
                         copied[quote, name] += len(written)
         return {
             quote: max([usual, *_ESCAPES], key=lambda name: copied[quote, name])
-            for quote, usual in _USUAL_ESCAPES.items()
+            for quote, usual in self.escapes.items()
         }
 
     def _closed_quotes(self, pairs: Pairs) -> list[str]:
@@ -124,19 +136,6 @@ class Quoting:
             if counts[best] >= max(_MIN_WORDS_FOR_CASE, _MIN_GAIN_FROM_CASE * counts["kept"]):
                 cases[quote] = best
         return cases
-
-
-def key_places(target: Sequence[Piece]) -> set[int]:
-    """The places of the pieces inside `"key":`, and of the word in `key=`."""
-    places: set[int] = set()
-    for mark, (written, _, quote) in enumerate(target):
-        if mark and not quote and written in (":", "="):
-            end = mark - 1 - (mark > 1 and target[mark - 1].written == " ")
-            if written == "=" and not target[end].quote and is_word(target[end].written):
-                places.add(end)
-            while written == ":" and target[end].quote and target[end - 1].quote:
-                places.add(end := end - 1)
-    return places
 
 
 class _Copies(NamedTuple):

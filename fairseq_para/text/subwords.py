@@ -1,6 +1,6 @@
 """Splits words into pieces with sentencepiece or subword-nmt, and joins the pieces again.
 
-One model serves sources and targets, so a name splits alike in both and can be copied.
+One model serves sources and targets, so a value splits alike in both and can be copied.
 """
 
 import io

@@ -1,7 +1,7 @@
-"""The one rule that splits sources and targets, so that a name has the same tokens in both.
+"""The one rule that splits sources and targets, so that a value has the same tokens in both.
 
 It follows Unicode's word boundaries, but also splits at apostrophes, commas and colons and after a
-leading number, where names often end: `Alice's`, `f(1,2)`, `5mg`. Stored models depend on it.
+leading number, where values often end: `Alice's`, `f(1,2)`, `5mg`. Stored models depend on it.
 """
 
 import unicodedata
@@ -10,10 +10,10 @@ from functools import lru_cache
 
 import regex
 
-# Scripts in which a name need not end at a space. Each character is a token.
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Line_Break=Complex_Context}ーｰ"
+# Scripts in which a value need not end at a space. Each character is a token.
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Line_Break=Complex_Context}ーｰ"
 # ▁ and @@ mark the pieces of text that a user has already split into subwords.
-_LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}_▁]--[{_UNSPACED}ʼ]]"
+_LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}_▁]--[{UNSPACED}ʼ]]"
 _WORD = rf"\d++(?:\.\d++)*+(?=\p{{L}})|{_LETTER}++(?:[.\p{{Cf}}]{_LETTER}++)*+(?:@@)?"
 _GAP = r"[\s\x1c-\x1f\p{Cf}]+"
 PIECE = regex.compile(rf"{_WORD}|{_GAP}|\.{{2,}}|-{{2,}}|\X", regex.V1)

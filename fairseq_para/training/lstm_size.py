@@ -25,12 +25,11 @@ class LstmSize(NamedTuple):
     learning_rate: float
     dimensions: Flags
     weight_decay: float = 0.05
-    effort: float = 1.0  # Its share of the usual number of updates.
 
     @classmethod
     def for_rows(cls, rows: int, fine_tunes: bool = False) -> "LstmSize":
         if rows <= _MAX_SMALL_ROWS and fine_tunes:  # Each row is dear, so steps are smaller.
-            return cls(Batching(16), 5e-3, {}, effort=0.6)
+            return cls(Batching(16), 5e-3, {})
         if rows <= _MAX_SMALL_ROWS:
             return cls(Batching(32), 8e-3, {})
         return cls(Batching(128), 2e-3, _WIDE)

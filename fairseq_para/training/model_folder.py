@@ -61,7 +61,6 @@ class ModelFolder:
             if is_new:
                 for stale in (self.logs, self.supervised):
                     shutil.rmtree(stale, ignore_errors=True)
-                self.subwords.unlink(missing_ok=True)
             begun = self.train_flags()
             if (moved := begun.on_hardware_of(TrainFlags.parse(settings))) != begun:
                 self.record.update(settings=moved.words)

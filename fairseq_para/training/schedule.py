@@ -81,13 +81,12 @@ class Schedule:
         wordings: int,
         user: TrainFlags,
         pretraining_epochs: int = 0,
-        effort: float = 1.0,
     ) -> "Schedule":
-        """For a new model. Rows that differ only in their names are one of the `wordings`."""
+        """For a new model. Rows that differ only in their values are one of the `wordings`."""
         pretraining = user.pretraining_updates
         if pretraining is None:
             pretraining = epochs.updates(pretraining_epochs)
-        passes = _passes(rows, wordings, epochs.updates_each, effort)
+        passes = _passes(rows, wordings, epochs.updates_each)
         updates = epochs.limited(pretraining + epochs.updates(passes), user)
         if user.pretraining_updates is None:
             pretraining = min(pretraining, updates // _PRETRAINING_PARTS)
@@ -97,11 +96,9 @@ class Schedule:
         return cls(updates, user.validate_interval or interval, pretraining_updates=pretraining)
 
     @classmethod
-    def going_on(
-        cls, epochs: Epochs, rows: int, wordings: int, user: TrainFlags, effort: float
-    ) -> "Schedule":
+    def going_on(cls, epochs: Epochs, rows: int, wordings: int, user: TrainFlags) -> "Schedule":
         """For a model that has learned most of the rows. Only its end is worth validating."""
-        usual = _passes(rows, wordings, epochs.updates_each, effort)
+        usual = _passes(rows, wordings, epochs.updates_each)
         least = min(usual, _LEAST_TO_GO_ON / epochs.updates_each)
         passes = math.ceil(max(least, _SHARE_TO_GO_ON * usual))
         interval = 1 if user.max_epoch else _NEVER
@@ -145,12 +142,16 @@ def _fewest_batches(lengths: Sequence[int], max_rows: int, max_tokens: int) -> i
     return batches
 
 
-def _passes(rows: int, wordings: int, epoch_updates: int, effort: float) -> int:
-    """Rows that repeat each wording with many names teach less than their number suggests."""
+def has_distinct_wordings(rows: int, wordings: int) -> bool:
+    return 2 * wordings > rows
+
+
+def _passes(rows: int, wordings: int, epoch_updates: int) -> int:
+    """Rows that repeat each wording with many values teach less than their number suggests."""
     least, most = _EPOCH_RANGE
-    wanted = math.ceil(effort * _UPDATES_PER_ROOT_ROW * math.sqrt(rows) / epoch_updates)
+    wanted = math.ceil(_UPDATES_PER_ROOT_ROW * math.sqrt(rows) / epoch_updates)
     epochs = min(most, max(least, wanted))
-    if 2 * wordings > rows:
+    if has_distinct_wordings(rows, wordings):
         return epochs
     fewer = epochs * (wordings / rows) ** (2 / 3)
     return min(epochs, round(max(fewer, _LEAST_UPDATES / epoch_updates, _LEAST_EPOCHS)))

@@ -4,9 +4,11 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
+import torch
 from fairseq.models import BaseFairseqModel
 
 import fairseq_para.plugin  # noqa: F401
+from fairseq_para.codec.words import WordCodec
 from fairseq_para.data.indexer import Indexer
 from fairseq_para.data.lexicon import Lexicon, task_of
 from fairseq_para.data.model_task import ModelTask
@@ -17,7 +19,6 @@ from fairseq_para.pretrained.loading import choose_device
 from fairseq_para.progress import note
 from fairseq_para.registered import PARAPHRASING
 from fairseq_para.text.subwords import Subwords
-from fairseq_para.text.words import WordCodec
 from fairseq_para.training.model_folder import ModelFolder
 
 CALIBRATION = "para_calibration"  # The entry of a checkpoint that `fit` adds at its end.
@@ -70,7 +71,8 @@ class StoredModel:
 
     def build(self, device: str | None) -> tuple[Indexer, BaseFairseqModel]:
         task = ModelTask(self.lexicon.indexer(), self.task_state.get("pretrained"))
-        model = task.build_model(self._state["cfg"].model, True)
+        with torch.random.fork_rng(devices=[]):  # The caller's random numbers stay as they were.
+            model = task.build_model(self._state["cfg"].model, True)
         model.load_state_dict(self._state.pop("model"))  # Or the weights would be held twice.
         model.make_generation_fast_()
         return task.indexer, model.to(choose_device(device))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from fairseq_para.decoding.limits import DECODING_BATCH
+from fairseq_para.answering.limits import DECODING_BATCH
 from fairseq_para.errors import InputError
 from fairseq_para.files.writing import whole_or_not_at_all
 from fairseq_para.progress import note

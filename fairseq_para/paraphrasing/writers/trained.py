@@ -8,18 +8,18 @@ from functools import cached_property, partial
 import torch
 from fairseq.models import BaseFairseqModel
 
+from fairseq_para.answering.hypotheses import Hypothesis
+from fairseq_para.answering.limits import BEAM, PARAPHRASE_LENGTH
 from fairseq_para.data.pieces import PieceIndexer
 from fairseq_para.data.relations import RelationIndexer
 from fairseq_para.decoding.generator import TokenGenerator
-from fairseq_para.decoding.hypotheses import Hypothesis
-from fairseq_para.decoding.limits import BEAM, PARAPHRASE_LENGTH
 from fairseq_para.entailment.pairs import Pair
 from fairseq_para.errors import InputError
 from fairseq_para.paraphrasing.writers.interface import Round, Writer, Written
 from fairseq_para.pretrained.choices import SIMILARITY_MODEL, ModelChoice
 from fairseq_para.rewards.adversary import Adversary
 from fairseq_para.rewards.ranking import Draft
-from fairseq_para.text.interface import Source
+from fairseq_para.text.source import Source
 from fairseq_para.training.stored_model import StoredModel
 
 _NEVER_UNKNOWN = 50  # The penalty, in nats, for writing <unk>.

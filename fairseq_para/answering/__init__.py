@@ -1,0 +1,1 @@
+"""From a request to its answer, given a network. It imports neither torch nor fairseq."""

@@ -1,0 +1,108 @@
+"""The chance that an answer is right.
+
+    confidence = σ(w · [1, log-probability a step, log-odds over the rest, u, z]) · in scope
+    in scope   = σ(2 · (z + 3))
+
+u counts the wording's unseen words. z is the wording's familiarity, in standard deviations from the
+validation rows' mean. The weights are fitted on those rows. None of them is out of scope, so the
+second factor is fixed.
+"""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from fairseq_para.answering.beams import Beam, Candidate
+from fairseq_para.answering.familiarity import Familiarity, count_bigrams
+from fairseq_para.answering.limits import BEAM
+from fairseq_para.text.tokens import is_word
+from fairseq_para.values.noise import without_courtesies
+from fairseq_para.values.rendering import Rendered
+
+# A few validation rows cannot show the weights, so the fit is drawn towards these.
+_USUAL_WEIGHTS, _THEIR_DEVIATIONS = (0.1, 2.25, 0.45, -0.3, 0.2), (0.7, 0.5, 0.1, 0.1, 0.15)
+_MAX_LOG_ODDS, _MAX_UNSEEN = 9.0, 6
+_SCOPE_SLOPE, _SCOPE_EDGE = 2.0, -3.0
+_NO_KNOWN_WORD = -4.5  # A small corpus makes any short wording look fairly usual.
+_LEAST_SPREAD = 0.8  # Nats. Where validation only repeats wordings, a new one is still in scope.
+
+
+@dataclass(frozen=True)
+class Confidence:
+    """Plain data, for a checkpoint. With the defaults it knows nothing of the training rows."""
+
+    weights: Sequence[float] = _USUAL_WEIGHTS
+    bigrams: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
+    mean: float = 0.0
+    spread: float = 1.0
+
+    @classmethod
+    def from_stored(cls, stored: Mapping[str, Any]) -> "Confidence":
+        return cls(**{name: stored[name] for name in cls.__dataclass_fields__ if name in stored})
+
+    @classmethod
+    def fit(cls, train: Iterable[Rendered], judged: Sequence[tuple[Beam, bool]]) -> "Confidence":
+        """`judged` has beams for rows that were not trained on, and whether each is right."""
+        from scipy.optimize import minimize
+
+        if not judged:
+            return cls()
+        beams, correct = zip(*judged, strict=True)
+        found = cls(bigrams=count_bigrams(map(_wording, train)))
+        scores = [found._familiarity(_wording(beam.best)) for beam in beams]
+        spread = max(_LEAST_SPREAD, float(np.std(scores)))
+        found = replace(found, mean=float(np.mean(scores)), spread=spread)
+        features = np.array([*map(found._features, beams)])
+
+        def loss(weights: np.ndarray) -> float:
+            chances = _chances(features, weights).clip(1e-6, 1 - 1e-6)
+            away = (weights - _USUAL_WEIGHTS) / _THEIR_DEVIATIONS
+            return away @ away / 2 - np.log(np.where(correct, chances, 1 - chances)).sum()
+
+        return replace(found, weights=minimize(loss, _USUAL_WEIGHTS).x.tolist())
+
+    def __call__(self, beam: Beam, more: Sequence[Candidate] = ()) -> list[tuple[Rendered, float]]:
+        """Each distinct output with its confidence, the best first. `more` do not sway that one's.
+
+        The others' are in proportion to the model's probabilities, and no more than is left.
+        """
+        if beam.best.fault or not beam.best.source.text:
+            return [(beam.best, 0.0)]
+        seen = {"", *(found.rendered.text for found in beam.candidates)}
+        every = [*beam.candidates, *(found for found in more if found.rendered.text not in seen)]
+        best, *others = Beam(every).distinct()
+        first = float(_chances(np.array(self._features(beam)), np.array(self.weights)))
+        found, left = [(best.rendered, first)], 1 - first
+        for other in sorted(others, key=lambda x: -x.log_prob):
+            share = min(left, first * math.exp(min(0, other.log_prob - best.log_prob)))
+            found.append((other.rendered, share))
+            left -= share
+        return found
+
+    def _features(self, beam: Beam) -> list[float]:
+        (best, *others), wording = Beam(beam.candidates[:BEAM]).distinct(), _wording(beam.best)
+        odds = best.log_prob - np.logaddexp.reduce([x.log_prob for x in others])
+        usualness = (self._familiarity(wording) - self.mean) / self.spread if self.bigrams else 0
+        if self.bigrams and self.bigrams.keys().isdisjoint(wording):
+            usualness = min(usualness, _NO_KNOWN_WORD)
+        per_step = beam.candidates[0].log_prob / best.steps
+        unseen = sum(x not in self.bigrams for x in filter(is_word, wording)) if self.bigrams else 0
+        return [1, per_step, min(odds, _MAX_LOG_ODDS), min(unseen, _MAX_UNSEEN), usualness]
+
+    @cached_property
+    def _familiarity(self) -> Familiarity:
+        return Familiarity(self.bigrams)
+
+
+def _wording(rendered: Rendered) -> Sequence[str]:
+    """A new value or a greeting does not make a known wording unfamiliar."""
+    return without_courtesies(rendered.wording())
+
+
+def _chances(features: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    odds = np.stack([features @ weights, _SCOPE_SLOPE * (features[..., -1] - _SCOPE_EDGE)])
+    return np.exp(-np.logaddexp(0, -odds).sum(0))

@@ -1,0 +1,136 @@
+"""Beam search for a decoder that points at its values. It finds only well-formed outputs.
+
+A hypothesis with no well-formed way on is dropped, so a beam may end with none.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, Protocol, TypeVar
+
+import numpy as np
+
+from fairseq_para.answering.well_formed import WellFormed
+from fairseq_para.codec.structure import START, State
+from fairseq_para.text.source import Tokens
+
+_HOPELESS = 15.0  # Nats behind an output that has ended, or three million times less likely.
+Memory = TypeVar("Memory")
+# From the step, the log-probabilities (sources, beam, ids) and the totals so far (sources, beam),
+# to the hypotheses that go on and their ids, each (sources, candidates) with the best first.
+Choose = Callable[[int, np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
+
+
+class Network(Protocol[Memory]):
+    def encode(self, sources: Sequence[Tokens]) -> Memory: ...
+
+    def step(self, memory: Memory, ids: np.ndarray, rows: np.ndarray | None) -> np.ndarray:
+        """The log-probabilities of what follows `ids` (hypotheses, steps). Each source has a beam
+        of rows. After the first step, `rows` says which row of the last step each goes on from."""
+
+
+class Path(NamedTuple):
+    ids: tuple[int, ...]
+    log_probs: tuple[float, ...] = ()
+    total: float = 0.0
+    state: State = START
+    tokens: int = 0  # A value counts as one, so that no limit cuts it short.
+    is_in_value: bool = False
+
+
+def likeliest(
+    step: int, log_probs: np.ndarray, totals: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Twice the beam, since half of them may end."""
+    scores = -(log_probs + totals[..., None]).reshape(len(totals), -1)
+    count = min(2 * totals.shape[1], scores.shape[1])
+    best = scores.argpartition(count - 1)[:, :count]
+    ranked = np.take_along_axis(best, np.take_along_axis(scores, best, 1).argsort(kind="stable"), 1)
+    return np.divmod(ranked, log_probs.shape[-1])
+
+
+class BeamSearch:
+    def __init__(
+        self,
+        network: Network,
+        rules: WellFormed,
+        sizes: Sequence[int],
+        beam: int,
+        choose: Choose = likeliest,
+    ) -> None:
+        """`sizes` has the number of tokens that each symbol writes."""
+        self._network, self._rules, self._beam, self._choose = network, rules, beam, choose
+        self._sizes = np.array([*sizes, 1])
+        self._sizes[rules.end] = 0
+
+    def __call__(
+        self, sources: Sequence[Tokens], limits: Sequence[tuple[int, int]], steps: float = np.inf
+    ) -> list[list[Path]]:
+        """The outputs that ended. `limits` has the fewest and the most tokens for each source."""
+        size, memory, rows = self._beam, self._network.encode(sources), None
+        ended: list[list[Path]] = [[] for _ in sources]
+        beams = {number: [Path((self._rules.end,))] for number in range(len(sources))}
+        while beams and (step := len(next(iter(beams.values()))[0].ids) - 1) <= steps:
+            paths = [path for beam in beams.values() for path in (beam + beam[:1] * size)[:size]]
+            totals = np.full((len(beams), size), -np.inf)
+            for row, beam in enumerate(beams.values()):
+                totals[row, : len(beam)] = [path.total for path in beam]
+            scores = self._network.step(memory, np.array([path.ids for path in paths]), rows)
+            self._restrict(scores, paths, [limits[x] for x in beams for _ in range(size)])
+            scores = scores.reshape(len(beams), size, -1)
+            chosen = zip(beams.items(), scores, *self._choose(step, scores, totals), strict=True)
+            beams, kept = {}, list[int]()
+            for row, ((number, beam), its_scores, parents, ids) in enumerate(chosen):
+                found = self._extended(beam, its_scores, parents, ids, ended[number])
+                if found and not self._is_settled(found[0][1], ended[number]):
+                    beams[number] = [path for _, path in found]
+                    kept += [row * size + parent for parent, _ in (found + found[:1] * size)[:size]]
+            rows = np.array(kept)
+        return ended
+
+    def _restrict(
+        self, scores: np.ndarray, paths: Sequence[Path], limits: Sequence[tuple[int, int]]
+    ) -> None:
+        size, end = self._rules.size, self._rules.end
+        allowed, closing = map(
+            np.stack, zip(*(self._rules.allowed(x.state) for x in paths), strict=True)
+        )
+        least, most = (np.array(limits) - [[x.tokens] for x in paths]).T
+        allowed &= self._sizes <= most[:, None]
+        allowed[:, end] &= least <= 0
+        # A decoder does not count its brackets. Where it wants to end, it must close them first.
+        np.maximum(
+            scores[:, :size], scores[:, end, None], scores[:, :size], where=closing[:, :size]
+        )
+        scores[:, :size][~allowed[:, :size]] = -np.inf
+        scores[~allowed[:, size], size:] = -np.inf
+
+    def _extended(
+        self,
+        beam: Sequence[Path],
+        scores: np.ndarray,
+        parents: np.ndarray,
+        ids: np.ndarray,
+        ended: list[Path],
+    ) -> list[tuple[int, Path]]:
+        """The hypotheses that go on, each with its parent. Those that end are added to `ended`."""
+        found: list[tuple[int, Path]] = []
+        for rank, (parent, index) in enumerate(zip(parents.tolist(), ids.tolist(), strict=True)):
+            if parent >= len(beam) or (score := float(scores[parent, index])) == -np.inf:
+                continue
+            if index != self._rules.end and len(found) < self._beam:
+                found.append((parent, self._after(beam[parent], index, score)))
+            elif index == self._rules.end and rank < self._beam:
+                ended.append(self._after(beam[parent], index, score))
+        return found
+
+    def _after(self, path: Path, index: int, score: float) -> Path:
+        state, tokens, symbol = path.state, path.tokens, min(index, self._rules.size)
+        if not (begins_value := symbol == self._rules.size and not path.is_in_value):
+            state, tokens = self._rules.after(state, symbol) or START, tokens + self._sizes[symbol]
+        ids, log_probs = (*path.ids, index), (*path.log_probs, score)
+        return Path(ids, log_probs, path.total + score, state, tokens, begins_value)
+
+    def _is_settled(self, first: Path, ended: Sequence[Path]) -> bool:
+        """Unlikely outputs may end early, so a full beam of them is no reason to stop."""
+        lead = max((path.total for path in ended), default=-np.inf) - first.total
+        is_hopeless = lead > _HOPELESS and self._choose is likeliest
+        return is_hopeless or (lead >= 0 and len(ended) >= self._beam)
