@@ -26,7 +26,8 @@ settings.load_profile("seeded")
 QUICK = ("slots", "checks", "codec", "data", "formats", "layers", "losses", "model", "pair_losses")
 QUICK += ("projection", "reading", "rewards", "search", "spans", "structure")
 # Started first, so that the workers end together.
-LONGEST = ("recipes", "devices", "docs", "faults", "training", "fit", "pretrained", "paraphrase")
+LONGEST = ("values", "examples", "recipes", "devices", "faults", "training", "fit", "pretrained")
+LONGEST += ("paraphrase", "docs")
 LONGEST += ("shipping", "encoders", "decoding", "local_writer", "comparing", "text", "erap")
 
 

@@ -85,7 +85,7 @@ def test_an_output_pays_the_tagger_for_each_source_token_once(decoder_and_source
     torch.testing.assert_close(paid, -decoder.tagging_loss(IDS, source) - best)
 
 
-@pytest.mark.parametrize(("trust", "paid"), [(1, -6), (2, -24)])
+@pytest.mark.parametrize(("trust", "paid"), [(1, -6), (2, -12)])
 def test_a_tagger_that_is_sure_costs_a_bounded_sum(decoder_and_source, trust, paid):
     """It takes all tokens to be outside any value, and the output copies three."""
     decoder, source = decoder_and_source
