@@ -1,58 +1,85 @@
-"""Plots exact match against the number of training rows, for `fit` and for a CRF.
+"""Sets `fit` beside the peers that users try first, at each number of training rows.
 
-Usage: python benchmarks/learning_curve.py OUT CRF_PYTHON PLOT_SVG
+Usage: python benchmarks/learning_curve.py OUT PLOT_SVG
 
-OUT is that of recipes/few_rows.sh, run with sets such as requests-70. Each point is the mean of the
-seeds that have finished. CRF_PYTHON is as for parsers.py.
+OUT is that of recipes/few_rows.sh. The peers learn each draw of rows that it has, with the rows
+that `fit` holds out, and their outputs are kept there. Each figure is the mean of the draws. It
+needs `pip install scikit-learn`.
 """
 
 import sys
-from argparse import Namespace
 from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 from statistics import mean
 
-from parsers import result_of
+from parser_encoders import frozen_embeddings, joint_bert
+from parsers import intent_and_slots
 
 from fairseq_para.datasets.corpus import read_corpus
+from fairseq_para.datasets.requests import target_of
 from fairseq_para.evaluation.charts import line_chart_file
 from fairseq_para.evaluation.scores import Outputs
 from fairseq_para.evaluation.tables import markdown
-from fairseq_para.files.reading import read_json
+from fairseq_para.files.reading import read_lines
 from fairseq_para.files.writing import write_lines
+from fairseq_para.progress import note
 
-NAMES = {
+OURS = {
     "plain": "fit",
     "plain+augmented": "fit --augment",
     "encoder": "fit --encoder",
     "encoder+augmented": "fit --encoder --augment",
 }
+PEERS = {"JointBERT": joint_bert, "Frozen embeddings": frozen_embeddings}
 
 
-def crf_score(folder: Path, python: str) -> float:
-    train, test = read_corpus(folder / "train.tsv"), read_corpus(folder / "test.tsv")
-    args = Namespace(out=folder, crf_python=python, bart=None, bart_minutes=None, encoder=None)
-    args.plain_model = args.encoder_model = None
-    result = result_of("crf-intent", args, train, [row.source for row in test.rows])
-    return Outputs(result.outputs, test.rows).scores()["exact_match"]
+def outputs_in(draw: Path, texts: list[str]) -> Iterator[tuple[str, Path]]:
+    for system, name in OURS.items():
+        yield from ((name, path) for path in draw.glob(f"seed-*/{system}/test.hyp"))
+    corpora = [read_corpus(x) for x in (draw / "train.tsv", draw / "valid.tsv") if x.exists()]
+    rows = [(x.source, *intent_and_slots(x.target, y.name)) for y in corpora for x in y.rows]
+    for name, peer in PEERS.items():
+        if not (path := draw / f"{peer.__name__}.hyp").exists():
+            note(f"writing {path}")
+            parses = peer(rows, texts, int(draw.name.removeprefix("draw-")))
+            write_lines(path, [target_of(*parse) for parse in parses])
+        yield name, path
 
 
-def main(out: str, python: str, plot: str) -> None:
-    folders = {int(x.name.partition("-")[2]): x for x in Path(out, "test").glob("requests-*")}
-    curves: dict[str, dict[int, float]] = defaultdict(dict)
-    for rows, folder in sorted(folders.items()):
-        for system, name in NAMES.items():
-            if runs := [*folder.glob(f"seed-*/{system}/metrics.json")]:
-                curves[name][rows] = mean(read_json(path)["exact_match"] for path in runs)
-        curves["CRF"][rows] = crf_score(folder, python)
-    if not curves:
-        sys.exit(f"{out} has no test/requests-N; run recipes/few_rows.sh first")
-    table = [["Training rows", *map(str, sorted(folders))]]
-    for name, points in curves.items():
-        table.append([name, *(f"{points[x]:.1f}" if x in points else "" for x in sorted(folders))])
+def scores_in(draw: Path) -> Iterator[tuple[str, float, float]]:
+    """Each system's exact match and intent accuracy. A withheld answer is wrong in both."""
+    test = read_corpus(draw / "test.tsv")
+    wanted = [intent_and_slots(row.target, test.name)[0] for row in test.rows]
+    for name, path in outputs_in(draw, [row.source for row in test.rows]):
+        outputs = [*read_lines(path)]
+        pairs = zip(outputs, wanted, strict=True)
+        intents = mean(output.startswith(target_of(x, [])[:-2]) for output, x in pairs)
+        yield name, Outputs(outputs, test.rows).scores()["exact_match"], 100 * intents
+
+
+def size_of(name: str) -> int:
+    return int(name.partition("requests-")[2] or sys.maxsize)
+
+
+def main(out: str, plot: str) -> None:
+    found: dict[str, dict[str, list[list[float]]]] = defaultdict(lambda: defaultdict(list))
+    if not (draws := sorted(Path(out, "test").glob("r*/draw-*"))):
+        sys.exit(f"{out} has no test/requests-N or test/rasa; run recipes/few_rows.sh first")
+    for draw in draws:
+        for name, *scores in scores_in(draw):
+            found[name][draw.parent.name].append(scores)
+    sets = sorted({draw.parent.name for draw in draws}, key=size_of)
+    table, curves = [["Exact match (intent)", *sets]], {}
+    for name, runs in found.items():
+        means = {x: [*map(mean, zip(*runs[x], strict=True))] for x in sets if x in runs}
+        table.append(
+            [name, *("{:.1f} ({:.1f})".format(*means[x]) if x in means else "" for x in sets)]
+        )
+        if PEERS.get(name) is not frozen_embeddings:
+            curves[name] = [(size_of(x), exact) for x, (exact, _) in means.items() if x != "rasa"]
     print(markdown(table))
-    series = {name: [*points.items()] for name, points in curves.items()}
-    write_lines(Path(plot), [line_chart_file("Exact match on requests", "Training rows", series)])
+    write_lines(Path(plot), [line_chart_file("Exact match on requests", "Training rows", curves)])
 
 
 if __name__ == "__main__":

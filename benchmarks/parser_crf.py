@@ -2,7 +2,7 @@
 
 Usage: python parser_crf.py OUT [--told-intent]
 
-It reads OUT/rows.json and prints JSON. It imports nothing of ours, so that it can run in the
+It reads OUT/rows.json and prints JSON. It imports nothing of the package, so that it can run in the
 peer's own environment. With the flag, the intent is one of the CRF's features.
 """
 
@@ -17,8 +17,8 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 from sklearn_crfsuite import CRF
+from tagging import WORD, slots_of, tags_of
 
-WORD = re.compile(r"\w+|[^\w\s]")
 WINDOW = 2
 
 
@@ -41,20 +41,6 @@ def features(text: str, intent: str) -> list[dict[str, str]]:
     return found
 
 
-def tags_of(text: str, slots: list[list[str]]) -> list[str]:
-    """Each value takes its first free place, after the value before it if there is one."""
-    words, after = WORD.findall(text), 0
-    tags = ["O"] * len(words)
-    for name, value in slots:
-        size = len(wanted := WORD.findall(value))
-        for start in [*range(after, len(words)), *range(after)]:
-            end = start + size
-            if words[start:end] == wanted and {*tags[start:end]} == {"O"}:
-                tags[start:end], after = [f"B-{name}"] + [f"I-{name}"] * (size - 1), end
-                break
-    return tags
-
-
 class Parser:
     def __init__(self, rows: list, is_told_intent: bool) -> None:
         self.is_told_intent = is_told_intent
@@ -68,15 +54,8 @@ class Parser:
         return features(text, intent if self.is_told_intent else "")
 
     def parse(self, text: str) -> tuple[str, list[tuple[str, str]]]:
-        intent, spans, previous = str(self.classifier.predict([text])[0]), [], "O"
-        tags = self.tagger.predict_single(self._features(text, intent))
-        for word, tag in zip(WORD.finditer(text), tags, strict=True):
-            if tag.startswith("I-") and tag[2:] == previous[2:]:
-                spans[-1][2] = word.end()
-            elif tag != "O":
-                spans.append([tag[2:], word.start(), word.end()])
-            previous = tag
-        return intent, [(name, text[start:end]) for name, start, end in spans]
+        intent = str(self.classifier.predict([text])[0])
+        return intent, slots_of(text, self.tagger.predict_single(self._features(text, intent)))
 
     def parameters(self) -> int:
         tagger = len(self.tagger.state_features_) + len(self.tagger.transition_features_)

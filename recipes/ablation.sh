@@ -13,7 +13,7 @@ source "$here/systems.sh"
 (($# >= 2)) || fail "usage: $0 DATA OUT [FAIRSEQ_TRAIN_FLAGS...]"
 data=$1 out=$2
 shift 2
-all="default copynet untagged unconstrained unswapped unshaped unspelled undropped none"
+all="default copynet untagged unconstrained unswapped unshaped unspelled undropped gen+contrast"
 read -ra systems <<<"${SYSTEMS:-$all}"
 
 python "$here/../preprocess/snips.py" "$data" "$out/requests"

@@ -6,7 +6,8 @@
 # DATA is as for preprocess/emrqa.py. It prints a table for each kind of split, and writes
 # OUT/KIND-report. Finished steps are skipped. Variables choose the work, with these defaults:
 #   KINDS="naive realistic"  SEEDS="1 2 3 4"  SYSTEMS="none gen detect both"  JOBS=2
-# A seed chooses a split. recipes/systems.sh lists the systems.
+# A seed chooses a split. The kind `published` holds out a twentieth of the templates.
+# recipes/systems.sh lists the systems.
 set -euo pipefail
 here=$(dirname "$0")
 # shellcheck source=recipes/systems.sh

@@ -3,10 +3,11 @@
 Usage: error_kinds.py RUN...
 
 Each RUN is the folder of a finished `fit --test`. Runs whose folders have one name are pooled.
+The rows whose form has several training wordings, and so paraphrases, are also counted apart.
 """
 
 import sys
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -25,28 +26,35 @@ KINDS = RIGHT, VALUE, SEEN_FORM, NEW_FORM = (
 )
 
 
-def kinds_in(run: StoredRun) -> Iterator[str]:
+def kinds_in(run: StoredRun) -> Iterator[tuple[str, bool]]:
+    """Each test row's kind, and whether its form has several wordings in training."""
     sides = (map(from_line, read_lines(run.folder.text / f"train.{x}")) for x in ("src", "tgt"))
-    reader = TextCodec.fit(train := [*zip(*sides, strict=True)]).read
-    seen = {reader(*pair).form for pair in train}
+    codec = TextCodec.fit(train := [*zip(*sides, strict=True)])
+    wordings = defaultdict(set)
+    for source, target in train:
+        wording = codec.align(codec.encode_source(source), target).wording()
+        wordings[codec.read(source, target).form].add(wording)
     for row, output in zip(run.rows, run.outputs, strict=True):
-        if matches(output, row.target):
-            yield RIGHT
-        elif (form := reader(row.source, output).form) == reader(row.source, row.target).form:
-            yield VALUE
-        else:
-            yield SEEN_FORM if form in seen else NEW_FORM
+        wanted, form = (codec.read(row.source, x).form for x in (row.target, output))
+        wrong = VALUE if form == wanted else SEEN_FORM if form in wordings else NEW_FORM
+        yield RIGHT if matches(output, row.target) else wrong, len(wordings.get(wanted, ())) > 1
 
 
 def main(*runs: str) -> None:
-    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    found: dict[str, list[tuple[str, bool]]] = defaultdict(list)
     for path in map(Path, runs):
-        counts[path.name].update(kinds_in(StoredRun(path)))
-    rows = [
-        [name, *(f"{100 * found[kind] / found.total():.1f}" for kind in KINDS)]
-        for name, found in counts.items()
-    ]
-    print(markdown([["System", *KINDS], *rows]))
+        found[path.name] += kinds_in(StoredRun(path))
+    table = [["System", *KINDS, "Right, of forms with several wordings", "Right, of the others"]]
+    for name, rows in found.items():
+        cells = [share(kind, [x for x, _ in rows]) for kind in KINDS]
+        for part in ([x for x, its in rows if its == has] for has in (True, False)):
+            cells.append(f"{share(RIGHT, part)} of {len(part):,}" if part else "")
+        table.append([name, *cells])
+    print(markdown(table))
+
+
+def share(kind: str, kinds: list[str]) -> str:
+    return f"{100 * kinds.count(kind) / len(kinds):.1f}"
 
 
 if __name__ == "__main__":

@@ -4,9 +4,9 @@
 # A system is parts joined by "+", such as both+word2vec:
 #   default                                 the paraphrase losses that fit chooses
 #   none, gen, detect, both, contrast       fit --aux; `published` alone has none
-#   published                               the published backbone, for 10 epochs at the rate $PUBLISHED_LR
-#   alpha0.1, beta0.25                      other weights than 1 for ParaGen and ParaDetect
-#   summed, centred                         likelihoods summed over a sentence; ParaDetect less the mean
+#   published                               the published backbone, with its authors' settings
+#   alpha0.1, beta0.25, rate0.0015          other weights for ParaGen and ParaDetect; a learning rate
+#   updates2000                             so many updates
 #   wide                                    a larger model with less dropout, for several domains
 #   exact                                   no paraphrases up to values
 #   unspelled                               no vectors of letter n-grams
@@ -29,18 +29,15 @@ system_flags() {
     case $part in
       default) ;;
       none | gen | detect | both | contrast) aux+=+$part ;;
-      published)
-        flags+=(--arch para_lstm_published --max-epoch 10 --validate-interval 2)
-        flags+=(--lr "${PUBLISHED_LR:-0.0015}")
-        ;;
+      published) flags+=(--arch para_lstm_published --validate-interval 2) ;;
       wide)
         flags+=(--encoder-hidden-size 128 --decoder-hidden-size 256 --decoder-out-embed-dim 256)
         flags+=(--dropout 0.2 --lr 0.004)
         ;;
       alpha*) flags+=(--para-gen-weight "${part#alpha}") ;;
       beta*) flags+=(--para-detect-weight "${part#beta}") ;;
-      summed) flags+=(--nll-per-sentence) ;;
-      centred) flags+=(--para-detect-centred) ;;
+      rate*) flags+=(--lr "${part#rate}") ;;
+      updates*) flags+=(--max-update "${part#updates}") ;;
       exact) flags+=(--paraphrase-matching exact) ;;
       unspelled) flags+=(--spelling-buckets 0) ;;
       unshaped) flags+=(--no-word-shapes) ;;
@@ -61,7 +58,7 @@ system_flags() {
       *) fail "$1 has the unknown part '$part'; see the top of recipes/systems.sh" ;;
     esac
   done
-  [[ $1 == published ]] && aux=+none
+  [[ $1 == published* && -z $aux ]] && aux=+none
   [[ -z $aux ]] || command+=(--aux "${aux#+}")
 }
 

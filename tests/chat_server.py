@@ -1,6 +1,7 @@
 """An OpenAI-compatible server on this machine, whose replies a test writes."""
 
 import json
+import re
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Thread
@@ -17,9 +18,11 @@ def rewrite(text):
 
 
 @contextmanager
-def chat_server(reply, location=None):
-    """`reply(sentence, seed)` gives a status and a body. `location` is for a redirect."""
-    calls = []
+def chat_server(reply, location=None, items=lambda task, first: []):
+    """`reply(sentence, seed)` gives a status and a body. `location` is for a redirect.
+
+    `items` goes on with a list. Without any, a writer is asked for rewrites."""
+    calls, lists = [], []
 
     class Handler(BaseHTTPRequestHandler):
         def handle(self):
@@ -33,10 +36,14 @@ def chat_server(reply, location=None):
             if len(sent := self.rfile.read(size)) < size:
                 raise ConnectionError("the command was killed while it was asking")
             asked = json.loads(sent)
-            sentence = asked["messages"][-1]["content"].removeprefix('Sentence: "')[:-1]
-            key = self.headers["Authorization"]
-            calls.append(SimpleNamespace(sentence=sentence, key=key, headers=self.headers))
-            status, body = reply(sentence, asked["seed"])
+            text = asked["messages"][-1]["content"]
+            if first := re.search(r"^1\. (.*)", text, re.MULTILINE):
+                lists.append(text)
+                status, body = completion("".join(f"- {x}\n" for x in items(text, first[1])))
+            else:
+                sentence, key = text.removeprefix('Sentence: "')[:-1], self.headers["Authorization"]
+                calls.append(SimpleNamespace(sentence=sentence, key=key, headers=self.headers))
+                status, body = reply(sentence, asked["seed"])
             contents = json.dumps(body).encode()
             self.send_response(status)
             self.send_header("Content-Type", "application/json")
@@ -54,7 +61,8 @@ def chat_server(reply, location=None):
         thread = Thread(target=server.serve_forever, args=[0.01])
         thread.start()
         try:
-            yield SimpleNamespace(url=f"http://127.0.0.1:{server.server_port}/v1", calls=calls)
+            url = f"http://127.0.0.1:{server.server_port}/v1"
+            yield SimpleNamespace(url=url, calls=calls, lists=lists)
         finally:
             server.shutdown()
             thread.join()

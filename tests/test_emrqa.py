@@ -145,10 +145,10 @@ def test_the_script_splits_the_restricted_files(tmp_path):
     assert "usage" in run(*script, "odd-1").refusal()
 
 
-@pytest.mark.parametrize("realistic", [True, False])
-def test_the_stand_in_tests_unseen_names(real_data, realistic):
+@pytest.mark.parametrize(("kind", "tested"), [("realistic", 128), ("published", 31), ("naive", 0)])
+def test_the_stand_in_tests_unseen_names(real_data, kind, tested):
     forms = read_templates(real_data / "emrqa/templates-all.csv")
-    splits = stand_in.build(forms, stand_in.read_names(real_data / "clinical"), realistic, seed=1)
+    splits = stand_in.build(forms, stand_in.read_names(real_data / "clinical"), kind, seed=1)
     counts = Counter(row.template for rows in splits.values() for row in rows)
     assert (len(forms), len(counts), set(counts.values())) == (94, 622, {8})
     templates, names = {}, {}
@@ -158,5 +158,6 @@ def test_the_stand_in_tests_unseen_names(real_data, realistic):
         values = (values_in(x.source, pattern) for x, pattern in zip(rows, patterns, strict=True))
         names[split] = {name for found in values for name in found.values()}
     assert not names["train"] & (names["test"] | names["valid"])
-    assert templates["train"].isdisjoint(templates["test"] | templates["valid"]) == realistic
+    assert len(templates["test"] - templates["train"]) == tested
+    assert templates["train"].isdisjoint(templates["valid"]) == bool(tested)
     assert all(templates["train"].intersection(questions) for questions in forms.values())

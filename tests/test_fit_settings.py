@@ -28,6 +28,32 @@ def test_aux_none_changes_only_the_two_weights():
     }
 
 
+@pytest.mark.parametrize(
+    ("wordings", "paraphrase", "weights"),
+    [(5, "", ("1", "0.5")), (40, "", ("0", "0")), (40, "in other words", ("1", "0"))],
+)
+def test_the_default_losses_follow_the_rows(wordings, paraphrase, weights):
+    rows = [Row(f"w{i % wordings} n{i}", f"( n{i} )", paraphrase) for i in range(40)]
+    flags = flags_for(rows, aux=None)
+    assert (flags["--para-gen-weight"], flags["--para-contrast-weight"]) == weights
+
+
+@pytest.mark.parametrize(
+    ("aux", "expected"),
+    [
+        ("none", ("0", "0", "0.0005")),
+        ("gen", ("0.01", "0", "0.0015")),
+        ("detect", ("0", "0.01", "0.0015")),
+        (None, ("0.0075", "0.75", "0.0015")),
+    ],
+)
+def test_the_published_network_gets_its_authors_settings(aux, expected):
+    flags = settings(320, aux, extra="--arch para_lstm_published")
+    assert (flags["--para-gen-weight"], flags["--para-detect-weight"], flags["--lr"]) == expected
+    assert (flags["--max-update"], flags["--lr-shrink"]) == (str(20 * 10), "0.98")
+    assert "--no-shorten-targets" in flags
+
+
 def test_the_run_is_sized_to_the_data():
     small, large = settings(300), settings(21_000, target=str)
     assert int(large["--batch-size"]) > int(small["--batch-size"])
@@ -94,13 +120,15 @@ def test_a_count_that_is_no_number_is_refused(tmp_path, extra):
     assert "needs a whole number" in inline(*flags).refusal()
 
 
-def fit_of(folder, train, test=None):
+def fit_of(folder, train, test=None, aux=None):
     files = FitFiles(write(folder / "train", train), test=test and write(folder / "test", test))
-    return Fit(files.read(), folder / "out", ParserSettings())
+    return Fit(files.read(), folder / "out", ParserSettings(aux))
 
 
 def test_notes_warn_of_data_that_cannot_work(tmp_path):
-    notes = " ".join(fit_of(tmp_path, [f"call n{i}\tcall p{i}" for i in range(40)]).notes)
+    notes = " ".join(
+        fit_of(tmp_path, [f"call n{i}\tcall p{i}" for i in range(40)], aux="gen").notes
+    )
     assert "no training row has a paraphrase" in notes
     assert "100% of validation targets" in notes
 

@@ -13,7 +13,8 @@ from transformers import Lfm2Config, LlamaConfig, LlamaForCausalLM
 
 from fairseq_para.entailment.checks import change
 from fairseq_para.paraphrasing.writers.choice import DEFAULT_WRITER, instruction_model
-from fairseq_para.paraphrasing.writers.local import _guesses_a_title
+from fairseq_para.paraphrasing.writers.listing import Listing
+from fairseq_para.paraphrasing.writers.local import LocalWriter, _guesses_a_title
 from fairseq_para.paraphrasing.writers.prompts import rewrite_in
 from fairseq_para.paraphrasing.writers.steering import copy_biases
 from fairseq_para.pretrained.choices import ModelChoice
@@ -107,6 +108,17 @@ def test_a_real_model_rewords_and_a_seed_repeats_it(real_data, agreeable, tmp_pa
     first, too_long = inline(*command).ok().out.splitlines()
     assert (change(SENTENCE, first) >= 0.3, first[-1], too_long) == (True, ".", "")
     assert inline(*command).ok().out == f"{first}\n\n"
+
+
+def test_a_real_model_goes_on_with_each_list(real_data):
+    listings = [
+        Listing("List 30 colours.", ("red", "blue"), 8),
+        Listing("List 30 capital cities of Europe.", ("Paris", "Rome"), 8),
+    ]
+    colours, cities = map(dict(LocalWriter(SMALL_WRITER, "cpu").lists(listings, 1)).get, (0, 1))
+    assert {*map(str.lower, colours)} & {"green", "yellow", "orange", "purple", "black", "white"}
+    assert {*cities} & {"London", "Berlin", "Madrid", "Vienna", "Athens", "Amsterdam", "Barcelona"}
+    assert len(colours) <= 8 and {*colours}.isdisjoint({"red", "blue"})
 
 
 def test_a_real_server(real_data, tmp_path, monkeypatch):

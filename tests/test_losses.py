@@ -9,7 +9,7 @@ from fairseq.data import Dictionary
 
 from fairseq_para.criterions.paraphrase_multitask import ParaphraseMultitaskCriterion
 from fairseq_para.modules.copying import target_log_probs, word_log_probs
-from fairseq_para.modules.losses import centred, cosine_distance, sequence_loss
+from fairseq_para.modules.losses import cosine_distance, sequence_loss
 
 PAD, EXTENDED = 1, 5
 # Four words, then four positions: word 2, an unknown word twice, and one that cannot be copied.
@@ -60,12 +60,6 @@ def test_cosine_distance():
     assert cosine_distance(first, second).item() == pytest.approx(0 + 1 + 2)
 
 
-def test_a_shared_direction_fools_the_cosine_unless_it_is_centred():
-    first, second = torch.tensor([[100.0, 1], [100, -1]]), torch.tensor([[100.0, -1], [100, 1]])
-    assert cosine_distance(first, second).item() < 0.001
-    assert cosine_distance(*centred(first, second)).item() == pytest.approx(2 + 2)
-
-
 class FixedModel:
     """Gives each target token 1/4 and each paraphrase token 1/8; its pairs are 45° and 0° apart."""
 
@@ -107,22 +101,10 @@ def test_the_criterion_follows_the_published_equations(alpha, beta, paraphrases,
     assert loss_of(alpha, beta, paraphrases) == pytest.approx(expected)
 
 
-def test_the_likelihoods_can_be_summed_over_each_sentence():
-    expected = LT * 5 / 3 + 0.1 * (LG * 3 / 2 + 0.75 * LD)
-    assert loss_of(0.1, 0.75, PARAPHRASES, nll_per_sentence=True) == pytest.approx(expected)
-
-
-def test_centring_takes_the_mean_of_sources_and_paraphrases():
-    # Less (2.2, 3.2), the pairs are (-1.2, -3.2), (-1.2, -2.2) and (-2.2, -2.2), (-2.2, 1.8).
-    cosines = 8.48 / sqrt(11.68 * 6.28), 0.88 / sqrt(9.68 * 8.08)
-    found = loss_of(0, 1, PARAPHRASES, para_detect_centred=True)
-    assert found == pytest.approx(LT + 1 - sum(cosines) / 2)
-
-
-def loss_of(alpha, beta, paraphrases, **options):
+def loss_of(alpha, beta, paraphrases):
     task = SimpleNamespace(target_dictionary=Dictionary())
     sample = {"net_input": {}, "ntokens": 5, "nsentences": 3, "paraphrases": paraphrases}
     sample["target"] = torch.tensor([[3, 2], [3, 2], [2, PAD]])
-    criterion = ParaphraseMultitaskCriterion(task, alpha, beta, label_smoothing=0, **options)
+    criterion = ParaphraseMultitaskCriterion(task, alpha, beta, label_smoothing=0)
     loss, sample_size, _ = criterion(FixedModel(generates=alpha > 0), sample)
     return loss.item() / sample_size

@@ -93,7 +93,7 @@ def test_a_local_writer_stops_at_its_last_position(words, drawn, nli, tmp_path, 
     config = transformers.GPT2Config(n_positions=around + 10, **sizes)
     transformers.GPT2LMHeadModel(config).save_pretrained(tmp_path)
     never_ending = Mock(return_value=tokenizer.vocab["dog"])
-    monkeypatch.setattr(local, "_chosen", never_ending)
+    monkeypatch.setattr(local.Reply, "_chosen", never_ending)
     request = Pair(" ".join(["old"] * words), relation="equivalent")
     assert local.LocalWriter(str(tmp_path), "cpu").likeliest([request]).drafts == [[]]
     assert never_ending.call_count == drawn

@@ -183,7 +183,7 @@ def test_the_requests_recipe_gives_each_run_its_seed(recipe, snips, out):
 def test_the_few_rows_recipe_trains_on_so_many(recipe, snips, out):
     chosen = {"SETS": "requests-5", "SYSTEMS": "plain", "SEEDS": 1, "SPLIT": "valid"}
     assert "plain" in table(recipe("few_rows.sh", snips.parent, out, *SHORT, **chosen))
-    texts = out / "valid/requests-5/seed-1/plain/text"
+    texts = out / "valid/requests-5/draw-1/seed-1/plain/text"
     assert [(texts / f"{x}.src").read_text().count("\n") for x in ("train", "test")] == [5, 6]
 
 

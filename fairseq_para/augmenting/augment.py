@@ -3,7 +3,7 @@
 import gzip
 import sqlite3
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -46,13 +46,16 @@ class Augment:
         rows: RowSettings,
         models: ModelSettings,
         search: SearchSettings,
+        for_training: bool = False,
     ) -> None:
-        self._models = models
+        """`for_training` also asks for the `new_values` that no row may get."""
+        self._models, self._for_training = models, for_training
         self._name, self._out, self._rows, self._search = file.name, out, rows, search
         self._kind, (self._document, self._assembly) = kind_of(file, out, rows, search)
         self._database = out.with_name(f".{out.name}.augment")
         self._output = GrowingFile(out, Record.beside(out))
         self._counts: Counter[str] = Counter()
+        self.new_values: Mapping[str, Sequence[str]] = {}
 
     def run(self, cache: Path | None = None) -> str:
         """The summary of what was kept and dropped. `cache` keeps paraphrases for later runs."""
@@ -62,11 +65,12 @@ class Augment:
             models = Models(self._models, self._search)
             made_from = {"input": [given.digest, self._document.header()], **models.made_from}
             if isinstance(self._kind, ParallelRows):
-                self._kind.plan(given)
+                self._kind.learn(given)
                 made_from["frames"] = True  # Rows made without them are never mixed with these.
             claim = self._output.claim("augment", made_from | self._rows.made_from())
             written = stack.enter_context(claim)
             done, self._counts = written.get("rows", 0), Counter(written.get("counts", {}))
+            self.new_values = written.get("values", {})
             size = written.get("whole_bytes", written.get("bytes"))
             if not self._out.exists():
                 self._write(given, done, models, shared)
@@ -77,7 +81,7 @@ class Augment:
                     f"{self._out} is not as augment left it; remove it or use a new --out"
                 )
             self._database.unlink(missing_ok=True)
-        return summary(given.total, self._counts)
+        return summary(given.total, self._counts, self.new_values)
 
     def _read(self, database: sqlite3.Connection) -> GivenRows:
         warnings: dict[str, None] = {}
@@ -104,12 +108,16 @@ class Augment:
         with closing(open_database(self._database)) as database:
             seen = SeenRows(database, given, done)
             rewording = Rewording(models, shared or Cache(database), tells_hits=bool(shared))
+            if isinstance(self._kind, ParallelRows):
+                self.new_values = self._kind.plan(given, rewording.lists, self._for_training)
             for chunk in counted_chunks(given.after(done), ROWS_AT_ONCE, given.total, "row", done):
                 header = [] if done else self._document.header()
                 contents = encoded([*header, *self._lines(chunk, rewording, seen)])
                 seen.commit(done := done + len(chunk))
                 contents = contents if self._assembly else self._packed(contents)
-                self._output.append(contents, rows=done, counts=self._counts)
+                self._output.append(
+                    contents, rows=done, counts=self._counts, values=self.new_values
+                )
         if self._assembly:
             grown = self._output.partial.read_bytes().decode()
             self._output.finish_as(self._packed(self._assembly(grown)))

@@ -12,7 +12,9 @@ from random import Random
 from typing import NamedTuple
 
 from fairseq_para.augmenting.copied_values import CopiedValues
-from fairseq_para.augmenting.notations import Notations, Value
+from fairseq_para.augmenting.new_values import NewValues
+from fairseq_para.augmenting.notations import Notations, Pool, Value, placeholder_of
+from fairseq_para.augmenting.strays import Strays
 from fairseq_para.datasets.requests import spans_of
 from fairseq_para.datasets.rows import Row
 from fairseq_para.entailment.english import FUNCTION_WORDS
@@ -21,7 +23,6 @@ from fairseq_para.values.slots import SHARE_LISTED, are_mostly_distinct, slots_c
 
 # A slot with few values, such as "song" and "album", is part of the wording.
 _FEWEST_OPEN, _MOST_CLOSED = 3, 20
-_NEW_WORD = re.compile(r"(?<=[a-z])(?=[A-Z])|[\W_]+")
 
 
 class Frame(NamedTuple):
@@ -29,6 +30,7 @@ class Frame(NamedTuple):
     protected: CopiedValues
     meaning: Hashable
     placeholders: tuple[str, ...] = ()
+    topic: str | None = None  # See `Request`.
 
 
 class Framed(NamedTuple):
@@ -38,38 +40,38 @@ class Framed(NamedTuple):
     free: Sequence[int] = ()  # The numbers of the values that others can replace.
 
 
-class _Pool(NamedTuple):
-    """Values that can stand for each other."""
-
-    domain: str
-    slot: str
-    place: Hashable
-
-    @classmethod
-    def of(cls, row: Row, value: Value) -> "_Pool":
-        return cls(row.domain, value.slot, value.place)
-
-
 class Frames:
     def __init__(self, rows: Sequence[Row], listed: Mapping[str, Sequence[str]]) -> None:
         """`listed` has a user's further values for some slots."""
         self._notations = Notations(rows, listed)
         self.is_free_text = self._notations.is_free_text()
-        found: dict[_Pool, Counter[Value]] = defaultdict(Counter)
+        found: dict[Pool, Counter[Value]] = defaultdict(Counter)
         self._fillings: dict[tuple[Hashable, int], set[str]] = defaultdict(set)
+        every: list[tuple[Row, Value]] = []
         for row in () if self.is_free_text else rows:
             meaning, values, _ = self._notations.marked(row)
             for number, value in enumerate(values):
-                found[_Pool.of(row, value)][value] += 1
+                found[Pool.of(row, value)][value] += 1
                 self._fillings[meaning, number].add(value.text)
+                every.append((row, value))
+        self._of_topic = {(self._notations.topic(row), value) for row, value in every}
         self._listed: dict[str, list[str]] = defaultdict(list)
         for name, texts in listed.items():
             for slot in slots_called(name, (pool.slot for pool in found)):
                 self._listed[slot] += filter(_can_be_hidden, texts)
+        # A user's list may be all that a slot can take.
+        unlisted = (x for x in every if x[1].slot not in self._listed)
+        self.new_values = NewValues(self._notations, unlisted)
+        self.strays = Strays((row.source for row in rows), (value.text for _, value in every))
+        self._choices: dict[tuple[Pool, str], list[Value]] = {}
+        self._open = {
+            pool
+            for pool, values in found.items()
+            if pool.slot and (_is_open(values) or pool.slot in self._listed)
+        }
         self._seen = {
             pool: [value for value in values if _can_be_hidden(value.text)]
             for pool, values in found.items()
-            if pool.slot and (_is_open(values) or pool.slot in self._listed)
         }
 
     def framed(self, row: Row) -> Framed:
@@ -81,12 +83,18 @@ class Frames:
         spans = spans_of(text, [values[number].text for number in numbers]) or ()
         places = sorted(zip(spans, numbers, strict=False))
         for _, number in places:
-            hidden[_placeholder(values[number].slot, [*hidden, row.source])] = number
+            hidden[placeholder_of(values[number].slot, [*hidden, row.source])] = number
         for ((start, end), _), placeholder in reversed([*zip(places, hidden, strict=True)]):
             text = text[:start] + placeholder + text[end:]
         text = " ".join(text.split())
         protected = self._notations.protected(row, text, [values[x] for x in hidden.values()])
-        frame = Frame(text, protected, (row.domain, meaning), tuple(sorted(hidden)))
+        frame = Frame(
+            text,
+            protected,
+            (row.domain, meaning),
+            tuple(sorted(hidden)),
+            self._notations.topic(row),
+        )
         # {"city": "Paris", "airport": "CDG"} is a meaning that no other city has.
         free = [
             number
@@ -111,12 +119,18 @@ class Frames:
 
     def _hides(self, row: Row, value: Value) -> bool:
         is_there_once = row.source.count(value.text) == 1
-        return is_there_once and _Pool.of(row, value) in self._seen and _can_be_hidden(value.text)
+        has_others = (pool := Pool.of(row, value)) in self._open or self.new_values.has_some(pool)
+        return is_there_once and has_others and _can_be_hidden(value.text)
 
     def _drawn(self, row: Row, own: Value, chance: Random) -> Value:
         if (listed := self._listed.get(own.slot)) and chance.random() < SHARE_LISTED:
             return own._replace(text=chance.choice(listed), subtree="")
-        return chance.choice(self._seen[_Pool.of(row, own)] or [own])
+        key = pool, topic = Pool.of(row, own), self._notations.topic(row)
+        if key not in self._choices:  # By topic, since a film's "type" does not suit a book.
+            new = filter(_can_be_hidden, self.new_values.for_rows(pool, topic))
+            self._choices[key] = [x for x in self._seen[pool] if (topic, x) in self._of_topic]
+            self._choices[key] += [own._replace(text=text, subtree="") for text in new]
+        return chance.choice(self._choices[key] or [own])
 
 
 def unframed(row: Row) -> Framed:
@@ -143,13 +157,6 @@ def _can_be_hidden(value: str) -> bool:
     """Numbers, and values such as "my" and "in an hour", shape the words around them."""
     tokens = split(value)
     return bool(tokens) and tokens[0] not in FUNCTION_WORDS and not is_number(tokens)
-
-
-def _placeholder(slot: str, taken: Sequence[str]) -> str:
-    name, number = "_".join(filter(None, _NEW_WORD.split(slot.rpartition(":")[2]))).lower(), 1
-    while any((found := f"{{{name}{number if number > 1 else ''}}}") in x for x in taken):
-        number += 1
-    return found
 
 
 def _with_texts(wording: str, texts: Mapping[str, str]) -> str:

@@ -22,7 +22,7 @@ from fairseq_para.pretrained.choices import findable
 
 BUDGET = 200  # About an hour for the default writer on one core.
 _MIN_CHANGE = 0.15  # A parser also learns from one new verb, which a reader would find timid.
-_NEW_ROWS = 3  # For each old one.
+_NEW_ROWS = 6  # For each old one.
 
 
 @dataclass(frozen=True)
@@ -61,16 +61,18 @@ class InFit:
             record.update(begun=made_from)
         # Once the rows are made, neither the writer nor its server is needed again.
         if not ("summary" in record.read() and out.exists()):
-            record.update(summary=self._augment(data, work / "given.tsv", out))
+            record.update(**self._augment(data, work / "given.tsv", out))
             _release_models()
-        return Additions(read_corpus(out).families(), record.read()["summary"])
+        done = record.read()
+        return Additions(read_corpus(out).families(), done["summary"], done.get("values", {}))
 
-    def _augment(self, data: FitData, given: Path, out: Path) -> str:
+    def _augment(self, data: FitData, given: Path, out: Path) -> dict[str, object]:
         bound_kernel_caches()
         rows = RowSettings(per_row=_NEW_ROWS, budget=self.budget, values=data.values or None)
         # One seed for all fits, so that runs with different --seed can share a cache.
         search = SearchSettings(min_change=_MIN_CHANGE)
-        return Augment(Opened(given), out, rows, self.models, search).run(self.cache)
+        augment = Augment(Opened(given), out, rows, self.models, search, for_training=True)
+        return {"summary": augment.run(self.cache), "values": augment.new_values}
 
 
 def _release_models() -> None:

@@ -4,8 +4,10 @@ Requests and TOP's trees follow the order of their wording, so their targets are
 other notation is learned from the rows, as the parser learns it.
 """
 
+import re
 from collections.abc import Hashable, Sequence
 from functools import cached_property
+from itertools import count
 from typing import NamedTuple
 
 from fairseq_para.augmenting.copied_values import CopiedValues, Keywords
@@ -16,7 +18,9 @@ from fairseq_para.datasets.top import Tree, top_slot, tree_of
 from fairseq_para.text.source import Source
 from fairseq_para.values.alignment import Aligned, blanked
 from fairseq_para.values.places import BETWEEN
-from fairseq_para.values.slots import Listed
+from fairseq_para.values.slots import BARE, TEXT, Listed, Slot, names_like
+
+_NEW_WORD = re.compile(r"(?<=[a-z])(?=[A-Z])|[\W_]+")
 
 
 class Value(NamedTuple):
@@ -24,6 +28,18 @@ class Value(NamedTuple):
     text: str  # As the source has it.
     subtree: str = ""  # In a tree, the slot with all that is inside it.
     place: Hashable = ()  # In a learned notation, this tells apart the arguments of one call.
+
+
+class Pool(NamedTuple):
+    """Values that can stand for each other."""
+
+    domain: str
+    slot: str
+    place: Hashable
+
+    @classmethod
+    def of(cls, row: Row, value: Value) -> "Pool":
+        return cls(row.domain, value.slot, value.place)
 
 
 class Marked(NamedTuple):
@@ -52,6 +68,19 @@ class Notations:
         values = [Value(place.name, text, place=place) for place, text in texts]
         return Marked(aligned.frame(), values, is_learned=True)
 
+    def topic(self, row: Row) -> str:
+        """The words of the target's intent, if it names one."""
+        found = request_of(row) or tree_of(row)
+        return " ".join(_words_of(found.intent)) if found else ""
+
+    def is_open(self, name: str) -> bool:
+        """Whether a parser of these rows would copy any text into the slot."""
+        kinds = {slot.kind for slot in self._slots_called(name)}
+        return self._codec.notation.is_tree or (bool(kinds) and kinds <= {TEXT, BARE})
+
+    def takes(self, name: str, text: str) -> bool:
+        return not any(x.kind == BARE and x.stray_part(text) for x in self._slots_called(name))
+
     def protected(self, row: Row, wording: str, hidden: Sequence[Value]) -> CopiedValues:
         """What must survive of `wording`, which is the row's source less the `hidden` values."""
         if _has_fixed_notation(row):
@@ -76,10 +105,14 @@ class Notations:
             words[number] = self._codec.encode_value(value.text)
         if not {*range(len(words))} <= {*(wording := blanked(new, words))}:
             return None
-        target = self._codec.render(new, aligned.reworded(wording, words).parts).text
-        return (
-            target if self.marked(Row(source, target)) == old._replace(values=[*values]) else None
-        )
+        found = self._codec.render(new, aligned.reworded(wording, words).parts)
+        is_alike = self.marked(Row(source, found.text)) == old._replace(values=[*values])
+        return found.text if is_alike and not found.fault else None
+
+    def _slots_called(self, name: str) -> list[Slot]:
+        slots = self._codec.notation.slots
+        names = names_like(name, (slot.place.name for slot in slots))
+        return [slot for slot in slots if slot.place.name in names]
 
     @cached_property
     def _trees_have_words(self) -> bool:
@@ -98,6 +131,16 @@ class Notations:
     @cached_property
     def _keywords(self) -> Keywords:
         return Keywords.of([(row.source, row.target) for row in self._rows])
+
+
+def placeholder_of(slot: str, taken: Sequence[str]) -> str:
+    name = "_".join(_words_of(slot))
+    names = (f"{{{name}{number if number > 1 else ''}}}" for number in count(1))
+    return next(x for x in names if not any(x in text for text in taken))
+
+
+def _words_of(label: str) -> list[str]:
+    return [word.lower() for word in _NEW_WORD.split(label.rpartition(":")[2]) if word]
 
 
 def _has_fixed_notation(row: Row) -> bool:

@@ -8,6 +8,8 @@ from random import Random
 
 from fairseq_para.augmenting.counts import DUPLICATE, NEW, dropped, skipped
 from fairseq_para.augmenting.frames import Frame, Framed, Frames, neediest_first, unframed
+from fairseq_para.augmenting.lists import Lists
+from fairseq_para.augmenting.models import Models
 from fairseq_para.augmenting.rewording import Request, Rewording
 from fairseq_para.augmenting.rivals import Rivals
 from fairseq_para.augmenting.state import GivenRows, SeenRows, key_of
@@ -25,6 +27,7 @@ _MOST_FOR_A_FRAME = 6  # Unless --per-row asks for more. A writer seldom has mor
 _EMPTY = "an empty source or target"
 _UNFUNDED = "the budget went to meanings with fewer wordings"
 _MISTAKABLE = "the new wording fits another meaning better"
+_STRAY = "the new wording adds a value that the target lacks"
 _UNFILLED = "a value has no clear place in the new wording"
 
 
@@ -33,6 +36,15 @@ class _Plan:
     frames: Frames
     wanted: dict[Frame, int]  # The number of new wordings, for each frame within the budget.
     rivals: Rivals
+
+    def refused(
+        self, wordings: Mapping[Frame, Sequence[str]], models: Models
+    ) -> dict[tuple[Frame, str], str]:
+        """The new wordings that the other rows dispute, each with the reason."""
+        every = ((frame, text) for frame, texts in wordings.items() for text in texts)
+        strays = [(x, text) for x, text in every if self.frames.strays.are_in(text, x.text)]
+        mistakable = self.rivals.mistakable(wordings, models)
+        return dict.fromkeys(strays, _STRAY) | dict.fromkeys(mistakable, _MISTAKABLE)
 
 
 @dataclass
@@ -46,6 +58,7 @@ class ParallelRows:
     schema: Schema = ROWS
     can_hold: Callable[[Row], bool] = bool  # Whether the output's format can.
     has_groups: bool = False
+    _frames: Frames | None = field(default=None, init=False)
     _plan: _Plan | None = field(default=None, init=False)
 
     @property
@@ -63,18 +76,24 @@ class ParallelRows:
     def warnings(self, entry: Entry) -> Iterable[str]:
         return ()
 
-    def plan(self, given: GivenRows) -> None:
-        """Without a plan, each source is reworded whole, and memory does not grow with the rows."""
+    def learn(self, given: GivenRows) -> None:
+        """Without frames, each source is reworded whole, and memory does not grow with the rows."""
         fitted = islice(self._whole_rows(given), 0, None, fitted_rows(given.total).step)
         frames = Frames([*fitted], self.values)
-        if frames.is_free_text and not self.budget:
-            return
+        self._frames = None if frames.is_free_text and not self.budget else frames
+
+    def plan(self, given: GivenRows, lists: Lists, for_training: bool) -> Mapping[str, list[str]]:
+        """Returns the writer's values. They come first, since they decide what a frame hides."""
+        if not (frames := self._frames):
+            return {}
+        values = frames.new_values.propose(lists, for_training)
         counts = Counter(frames.framed(row).frame for row in self._whole_rows(given))
         most = max(self.per_row, _MOST_FOR_A_FRAME)
         funded = islice(neediest_first(counts), self.budget)
         wanted = {frame: min(most, self.per_row * counts[frame]) for frame in funded}
         self._plan = _Plan(frames, wanted, Rivals(() if frames.is_free_text else counts))
         note(f"{self.name}: rewording {len(wanted):,} of its {len(counts):,} distinct wordings")
+        return values
 
     def changes_to_old(self, entry: Entry) -> Changes:
         """Equal targets make a group by themselves, unless the file names its groups."""
@@ -88,16 +107,16 @@ class ParallelRows:
         requests = {x.frame: self._request(x.frame) for x in framed if x}
         found = rewording(requests.values())
         texts = {frame: found[request].texts for frame, request in requests.items()}
-        refused = self._plan.rivals.mistakable(texts, rewording.models) if self._plan else set()
+        refused = self._plan.refused(texts, rewording.models) if self._plan else {}
         rows: list[list[Changes]] = [[] for _ in entries]
         for entry, one, made in zip(entries, framed, rows, strict=True):
             if one:
                 usable = [x for x in texts[one.frame] if (one.frame, x) not in refused]
                 made += self._made_from(entry, one, usable, seen, counts)
                 missing = max(0, self.per_row - len(usable))
-                mistakable = min(missing, len(texts[one.frame]) - len(usable))
-                counts[dropped(_MISTAKABLE)] += mistakable
-                counts[dropped(found[requests[one.frame]].failure)] += missing - mistakable
+                reasons = [refused[one.frame, x] for x in texts[one.frame] if x not in usable]
+                reasons += [found[requests[one.frame]].failure] * missing
+                counts.update(map(dropped, reasons[:missing]))
         return rows
 
     def _made_from(
@@ -136,7 +155,9 @@ class ParallelRows:
 
     def _request(self, frame: Frame) -> Request:
         wanted = self._plan.wanted[frame] if self._plan else self.per_row
-        return Request(frame.text, EQUIVALENT, wanted, frame.protected, frame.placeholders)
+        return Request(
+            frame.text, EQUIVALENT, wanted, frame.protected, frame.placeholders, frame.topic
+        )
 
     def _whole_rows(self, given: GivenRows) -> Iterator[Row]:
         return (row for row in map(self._row, given.after(0)) if row.source and row.target)

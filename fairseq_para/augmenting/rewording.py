@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from fairseq_para.augmenting.copied_values import CopiedValues
+from fairseq_para.augmenting.lists import Lists
 from fairseq_para.augmenting.models import Models
+from fairseq_para.augmenting.new_requests import flaws_of, listing_for
 from fairseq_para.augmenting.state import Cache, key_of
 from fairseq_para.entailment.checks import is_unchanged
 from fairseq_para.entailment.pairs import Pair
@@ -27,6 +29,7 @@ _FAILURES = {
     "unchanged": "the model left the sentence unchanged",
 }
 _FORMULA_OPENINGS = tuple("=+-@")
+_MARKS_OF_A_REMARK = "{[(:"
 
 
 class Request(NamedTuple):
@@ -35,6 +38,8 @@ class Request(NamedTuple):
     wanted: int = 1
     names: CopiedValues = CopiedValues()  # These must survive.
     placeholders: tuple[str, ...] = ()  # These too, and each is filled in only once.
+    # A hint at the target, perhaps empty. If it is given, any request with that target will do.
+    topic: str | None = None
 
     def flaw_in(self, wording: str) -> str | None:
         if is_unchanged(self.text, wording):
@@ -42,10 +47,13 @@ class Request(NamedTuple):
         if wording.startswith(_FORMULA_OPENINGS) and wording[0] != self.text[0]:
             return "formula"  # A spreadsheet would run it.
         has_each_once = all(wording.count(x) == 1 for x in self.placeholders)
+        if any(wording.count(x) > self.text.count(x) for x in _MARKS_OF_A_REMARK):
+            return "remark"  # Or a placeholder of the writer's own.
         return None if has_each_once and self.names.survive_in(wording) else "copied name"
 
     def key(self, made_from: object) -> bytes:
-        return key_of(made_from, (self.text, self.relation, self.wanted, self.names))
+        asked = self.text, self.relation, self.wanted, self.names
+        return key_of(made_from, asked, *[self.topic] * (self.topic is not None))
 
 
 class Found(NamedTuple):
@@ -67,17 +75,34 @@ class Rewording:
             why = "; entries need the same writer, --per-row and search flags" if new else ""
             note(f"the cache has {len(found):,} of the first {len(keys):,} to reword{why}")
             self.tells_hits = False
+        listings = {x: listing_for(x.text, x.topic, x.wanted) for x in new if x.topic is not None}
+        listed = dict(zip(listings, self.lists([*listings.values()], "wording"), strict=True))
         size = self.models.pipeline.writer.lines_at_once
         for start in range(0, len(new), size):  # So that a killed run loses one batch at most.
             try:
-                for request, result in self._written(new[start : start + size]):
+                for request, result in self._written(new[start : start + size], listed):
                     found[request] = result
                     self.cache.put(keys[request], *result)
             finally:
                 self.cache.commit()
         return found
 
-    def _written(self, requests: Sequence[Request]) -> Iterator[tuple[Request, Found]]:
+    @property
+    def lists(self) -> Lists:
+        return Lists(self.models, self.cache)
+
+    def _written(
+        self, requests: Sequence[Request], listed: Mapping[Request, list[str]]
+    ) -> Iterator[tuple[Request, Found]]:
+        """A writer that lists nothing, as a trained paraphraser cannot, is asked for rewrites."""
+        for request in requests:
+            if drafts := listed.get(request):
+                flaws = dict(flaws_of(request.text, drafts, request.flaw_in, self.models))
+                texts = [text for text, flaw in flaws.items() if not flaw]
+                yield request, Found(texts, _failure({*filter(None, flaws.values())}, bool(texts)))
+        yield from self._rewritten([x for x in requests if not listed.get(x)])
+
+    def _rewritten(self, requests: Sequence[Request]) -> Iterator[tuple[Request, Found]]:
         from fairseq_para.paraphrasing.pipeline import Job  # Imports torch: seconds.
 
         jobs = [

@@ -9,7 +9,7 @@ from fairseq_para.files.reading import STANDARD_INPUT
 from fairseq_para.paraphrasing.sampling import MIN_CHANGE
 from fairseq_para.paraphrasing.start import Start
 from fairseq_para.paraphrasing.writers.choice import DEFAULT_NAME, DEFAULT_WRITER, PARALLEL_REQUESTS
-from fairseq_para.parsing.settings import AUX_WEIGHTS, DEFAULT_AUX
+from fairseq_para.parsing.settings import AUX_CHOICES
 from fairseq_para.pretrained.choices import ENCODER, GENERATOR, ORACLE, findable
 from fairseq_para.registered import PRETRAINED
 from fairseq_para.text.subwords import KINDS, SUBWORD_COUNT
@@ -216,9 +216,9 @@ def add_training_choices(parser: ArgumentParser) -> None:
     parser.add_argument("--encoder", type=findable, metavar="MODEL", help=text)
     parser.add_argument(
         "--aux",
-        choices=AUX_WEIGHTS,
+        choices=AUX_CHOICES,
         help="paraphrase losses: none, ParaGen, ParaDetect, both of those, the contrastive "
-        f"ParaDetect, or ParaGen with that (default: {DEFAULT_AUX}, or gen with --encoder)",
+        "ParaDetect, or ParaGen with that (default: auto, which chooses them from the rows)",
     )
     add_seed(parser)
     parser.add_argument("extra", nargs="*", metavar="-- FLAGS", help="flags for fairseq-train")

@@ -8,6 +8,7 @@ from fairseq_para.datasets.corpus import read_corpus
 from fairseq_para.entailment.pairs import read_paraphrase_pairs
 from fairseq_para.errors import InputError
 from fairseq_para.paraphrasing.settings import RewardSettings, SupervisedSettings
+from fairseq_para.parsing.fit_data import made_rows
 from fairseq_para.parsing.settings import ParserSettings
 from fairseq_para.parsing.statistics import RowStatistics
 from fairseq_para.training.devices import device_flags, worker_flags
@@ -31,6 +32,7 @@ def run(args: Namespace) -> None:
         pairs = read_paraphrase_pairs(args.train, args.columns)
         flags = stage(start_of(args), args.seed, user).flags(pairs)
     else:
-        rows = RowStatistics(read_corpus(args.train, args.columns).rows)
+        corpus = read_corpus(args.train, args.columns)
+        rows = RowStatistics(corpus.rows, made=made_rows(corpus.families()))
         flags = ParserSettings(args.aux, args.seed, user, encoder=args.encoder).flags(rows)
     print(shlex.join([*as_arguments({**device_flags(flags), **worker_flags(flags)}), *flags.words]))

@@ -17,7 +17,6 @@ from fairseq_para.data.batches import Batch
 from fairseq_para.errors import InputError
 from fairseq_para.modules.losses import (
     SequenceLoss,
-    centred,
     cosine_distance,
     joint_loss,
     sequence_loss,
@@ -41,8 +40,6 @@ _TERMS = {
 class ParaphraseMultitaskCriterionConfig(FairseqDataclass):
     para_gen_weight: float = flag(0.0, "alpha, the weight of ParaGen")
     para_detect_weight: float = flag(0.0, "beta, the weight of ParaDetect")
-    para_detect_centred: bool = flag(False, "take the batch's mean from ParaDetect's embeddings")
-    nll_per_sentence: bool = flag(False, "sum both decoders' losses over each sentence's tokens")
     para_contrast_weight: float = flag(0.0, "gamma, the weight of the contrastive ParaDetect")
     para_contrast_temperature: float = flag(0.1, "its temperature")
     encoder_pretraining_updates: int = flag(0, "first train the encoder alone this long")
@@ -62,8 +59,6 @@ class ParaphraseMultitaskCriterion(FairseqCriterion):
         para_contrast_temperature: float = 0.1,
         encoder_pretraining_updates: int = 0,
         tagging_weight: float = 1.0,
-        para_detect_centred: bool = False,
-        nll_per_sentence: bool = False,
     ) -> None:
         super().__init__(task)
         if not (para_gen_weight >= 0 and para_detect_weight >= 0):
@@ -78,7 +73,6 @@ class ParaphraseMultitaskCriterion(FairseqCriterion):
         self.contrast_weight, self.temperature = para_contrast_weight, para_contrast_temperature
         self.smoothing, self.pretraining_updates = label_smoothing, encoder_pretraining_updates
         self.tagging_weight = tagging_weight
-        self.centres, self.sums_tokens = para_detect_centred, nll_per_sentence
         self._embeds_paraphrases = bool(para_detect_weight or para_contrast_weight)
         self.uses_paraphrases = bool(
             para_gen_weight or self._embeds_paraphrases or encoder_pretraining_updates > 0
@@ -101,10 +95,6 @@ class ParaphraseMultitaskCriterion(FairseqCriterion):
         lt, lg, ld, lc, lp, ls = (
             zero + log[term] / max(log[count], 1) for term, count in _TERMS.items()
         )
-        if self.sums_tokens:
-            lt = lt * sample["ntokens"] / sample["nsentences"]
-            if paraphrases := sample.get("paraphrases"):
-                lg = lg * paraphrases["ntokens"] / len(paraphrases["rows"])
         mean = joint_loss(lt, lg, ld, self.gen_weight, self.detect_weight)
         # The trainer divides by the number of target tokens, which leaves the equation.
         tokens = sample["ntokens"]
@@ -147,10 +137,7 @@ class ParaphraseMultitaskCriterion(FairseqCriterion):
         if self._embeds_paraphrases:
             sources, embedded = extra["embeddings"]
         if self.detect_weight:
-            first, second = sources, embedded
-            if self.centres:
-                first, second = centred(first, second)
-            log |= {"detect_loss": cosine_distance(first[rows], second), "pairs": len(rows)}
+            log |= {"detect_loss": cosine_distance(sources[rows], embedded), "pairs": len(rows)}
         if self.contrast_weight:
             pairs = batch_pairs(sources, embedded, rows, sample["meanings"])
             log["contrast_loss"] = contrastive_loss(pairs, self.temperature)

@@ -16,6 +16,7 @@ from fairseq_para.data.paraphrases import LOST, ParaphraseDraws
 from fairseq_para.data.sentences import Sentences
 from fairseq_para.data.splits import Split
 from fairseq_para.data.token_rows import TokenRows
+from fairseq_para.datasets.augmented import WritersPart
 from fairseq_para.datasets.values import read_values
 from fairseq_para.entailment.relations import parse_relation
 from fairseq_para.errors import InputError
@@ -71,16 +72,17 @@ class DataBin:
         version = read_json(stamp_file)["format_version"] if stamp_file.exists() else 0
         if version < FIRST_FORMAT_WITH_CODEC or any(x.lists_whole_words() for x in dictionaries):
             return WordCodec()
-        if codec_file.exists() and not self.listed(name):  # Lists may have come after it.
+        made = self.writers_part(name).rows
+        if codec_file.exists() and not (self.listed(name) or made):  # These may have come after it.
             check_stamp(stored := read_json(codec_file), codec_file)
             if (stored["format_version"], stored["split"]) == (FORMAT_VERSION, self._name_of(name)):
                 codec = from_stored(stored["codec"])
                 return codec if isinstance(codec, TextCodec) else WordCodec()
         sources, targets = self.paired_split(name)
-        return TextCodec.fit(
-            [(sources.text(x), targets.text(x)) for x in fitted_rows(len(sources))],
-            self.listed(name),
-        )
+        # Made rows repeat their values, which would then pass for all that a slot can take.
+        real = [row for row in range(len(sources)) if row not in made]
+        rows = map(real.__getitem__, fitted_rows(len(real)))
+        return TextCodec.fit([(sources.text(x), targets.text(x)) for x in rows], self.listed(name))
 
     def store_codec(self) -> None:
         (self.path / CODEC_FILE).unlink(missing_ok=True)
@@ -102,6 +104,9 @@ class DataBin:
         """The lists of values that a user put beside the split."""
         path = self.path / f"{name}.values"
         return read_values(path) if path.exists() else {}
+
+    def writers_part(self, name: str) -> WritersPart:
+        return WritersPart.read(self.path, name)
 
     def relations(self, name: str, sources: Sentences) -> list[str]:
         path = self.path / f"{name}.relation"

@@ -1,7 +1,7 @@
 """The self-contained `report.html` of a fit. All of a user's text is escaped."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from html import escape
 
 from fairseq_para.datasets.rows import Row
@@ -36,6 +36,7 @@ class Additions:
 
     families: Sequence[Sequence[Row]] = ()  # Each old row, and then those made from it.
     summary: str = ""
+    values: Mapping[str, Sequence[str]] = field(default_factory=dict)  # The writer's, by slot.
 
 
 @dataclass(frozen=True)

@@ -37,11 +37,11 @@ DEFAULT: dict[str, FlagValue] = {
     "input_feeding": False,
     "layer_norm": True,
 }
-# The paper gives no sizes, so these are the usual ones for such a parser.
+# The sizes are those of the authors' code.
 PUBLISHED = DEFAULT | {
+    "encoder_embed_dim": 128,
     "encoder_hidden_size": 128,
-    "decoder_hidden_size": 256,
-    "decoder_out_embed_dim": 256,
+    "decoder_embed_dim": 128,
     "dropout": 0.1,
     "word_dropout": 0.0,
     "rare_word_dropout": 0.0,

@@ -90,12 +90,6 @@ def cosine_distance(first: Tensor, second: Tensor) -> Tensor:
     return (1 - torch.cosine_similarity(first.float(), second.float(), dim=-1)).sum()
 
 
-def centred(first: Tensor, second: Tensor) -> tuple[Tensor, Tensor]:
-    """Less the mean of all their rows. A direction that all share would raise every cosine."""
-    mean = torch.cat([first, second]).float().mean(0)
-    return first - mean, second - mean
-
-
 def joint_loss(
     target: Tensor, generation: Tensor, detection: Tensor, gen_weight: float, detect_weight: float
 ) -> Tensor:

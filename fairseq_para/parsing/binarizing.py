@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from fairseq_para.codec.text import tagged
+from fairseq_para.datasets.augmented import WritersPart
 from fairseq_para.datasets.corpus import SUFFIXES
 from fairseq_para.datasets.rows import Row
 from fairseq_para.datasets.values import VALUE_FIELDS
@@ -80,6 +81,8 @@ class Binarizer:
             shutil.copy(groups, folder.data_bin)
         if values := [[slot, x] for slot, texts in self.data.values.items() for x in texts]:
             write_lines(folder.values, write_table([VALUE_FIELDS, *values]))
+        made = (n for n, row in enumerate(self.data.splits["train"]) if row in self.data.made)
+        WritersPart(frozenset(made), self.data.proposed).write(folder.data_bin, "train")
 
     def _replace_test(self) -> None:
         """In a folder apart, since fairseq-preprocess would write the dictionaries again."""

@@ -16,8 +16,8 @@ from fairseq_para.files.versions import digest
 from fairseq_para.files.writing import write_json, write_lines
 from fairseq_para.parsing import row_notes
 from fairseq_para.parsing.binarizing import Binarizer
-from fairseq_para.parsing.fit_data import MAX_VALID_ROWS, FitData
-from fairseq_para.parsing.settings import ParserSettings
+from fairseq_para.parsing.fit_data import MAX_VALID_ROWS, FitData, made_rows
+from fairseq_para.parsing.settings import AUTO, ParserSettings
 from fairseq_para.parsing.start import Start
 from fairseq_para.parsing.statistics import RowStatistics
 from fairseq_para.progress import note
@@ -52,12 +52,12 @@ class Fit:
         if start:
             data = start.joined(data)
         self.augmenter, self.additions = augmenter, Additions()
-        self.data, aux = data, settings.aux or settings.default_aux()
-        self.settings = replace(settings, aux=aux, domains=bool(data.domains()))
-        self.statistics = RowStatistics(data.splits["train"], data.values)
+        self.data = data
+        self.settings = replace(settings, aux=settings.aux or AUTO, domains=bool(data.domains()))
+        self.statistics = RowStatistics(data.splits["train"], data.values, data.made)
         self.notes = [*data.notes, *row_notes.slot_types(self.statistics)]
         self.notes += row_notes.withheld_targets(self.statistics)
-        if not augmenter:
+        if not augmenter and any(settings.weights(self.statistics)):
             self.notes += row_notes.missing_paraphrases(self.statistics)
         if not settings.subwords:
             self.notes += row_notes.unwritable_targets(self.statistics, data.splits["valid"])
@@ -116,15 +116,21 @@ class Fit:
         note(additions.summary)
         train = [row for family in additions.families for row in family]
         self.additions = additions
-        self.data = replace(self.data, splits={**self.data.splits, "train": train})
+        self.data = data = replace(
+            self.data,
+            splits={**self.data.splits, "train": train},
+            made=self.data.made | made_rows(additions.families),
+            proposed={**self.data.proposed, **additions.values},
+        )
         if not self.folder.has_begun():  # The schedule depends on the number of rows.
-            self.folder.record.update(settings=self.settings.flags(RowStatistics(train)).words)
+            statistics = RowStatistics(train, data.values, data.made)
+            self.folder.record.update(settings=self.settings.flags(statistics).words)
 
     def _made_from(self) -> dict[str, object]:
         settings = self.settings
         made_from: dict[str, object] = {
             "data": self.data.digest("train", "valid"),
-            "aux": settings.aux,
+            "aux": self._recorded_aux(),
             "seed": settings.seed,
             "flags": settings.user.words,
         }
@@ -141,6 +147,15 @@ class Fit:
         if self.start:
             made_from["start"] = digest([self.start.run])
         return made_from
+
+    def _recorded_aux(self) -> str | None:
+        """A folder from before `auto` names the losses that were then the default."""
+        earlier = "gen" if self.settings.encoder else "gen+contrast"
+        has_earlier = (
+            self.folder.has_begun()
+            and self.folder.read_record().get("run", {}).get("aux") == earlier
+        )
+        return earlier if self.settings.aux == AUTO and has_earlier else self.settings.aux
 
     def _commands(self, binarizer: Binarizer, trainer: Trainer) -> list[str]:
         commands = [*binarizer.commands(), trainer.command()]

@@ -1,7 +1,7 @@
 """The rows of one fit: read, checked, and with validation rows held out if none were given."""
 
 import json
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Generic, TypeVar
 
@@ -54,6 +54,8 @@ class FitData:
     notes: list[str]
     values: Mapping[str, list[str]] = field(default_factory=dict)
     how_held_out: str = ""  # One of the notes, unless validation rows were given.
+    made: frozenset[Row] = frozenset()  # The training rows that a writer made.
+    proposed: Mapping[str, Sequence[str]] = field(default_factory=dict)  # And its values.
 
     @classmethod
     def of(cls, corpora: Mapping[str, Corpus], notes: list[str]) -> "FitData":
@@ -70,7 +72,8 @@ class FitData:
                 notes.append(how)
         if "test" in corpora:
             notes += row_notes.leaks(splits["train"], corpora["test"])
-        return cls(corpora, splits, notes, how_held_out=how)
+        made = made_rows(corpora["train"].families())
+        return cls(corpora, splits, notes, how_held_out=how, made=made)
 
     @property
     def has_held_out(self) -> bool:
@@ -83,6 +86,10 @@ class FitData:
     def digest(self, *splits: str) -> str:
         rows = ([split, *row] for split in splits for row in self.splits.get(split, []))
         return digest(map(json.dumps, rows))
+
+
+def made_rows(families: Sequence[Sequence[Row]]) -> frozenset[Row]:
+    return frozenset(x for _, *made in families for x in made) - {old for old, *_ in families}
 
 
 def _without_domains(corpus: Corpus) -> Corpus:

@@ -1,9 +1,10 @@
 """The settings of a parser, and their defaults."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from fairseq_para.errors import InputError, refuse_unless_among
+from fairseq_para.parsing import published
 from fairseq_para.parsing.statistics import RowStatistics
 from fairseq_para.text.subwords import KINDS, SUBWORD_COUNT
 from fairseq_para.training.flags import Flags, TrainFlags
@@ -14,14 +15,16 @@ from fairseq_para.training.settings import Component, TrainSettings
 AUX_WEIGHTS = {
     "none": (0, 0, 0),
     "gen": (1, 0, 0),
-    "detect": (0, 1, 0),
-    "both": (1, 1, 0),
+    # A stronger ParaDetect makes all sentence embeddings alike.
+    "detect": (0, 0.01, 0),
+    "both": (1, 0.01, 0),
     "contrast": (0, 0, 0.5),
     "gen+contrast": (1, 0, 0.5),
 }
-DEFAULT_AUX = "gen+contrast"
+AUTO = "auto"
+AUX_CHOICES = (AUTO, *AUX_WEIGHTS)
 
-_LSTMS = (None, "para_lstm", "para_lstm_published")
+_LSTMS = (None, "para_lstm", published.ARCH)
 _MAX_LR_SCALE = 0.99  # The flag takes a share below 1.
 _FOR_SPANS: Flags = {
     "--copy-attention": "span",
@@ -60,19 +63,44 @@ class ParserSettings:
     pretraining_epochs: int = 5  # For an encoder other than the LSTM.
 
     def __post_init__(self) -> None:
-        refuse_unless_among("aux", self.aux, AUX_WEIGHTS)
+        refuse_unless_among("aux", self.aux, AUX_CHOICES)
         refuse_unless_among("subwords", self.subwords, KINDS)
 
-    def weights(self) -> LossWeights:
-        return LossWeights(*AUX_WEIGHTS[self.aux or self.default_aux()])
+    def weights(self, rows: RowStatistics | None = None) -> LossWeights:
+        """Without `rows`, `auto` has all the losses that it could choose."""
+        weights = AUX_WEIGHTS | published.AUX_WEIGHTS if self._is_published else AUX_WEIGHTS
+        return LossWeights(*weights[self._aux_for(rows)])
 
-    def default_aux(self) -> str:
-        """The contrastive loss would have the pretrained encoder read each paraphrase too."""
-        return "gen" if self.encoder else DEFAULT_AUX
+    def _aux_for(self, rows: RowStatistics | None) -> str:
+        if self.aux and self.aux != AUTO:
+            return self.aux
+        if self._is_published:
+            return "both"
+        # The contrastive loss would have the pretrained encoder read each paraphrase too.
+        if self.encoder or (rows and rows.is_free_text):
+            return "gen"
+        if not rows or rows.is_tree or not has_distinct_wordings(len(rows.lengths), rows.wordings):
+            return "gen+contrast"
+        # Rows that each have their own wording already teach the target's loss what they share.
+        # The other losses have the larger gradient, and would only draw the encoder away from it.
+        return "gen" if rows.has_given_paraphrases else "none"
+
+    @property
+    def _is_published(self) -> bool:
+        return self.user.arch == published.ARCH
 
     def flags(self, rows: RowStatistics) -> TrainFlags:
+        size = LstmSize.for_rows(len(rows.lengths), fine_tunes=bool(self.encoder))
+        if not self._is_published:
+            return self._flags(rows, size)
+        user = published.with_published_defaults(
+            self.user, not any(self.weights(rows)), self.goes_on
+        )
+        plain = replace(self, user=user, label_smoothing=0)
+        return plain._flags(rows, size._replace(weight_decay=0))
+
+    def _flags(self, rows: RowStatistics, size: LstmSize) -> TrainFlags:
         user, count = self.user, len(rows.lengths)
-        size = LstmSize.for_rows(count, fine_tunes=bool(self.encoder))
         epochs = Epochs.of(rows.lengths, size.batching, user)
         if self.goes_on:
             schedule = Schedule.going_on(epochs, count, rows.wordings, user)
@@ -80,7 +108,7 @@ class ParserSettings:
             pretraining = 0 if user.encoder_type in (None, "lstm") else self.pretraining_epochs
             schedule = Schedule.sized(epochs, count, rows.wordings, user, pretraining)
         losses = {
-            **self.weights().flags(),
+            **self.weights(rows).flags(),
             "--label-smoothing": self.label_smoothing,
             **schedule.pretraining_flags(),
         }

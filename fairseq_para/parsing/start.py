@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from fairseq_para.datasets.augmented import WritersPart
 from fairseq_para.datasets.corpus import SUFFIXES, read_aligned, read_corpus
 from fairseq_para.datasets.rows import Row
 from fairseq_para.datasets.values import read_values
@@ -16,12 +17,14 @@ from fairseq_para.parsing.row_notes import as_read, leaks
 from fairseq_para.parsing.settings import ParserSettings
 from fairseq_para.training.flags import TrainFlags
 from fairseq_para.training.model_folder import ModelFolder
+from fairseq_para.values.slots import names_like
 
 _MIN_ROWS_TO_HOLD_OUT = 50  # Each of fewer new rows was written to be learned.
 _OF_ONE_RUN = (
     *("--max-epoch", "--max-update", "--validate-interval", "--warmup-updates"),
     *("--total-num-update", "--finetune-from-model", "--restore-file", "--inherit-from"),
     *("--validate-after-updates", "--encoder-pretraining-updates"),
+    *("--nll-per-sentence", "--para-detect-centred"),  # Only in folders of formats 3 and 4.
 )
 
 
@@ -82,7 +85,8 @@ class Start:
         held = data.splits["valid"] if data.has_held_out else []
         given = _by_source([*data.splits["train"], *held])
         # In a file of additions alone, an old validation row is an error that is to be learned.
-        is_whole = 2 * len(given.keys() & old) > len(old)
+        written = WritersPart.read(self.folder.data_bin, "train")
+        is_whole = 2 * len(given.keys() & old) > len(old) - len(written.rows)
         known = {key: rows for key, rows in given.items() if key in old}
         changed = [
             x for key, rows in known.items() if rows != old[key] or not is_whole for x in rows
@@ -103,7 +107,12 @@ class Start:
             f"validation rows: {len(valid):,}"
         )
         splits = {**data.splits, "train": train, "valid": valid or train}
-        return replace(data, splits=splits, notes=notes, values=self._values(data))
+        made = data.made | ({*map(old_train.__getitem__, written.rows)} - {*changed})
+        values = self._values(data)
+        listed = {slot for name in values for slot in names_like(name, written.values)}
+        proposed = {slot: x for slot, x in written.values.items() if slot not in listed}
+        data = replace(data, made=made, proposed=proposed)
+        return replace(data, splits=splits, notes=notes, values=values)
 
     def lacks(self, rows: Sequence[Row]) -> set[Row]:
         """Those that the old model was not trained on."""

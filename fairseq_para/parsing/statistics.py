@@ -1,6 +1,6 @@
 """What the training rows are like, as far as the settings and the notes of `fit` depend on it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from typing import cast
 
 from fairseq_para.codec.text import TextCodec, fitted_rows
@@ -12,16 +12,21 @@ from fairseq_para.values.slots import Listed
 
 
 class RowStatistics:
-    def __init__(self, rows: Sequence[Row], listed: Listed | None = None) -> None:
+    def __init__(
+        self, rows: Sequence[Row], listed: Listed | None = None, made: Container[Row] = ()
+    ) -> None:
+        """`made` has the rows of a writer's."""
         self._rows = rows
-        self._codec = TextCodec.fit([(row.source, row.target) for row in rows], listed)
-        self._training = aligned = [*self._aligned(rows)]
+        self._codec = TextCodec.fit([(x.source, x.target) for x in rows if x not in made], listed)
+        aligned = [*self._aligned(rows)]
+        self._fitted = [aligned[number] for number in fitted_rows(len(aligned))]
         self._frames = {(row.wording(), row.frame()) for row in aligned}
         self._written = {x for row in aligned for x in row.parts if isinstance(x, str)}
         self.lengths = [max(len(row.source), len(row.tokens())) for row in aligned]
         self.wordings = len(self._frames)  # Rows that differ only in their values count once.
         self.slots = [x for x in self._codec.notation.slots if x.place.number >= 0 or x.characters]
         self.is_tree = self._codec.notation.is_tree  # It copies its wording, so `wordings` is low.
+        self.has_given_paraphrases = any(row.paraphrase or row.group for row in rows)
         self.is_free_text = self._codec.is_free_text
 
     def has_paraphrases(self) -> bool:
@@ -42,8 +47,7 @@ class RowStatistics:
 
     def withheld(self) -> list[Rendered]:
         """The rows whose own target could not be given out, of those that the codec learned."""
-        rows = (self._training[number] for number in fitted_rows(len(self._training)))
-        found = (self._codec.render(cast(Source, row.source), row.parts) for row in rows)
+        found = (self._codec.render(cast(Source, row.source), row.parts) for row in self._fitted)
         return [row for row in found if row.fault]
 
     def count_worded_alike(self, rows: Sequence[Row]) -> int:

@@ -29,11 +29,11 @@ from fairseq_para.training.trainer import Validation
 
 
 class Grid(NamedTuple):
-    """What a sweep tries. The values of α and β are the published ones."""
+    """What a sweep tries. The values of α and β are those of the paper, and of its code."""
 
     rates: Sequence[float] = (0.002, 0.004, 0.008)
     gen: Sequence[float] = (1.0, 0.1, 0.01)
-    detect: Sequence[float] = (1.25, 1.0, 0.75, 0.5)
+    detect: Sequence[float] = (1.25, 1.0, 0.75, 0.5, 0.01)
     contrast: Sequence[float] = (1.0, 0.5, 0.25)
 
     def weights(self, used: LossWeights) -> list[LossWeights]:

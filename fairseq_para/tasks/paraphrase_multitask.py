@@ -112,11 +112,13 @@ class ParaphraseMultitaskTask(CodecTask):
 
     def _added_in_training(self, codec: TextCodec) -> Iterator[Sequence[str]]:
         """What swapping and noise put into sources."""
-        for listed in self.data_bin.listed(self.cfg.train_subset).values():
-            yield from map(codec.encode_value, listed[:MAX_LISTED])
+        name = self.cfg.train_subset
+        for lists in (self.data_bin.listed(name), self.data_bin.writers_part(name).values):
+            for texts in lists.values():
+                yield from map(codec.encode_value, texts[:MAX_LISTED])
         if self.cfg.typing_noise:
             added = (*OPENINGS, *ENDINGS, *TYPED_NUMBERS, *AMOUNTS)
-            yield from map(codec.encode_value, added * _NOISE_COUNT)
+            yield from [*map(codec.encode_value, added)] * _NOISE_COUNT
 
     def _finding_values(self, codec: Codec, args: Namespace) -> Codec:
         """A corpus of whole words is aligned only if something needs its values."""
@@ -228,7 +230,8 @@ class ParaphraseMultitaskTask(CodecTask):
         can_vary = self.indexer.copies and not self.indexer.keeps_stored_values
         if share and can_vary:
             rows = map(split.row, fitted_rows(len(split.sources.tokens)))
-            swapper = ValueSwapper(rows, codec.encode_value, values)
+            proposed = self.data_bin.writers_part(name).values
+            swapper = ValueSwapper(rows, codec.encode_value, values, proposed)
             logger.info(f"{name}: values are swapped in {len(swapper):,} slots")
         elif share and not values:
             logger.info(f"{name}: this model's values are not swapped")

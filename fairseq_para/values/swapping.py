@@ -15,7 +15,13 @@ from fairseq_para.text.tokens import Capitalised, is_number
 from fairseq_para.values.alignment import Aligned, Words, only_in_values
 from fairseq_para.values.noise import ENDINGS
 from fairseq_para.values.places import BETWEEN, Place
-from fairseq_para.values.slots import SHARE_LISTED, Listed, are_mostly_distinct, slots_called
+from fairseq_para.values.slots import (
+    SHARE_LISTED,
+    Listed,
+    are_mostly_distinct,
+    names_like,
+    slots_called,
+)
 
 # How else people type a number. A decoder only points, so it does not matter which they mean.
 TYPED_NUMBERS = (
@@ -80,6 +86,7 @@ class ValueSwapper:
         rows: Iterable[Aligned],
         encode: Callable[[str], Words],
         listed: Listed | None = None,
+        proposed: Listed | None = None,
     ) -> None:
         rows, values = [*rows], defaultdict[Place, Counter[Words]](Counter)
         for row in rows:
@@ -106,8 +113,11 @@ class ValueSwapper:
             if place.quote
             or 2 * sum(is_number(x) or not copied.isdisjoint(x) for x in found) >= len(found)
         }
-        for name, given in (listed or {}).items():
-            names = slots_called(name, (place.name for place in values))
+        # A user's list must find its slot. A writer's may be for one that holds only other slots.
+        lists = [(slots_called, *x) for x in (listed or {}).items()]
+        lists += [(names_like, *x) for x in (proposed or {}).items()]
+        for find, name, given in lists:
+            names = find(name, (place.name for place in values))
             for place in (place for place in values if place.name in names):
                 pool = self._pools.setdefault(place, _Pool.of(values[place], place, (), True))
                 pool.listed += map(encode, given)

@@ -1,4 +1,4 @@
-"""Naive and realistic splits of questions whose logical forms are known."""
+"""Splits of questions whose logical forms are known: by row, or by template."""
 
 import random
 from collections import defaultdict
@@ -9,6 +9,7 @@ from fairseq_para.datasets.rows import Row
 from fairseq_para.errors import InputError
 
 TEST_SHARE, VALID_SHARE = 0.2, 0.1
+PUBLISHED_SHARE = 0.05  # Of the templates, which the paper's code tests on.
 
 
 def assign_templates(forms: Mapping[str, Iterable[str]], seed: int) -> dict[str, str]:
@@ -26,6 +27,38 @@ def assign_templates(forms: Mapping[str, Iterable[str]], seed: int) -> dict[str,
     return splits
 
 
+def assign_few_templates(forms: Mapping[str, Iterable[str]], seed: int) -> dict[str, str]:
+    """The split of each template. A few of them all go to test, and as many to validation, so
+    most come from forms with many wordings. Every form keeps a template in training."""
+    generator, splits, spare = random.Random(seed), dict[str, str](), list[str]()
+    for form in sorted(forms):
+        templates = sorted(forms[form])
+        generator.shuffle(templates)
+        splits |= dict.fromkeys(templates, "train")
+        spare += templates[1:]
+    generator.shuffle(spare)
+    count = max(1, round(PUBLISHED_SHARE * len(splits)))
+    return splits | dict(zip(spare, ["test"] * count + ["valid"] * count, strict=False))
+
+
+BY_TEMPLATE = {"realistic": assign_templates, "published": assign_few_templates}
+KINDS = ("naive", *BY_TEMPLATE)
+
+
+def assign_rows(
+    kind: str,
+    forms: Mapping[str, Iterable[str]],
+    templates: Sequence[str],
+    seed: int,
+    generator: random.Random,
+) -> list[str]:
+    """The split of each row, given the template of each."""
+    if kind not in BY_TEMPLATE:
+        return assign_at_random(len(templates), generator)
+    split_of = BY_TEMPLATE[kind](forms, seed)
+    return [split_of[template] for template in templates]
+
+
 def assign_at_random(count: int, generator: random.Random) -> list[str]:
     """The split of each of `count` things."""
     tested, validated = round(TEST_SHARE * count), round(VALID_SHARE * count)
@@ -35,7 +68,7 @@ def assign_at_random(count: int, generator: random.Random) -> list[str]:
 
 
 def split_questions(
-    forms: Mapping[str, Sequence[Row]], realistic: bool, seed: int, fillings: int
+    forms: Mapping[str, Sequence[Row]], kind: str, seed: int, fillings: int
 ) -> dict[str, list[Row]]:
     """Keeps at most `fillings` rows of each template, drawn at random."""
     generator = random.Random(seed)
@@ -52,10 +85,7 @@ def split_questions(
         for key, rows in by_template.items()
         for row in generator.sample(rows, min(fillings, len(rows)))
     ]
-    split_of = assign_templates(templates, seed)
-    places = (
-        [split_of[key] for key, _ in kept] if realistic else assign_at_random(len(kept), generator)
-    )
+    places = assign_rows(kind, templates, [key for key, _ in kept], seed, generator)
     return gather((row for _, row in kept), places)
 
 

@@ -1,7 +1,7 @@
 """An open clinical benchmark: emrQA's public templates, filled with public names.
 
 It holds no patient text, and it is not emrQA. Times, dates and values are made up. Each name
-belongs to one split, in naive splits too, so the two kinds differ only in their templates.
+belongs to one split, in naive splits too, so the kinds differ only in their templates.
 """
 
 import random
@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from datetime import date, timedelta
 from pathlib import Path
 
-from fairseq_para.datasets.emrqa.splits import assign_at_random, assign_templates, gather
+from fairseq_para.datasets.emrqa.splits import assign_at_random, assign_rows, gather
 from fairseq_para.datasets.emrqa.templates import SLOT, fill, spaced
 from fairseq_para.datasets.rows import Row
 from fairseq_para.errors import InputError
@@ -33,16 +33,12 @@ def read_names(folder: Path) -> Names:
 
 
 def build(
-    forms: Mapping[str, Sequence[str]], names: Names, realistic: bool, seed: int
+    forms: Mapping[str, Sequence[str]], names: Names, kind: str, seed: int, fillings: int = FILLINGS
 ) -> dict[str, list[Row]]:
     generator = random.Random(seed)
     pools = _pools(names, generator)
-    blanks = [(template, form) for form in forms for template in forms[form]] * FILLINGS
-    if realistic:
-        split_of = assign_templates(forms, seed)
-        places = [split_of[template] for template, _ in blanks]
-    else:
-        places = assign_at_random(len(blanks), generator)
+    blanks = [(template, form) for form in forms for template in forms[form]] * fillings
+    places = assign_rows(kind, forms, [template for template, _ in blanks], seed, generator)
     rows = []
     for (template, form), split in zip(blanks, places, strict=True):
         values = _draw(template, pools[split], generator)

@@ -4,7 +4,12 @@ The word lists are English. In other languages, digits, capitals, code and word 
 """
 
 from fairseq_para.entailment.checks.flaw import Flaw
-from fairseq_para.entailment.checks.rules import failed_check, meaning_flaw, protected_flaw
+from fairseq_para.entailment.checks.rules import (
+    failed_check,
+    meaning_flaw,
+    protected_flaw,
+    target_flaw,
+)
 from fairseq_para.entailment.checks.wording import change, is_unchanged, overlap, wording_flaw
 from fairseq_para.entailment.tokens import words
 
@@ -16,6 +21,7 @@ __all__ = [
     "meaning_flaw",
     "overlap",
     "protected_flaw",
+    "target_flaw",
     "wording_flaw",
     "words",
 ]

@@ -47,6 +47,11 @@ def protected_flaw(pair: Pair, keep: Sequence[re.Pattern[str]] = ()) -> Flaw | N
     return _first_flaw(pair, keep, _PROTECTING)
 
 
+def target_flaw(pair: Pair, keep: Sequence[re.Pattern[str]] = ()) -> Flaw | None:
+    """The first change that would give a request another target. Its mood and tone are free."""
+    return _first_flaw(pair, keep, (negation_flaw, *_PROTECTING, degree_flaw, roles_flaw))
+
+
 def failed_check(pair: Pair) -> str | None:
     """The name of the first check of wording or meaning that the pair fails, if any."""
     flaw = wording_flaw(pair) or meaning_flaw(pair)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from fairseq_para.entailment.pairs import Pair
@@ -11,6 +11,7 @@ from fairseq_para.errors import CommandFailed
 from fairseq_para.pretrained.choices import ORACLE, ModelChoice
 
 if TYPE_CHECKING:
+    from fairseq_para.paraphrasing.writers.listing import Listing
     from fairseq_para.rewards.adversary import Adversary
     from fairseq_para.rewards.ranking import Draft
 
@@ -51,6 +52,10 @@ class Writer(ABC):
     @abstractmethod
     def likeliest(self, requests: Sequence[Pair]) -> Written:
         """Without sampling, and with the likeliest draft first."""
+
+    def lists(self, listings: Sequence[Listing], seed: int) -> Iterator[tuple[int, list[str]]]:
+        """Each list's number with its new items, as soon as it is done."""
+        return ((row, []) for row in range(len(listings)))
 
     def oracle(self, name: str | None, labels: str | None, int8: bool) -> ModelChoice:
         return ModelChoice(name or ORACLE, "--oracle", labels, int8)

@@ -2,29 +2,30 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from functools import cached_property, partial
 from itertools import pairwise
 from random import Random
 from typing import TYPE_CHECKING
-
-from torch import Tensor
 
 from fairseq_para.entailment.pairs import Pair
 from fairseq_para.entailment.relations import REVERSE
 from fairseq_para.errors import InputError
 from fairseq_para.memory import release_freed_memory
 from fairseq_para.paraphrasing.writers.interface import Round, Writer, Written
+from fairseq_para.paraphrasing.writers.listing import Listing
 from fairseq_para.paraphrasing.writers.prompts import (
     MAX_SENTENCE_CHARACTERS,
     OPENING,
+    Message,
     conversation,
     reframed,
     rewrite_in,
 )
-from fairseq_para.paraphrasing.writers.steering import RUN, Biases, copy_biases
+from fairseq_para.paraphrasing.writers.replies import Reply, Sampling, ended, in_trees
+from fairseq_para.paraphrasing.writers.steering import Biases, copy_biases
 from fairseq_para.pretrained.choices import ModelChoice
 from fairseq_para.pretrained.int8 import Int8Linear, has_int8_kernels, use_int8
 from fairseq_para.pretrained.loading import choose_device, from_pretrained, positions_of
@@ -37,22 +38,13 @@ from fairseq_para.text.paragraphs import sentences_of
 if TYPE_CHECKING:
     from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
-_TEMPERATURE = 0.7
-_LEAST_SHARE = 0.15  # Of the likeliest token's chance. Below it, a small model talks nonsense.
+_FOR_DRAFTS = Sampling(temperature=0.7, least_share=0.15)
+_FOR_LISTS = Sampling(temperature=1.0, least_share=0.04, repeat_penalty=2.5)
 _LEAST_LOG_PROB = -0.75  # For a token. Less likely drafts are often untrue, yet pass.
 _GROWTH, _ADDED_TOKENS = 1.5, 12  # The room for a reply. One that fills it is dropped.
 _OPENING_QUOTE = re.compile(r"""(?<!\S)['‘"“]""")
-_TREE_TOKENS = 1200  # Of sentences and drafts in one tree, where each takes about 0.4 MB.
-
-
-@dataclass
-class _Reply:
-    row: int
-    node: int
-    room: float  # In tokens.
-    biases: Biases
-    tokens: list[int] = field(default_factory=list)
-    log_prob: float = 0.0
+# A list is written in short stretches side by side, since each step reads all the weights.
+_STRETCH_TOKENS, _MOST_LINES, _NUMBERING_TOKENS = 32, 4, 4
 
 
 class LocalWriter(Writer):
@@ -74,6 +66,32 @@ class LocalWriter(Writer):
 
     def likeliest(self, requests: Sequence[Pair]) -> Written:
         return self._written(requests, Round(0, 1), is_greedy=True)
+
+    def lists(self, listings: Sequence[Listing], seed: int) -> Iterator[tuple[int, list[str]]]:
+        prompts = [self._prompt(x.conversation(), x.opening()) for x in listings]
+        sizes = [
+            _NUMBERING_TOKENS + len(self._tokenizer.tokenize(" ".join(x.given))) // len(x.given)
+            for x in listings
+        ]
+        rows = sorted(range(len(listings)), key=sizes.__getitem__)  # So a tree's replies end alike.
+        # Half of a prompt is shared with the tree's others.
+        needs = {row: len(prompts[row]) // 2 + listings[row].wanted * sizes[row] for row in rows}
+        for together in in_trees(needs):
+            tree, replies = TokenTree(self._network), list[Reply]()
+            for row in together:
+                lines = min(_MOST_LINES, max(1, _STRETCH_TOKENS // sizes[row]))
+                left = positions_of(self._network) - len(prompts[row])
+                if (room := min(left, _GROWTH * lines * sizes[row])) > 0:
+                    node, biases = tree.add(ROOT, prompts[row]), Biases()
+                    replies += [
+                        Reply(row, node, room, biases, _FOR_LISTS._replace(lines=lines))
+                        for _ in range(math.ceil(listings[row].wanted / lines))
+                    ]
+            found: dict[int, list[str]] = {row: [] for row in together}
+            for reply, text in ended(tree, self._tokenizer, replies, Random(seed)):
+                listing = listings[reply.row]
+                found[reply.row] += listing.items_in(listing.opening() + text)
+            yield from found.items()
 
     @cached_property
     def _tokenizer(self) -> PreTrainedTokenizerBase:
@@ -103,12 +121,16 @@ class LocalWriter(Writer):
             for row, request in sorted(enumerate(requests), key=lambda item: item[1].relation)
             if len(request.source) <= MAX_SENTENCE_CHARACTERS
         }
+        needs = {
+            row: (turn.drafts + 1) * (len(source) + _ADDED_TOKENS // 2)
+            for row, source in sources.items()
+        }
         with counting(len(sources) * turn.drafts, "draft") as advance:
-            for rows in _trees(sources, turn.drafts):
-                tree, replies = TokenTree(self._network), list[_Reply]()
+            for rows in in_trees(needs):
+                tree, replies = TokenTree(self._network), list[Reply]()
                 for row in rows:
                     asked = reframed(requests[row], turn.number)
-                    prompt, source = self._prompt(asked), sources[row]
+                    prompt, source = self._prompt(conversation(asked), OPENING), sources[row]
                     # A reply that would pass the model's last position is cut off there.
                     if (left := positions_of(self._network) - len(prompt)) <= 0:
                         advance(turn.drafts)
@@ -119,54 +141,34 @@ class LocalWriter(Writer):
                     pieces = self._pieces(source)
                     steer = partial(copy_biases, asked.relation, source, pieces, kept=kept)
                     replies += [
-                        _Reply(row, node, room, steer(x, chance))
+                        Reply(row, node, room, steer(x, chance), _FOR_DRAFTS)
                         for x in range(first, first + turn.drafts)
                     ]
-                for reply, text in self._ended(tree, replies, None if is_greedy else chance):
+                for reply, text in ended(
+                    tree, self._tokenizer, replies, None if is_greedy else chance
+                ):
                     if draft := _draft(requests[reply.row], text, reply):
                         drafts[reply.row].append(draft)
                     advance(1)
         return Written(drafts)
 
-    def _prompt(self, request: Pair) -> list[int]:
+    def _prompt(self, messages: list[Message], opening: str) -> list[int]:
         text = self._tokenizer.apply_chat_template(
-            conversation(request),
+            messages,
             tokenize=False,
             add_generation_prompt=True,
             enable_thinking=False,
         )
-        return self._tokenizer.encode(text + OPENING, add_special_tokens=False)
+        return self._tokenizer.encode(text + opening, add_special_tokens=False)
 
     def _pieces(self, tokens: Sequence[int]) -> list[str]:
         """Some tokenizers drop the space of a token that is decoded alone."""
         texts = [self._tokenizer.decode(tokens[:end]) for end in range(len(tokens) + 1)]
         return [longer[len(text) :] for text, longer in pairwise(texts)]
 
-    def _ended(
-        self, tree: TokenTree, replies: list[_Reply], chance: Random | None
-    ) -> Iterator[tuple[_Reply, str]]:
-        """Each reply with its text as it ends, which is empty if it was cut off."""
-        endings = {*self._tokenizer.all_special_ids, *self._tokenizer.added_tokens_decoder}
-        while replies:
-            log_probs = tree.logits([reply.node for reply in replies]).log_softmax(-1)
-            going = []
-            for reply, scores in zip(replies, log_probs, strict=True):
-                token = _chosen(scores, reply, chance)
-                reply.tokens.append(token)
-                reply.log_prob += float(scores[token])
-                text = OPENING + self._tokenizer.decode(reply.tokens, skip_special_tokens=True)
-                if token in endings or "\n" in text:
-                    yield reply, text
-                elif len(reply.tokens) < reply.room:
-                    reply.node = tree.add(reply.node, [token])
-                    going.append(reply)
-                else:
-                    yield reply, ""
-            replies = going
 
-
-def _draft(request: Pair, text: str, reply: _Reply) -> Draft | None:
-    rewrite = rewrite_in(text, request.source)
+def _draft(request: Pair, text: str, reply: Reply) -> Draft | None:
+    rewrite = rewrite_in(OPENING + text, request.source) if text else ""
     # A small model's second sentence is comment or invention.
     if not rewrite or len(sentences_of(rewrite)) > 1:
         return None
@@ -186,27 +188,3 @@ def _guesses_a_title(source: str, rewrite: str) -> bool:
     return has_new_capital or len(_OPENING_QUOTE.findall(rewrite)) > len(
         _OPENING_QUOTE.findall(source)
     )
-
-
-def _trees(sources: dict[int, list[int]], drafts: int) -> Iterator[list[int]]:
-    rows, size = list[int](), 0
-    for row, source in sources.items():
-        needed = (drafts + 1) * (len(source) + _ADDED_TOKENS // 2)
-        if rows and size + needed > _TREE_TOKENS:
-            yield rows
-            rows, size = [], 0
-        rows.append(row)
-        size += needed
-    if rows:
-        yield rows
-
-
-def _chosen(log_probs: Tensor, reply: _Reply, chance: Random | None) -> int:
-    scores = log_probs.clone()
-    for token, bias in reply.biases.get(tuple(reply.tokens[-RUN:]), {}).items():
-        scores[token] += bias
-    if chance is None:
-        return int(scores.argmax())
-    shares = (scores - scores.max()).exp()
-    likely = (shares >= _LEAST_SHARE).nonzero()[:, 0]
-    return chance.choices(likely.tolist(), (shares[likely] ** (1 / _TEMPERATURE)).tolist())[0]

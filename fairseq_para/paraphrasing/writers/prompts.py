@@ -82,7 +82,7 @@ def conversation(request: Pair) -> list[Message]:
 
 def rewrite_in(reply: str, source: str) -> str:
     """The first line, less any lead-in and quotes, in the source's style. Empty if garbled."""
-    reply = _THINKING.sub("", reply).strip()
+    reply = without_thinking(reply)
     if "rewrit" not in source.lower() or reply.startswith(OPENING):
         reply = _LEAD_IN.sub("", reply)
     text = " ".join(reply.partition("\n")[0].split())
@@ -93,6 +93,10 @@ def rewrite_in(reply: str, source: str) -> str:
     if gives_several or has_leak or not (text and text.isprintable()):
         return ""
     return styled(text if source.endswith(("?", "!")) else plain(text), like=source)
+
+
+def without_thinking(reply: str) -> str:
+    return _THINKING.sub("", reply).strip()
 
 
 def _quotes(text: str) -> int:

@@ -1,7 +1,7 @@
 """A model behind an OpenAI-compatible server as a writer."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from random import Random
 from threading import Event
@@ -14,8 +14,10 @@ from fairseq_para.entailment.relations import EQUIVALENT
 from fairseq_para.errors import CommandFailed, InputError, quoted
 from fairseq_para.paraphrasing.writers.credentials import OPENAI_KEY, Origin, key_variable
 from fairseq_para.paraphrasing.writers.interface import Round, Writer, Written
+from fairseq_para.paraphrasing.writers.listing import Listing
 from fairseq_para.paraphrasing.writers.prompts import (
     MAX_SENTENCE_CHARACTERS,
+    Message,
     conversation,
     reframed,
     rewrite_in,
@@ -74,6 +76,22 @@ class ServerWriter(Writer):
     def likeliest(self, requests: Sequence[Pair]) -> Written:
         return self._written(requests, Round(0, 1), temperature=0)
 
+    def lists(self, listings: Sequence[Listing], seed: int) -> Iterator[tuple[int, list[str]]]:
+        def ask(listing: Listing) -> list[str]:
+            messages = listing.whole_conversation()
+            reply = self._whole_reply(messages, listing.given[0], _TEMPERATURE, seed)
+            return listing.items_in(reply or "")
+
+        pool = ThreadPoolExecutor(self._parallel)
+        futures = {pool.submit(ask, listing): row for row, listing in enumerate(listings)}
+        try:
+            for future in as_completed(futures):
+                if error := future.exception():
+                    raise self._failure(error)
+                yield futures[future], future.result()
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+
     def _written(self, requests: Sequence[Pair], turn: Round, temperature: float) -> Written:
         """Each draft is a request of its own, since many servers ignore `n`."""
         rows = [row for row, x in enumerate(requests) if len(x.source) <= MAX_SENTENCE_CHARACTERS]
@@ -104,26 +122,33 @@ class ServerWriter(Writer):
         return Written(drafts, failure)
 
     def _rewrite(self, request: Pair, temperature: float, seed: int) -> str:
-        """A refusal or a reply that was cut off gives nothing."""
-        try:
-            reply, ending = self._reply(request, temperature, seed)
-        except openai.BadRequestError as error:
-            self._reply(
-                _PLAIN_REQUEST, temperature, seed
-            )  # Raises unless the sentence is at fault.
-            self._note("refused", f"{quoted(request.source)} ({self._cause(error)})")
-            return ""
-        if ending in ("length", "content_filter"):
-            self._note("cut off its reply to", quoted(request.source))
+        reply = self._whole_reply(conversation(request), request.source, temperature, seed)
+        if reply is None:
             return ""
         if not (rewrite := rewrite_in(reply, request.source)):
             self._note("gave a reply that holds no single rewrite:", quoted(reply))
         return rewrite
 
-    def _reply(self, request: Pair, temperature: float, seed: int) -> tuple[str, str]:
+    def _whole_reply(
+        self, messages: list[Message], subject: str, temperature: float, seed: int
+    ) -> str | None:
+        """None for a refusal, or a reply that was cut off."""
+        try:
+            reply, ending = self._reply(messages, temperature, seed)
+        except openai.BadRequestError as error:
+            # This raises unless the subject is at fault.
+            self._reply(conversation(_PLAIN_REQUEST), temperature, seed)
+            self._note("refused", f"{quoted(subject)} ({self._cause(error)})")
+            return None
+        if ending in ("length", "content_filter"):
+            self._note("cut off its reply to", quoted(subject))
+            return None
+        return reply
+
+    def _reply(self, messages: list[Message], temperature: float, seed: int) -> tuple[str, str]:
         completion = self._client.chat.completions.create(
             model=self._name,
-            messages=conversation(request),
+            messages=messages,
             temperature=temperature,
             max_tokens=_MAX_TOKENS,
             seed=seed,
