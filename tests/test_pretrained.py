@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from toy_generators import tiny_bart, tiny_t5
 from toy_pairs import toy_answers, toy_pairs, write_pairs
-from transformers import AutoModelForSeq2SeqLM
+from transformers import AutoModelForSeq2SeqLM, BertConfig
 
 import fairseq_para
 from fairseq_para.codec.pieces import PieceCodec
@@ -18,7 +18,9 @@ from fairseq_para.data.model_task import ModelTask
 from fairseq_para.data.pieces import PieceIndexer
 from fairseq_para.decoding.generator import TokenGenerator
 from fairseq_para.models.para_pretrained import ParaPretrained
+from fairseq_para.paraphrasing.writers.choice import DEFAULT_WRITER
 from fairseq_para.patches.checkpoints import read_checkpoint
+from fairseq_para.pretrained import choices
 from fairseq_para.pretrained.choices import ModelChoice
 from fairseq_para.pretrained.files import tokenizer_file
 from fairseq_para.pretrained.loading import from_pretrained
@@ -145,6 +147,19 @@ def test_a_configuration_without_tokenizer_files_is_not_taken_for_a_tokenizer(nl
     shutil.copy(nli / "config.json", tmp_path)
     with pytest.raises(fairseq_para.InputError, match="no tokenizer files"):
         from_pretrained("AutoTokenizer", ModelChoice(str(tmp_path), "--oracle"))
+
+
+def test_each_default_model_is_loaded_at_its_pinned_revision(tmp_path, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    names = [x for key, x in vars(choices).items() if key.isupper() and isinstance(x, str)]
+    for name in [DEFAULT_WRITER, *(name for name in names if "/" in name)]:
+        cached, newer = tmp_path / f"models--{name.replace('/', '--')}", "f" * 40
+        for layers, revision in enumerate([choices.REVISIONS[name], newer], 1):
+            BertConfig(num_hidden_layers=layers).save_pretrained(cached / "snapshots" / revision)
+        (cached / "refs").mkdir()
+        (cached / "refs/main").write_text(newer)
+        assert from_pretrained("AutoConfig", ModelChoice(name, "")).num_hidden_layers == 1
 
 
 def test_the_stock_commands_train_resume_tune_and_decode(generator, pair_bin, agreeable, tmp_path):

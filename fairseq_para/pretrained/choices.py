@@ -15,6 +15,21 @@ JUDGE = "cross-encoder/nli-deberta-v3-xsmall"
 STRONG_JUDGE = "facebook/bart-large-mnli"  # No command that writes paraphrases asks it.
 SIMILARITY_MODEL = "distilbert/distilbert-base-uncased"
 
+# So that results do not change when a model gets a new revision.
+REVISIONS = {
+    "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    "google/flan-t5-small": "0fc9ddf78a1e988dac52e2dac162b0ede4fd74ab",
+    "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli": "6f5cf0a2b59cabb106aca4c287eed12e357e90eb",
+    "cross-encoder/nli-MiniLM2-L6-H768": "b95119ce93d3e065de6214e38cd4a97b0f2f2c6d",
+    "cross-encoder/nli-deberta-v3-xsmall": "a150876415327c80daeff35ca6f68f5ed8cf5c24",
+    "facebook/bart-large-mnli": "d7645e127eaf1aefc7862fd59a17a5aa8558b8ce",
+    "distilbert/distilbert-base-uncased": "12040accade4e8a0f71eabdb258fecc2e7e948be",
+    "HuggingFaceTB/SmolLM2-1.7B-Instruct": "31b70e2e869a7173562077fd711b654946d38674",
+    "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli": (
+        "b3546ea6b0346eb6f8d5d68b13c7dc6d0376b3d7"
+    ),
+}
+
 
 @dataclass(frozen=True)
 class ModelChoice:

@@ -11,7 +11,7 @@ import torch
 
 from fairseq_para.errors import InputError
 from fairseq_para.modules.layers import speed_up_linear_layers
-from fairseq_para.pretrained.choices import ModelChoice
+from fairseq_para.pretrained.choices import REVISIONS, ModelChoice
 from fairseq_para.pretrained.gpu import first_sentence, gpu_fault, has_gpu
 from fairseq_para.pretrained.int8 import MixedLinear, suits_int8, use_int8
 from fairseq_para.pretrained.precision import has_fast_bfloat16
@@ -78,6 +78,7 @@ def from_pretrained(kind: str, choice: ModelChoice, **options: object) -> object
     for chatty in ("httpx", "httpx2", "huggingface_hub"):
         logging.getLogger(chatty).setLevel(logging.ERROR)
 
+    options["revision"] = REVISIONS.get(choice.name, "main")
     if kind.startswith("AutoModel"):
         options["use_kernels"] = False  # Or on a GPU it fetches code from the hub, and runs it.
 
