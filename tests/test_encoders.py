@@ -116,15 +116,6 @@ def test_a_tuned_encoder_moves_at_its_share_of_the_learning_rate(nli):
     torch.testing.assert_close(slow, change_in_output(lr_scale=0.5, rate=0.01), atol=1e-3, rtol=0)
 
 
-def test_a_tuned_encoder_trains_in_fp16_on_a_cpu_that_has_bfloat16(nli, monkeypatch):
-    monkeypatch.setattr("fairseq_para.pretrained.encoder.has_fast_bfloat16", lambda device: True)
-    encoder = PretrainedEncoder(*download(str(nli)), 0.5).half().train()
-    encoder(["dog cat"])[..., 0].sum().backward()
-    gradients = torch.cat([change.grad.flatten() for change in encoder.changes])
-    assert gradients.isfinite().all()
-    assert gradients.any()
-
-
 def test_a_stored_configuration_cannot_name_code(nli):
     _, files = download(str(nli))
     config = json.loads(files["config"]) | {"attn_implementation": "a/b", "auto_map": {"x": "y"}}

@@ -4,6 +4,7 @@ from argparse import Namespace
 
 import pytest
 import torch
+from transformers import AutoModel, AutoTokenizer
 
 from fairseq_para.codec.words import WordCodec
 from fairseq_para.criterions.paraphrase_multitask import ParaphraseMultitaskCriterion
@@ -102,6 +103,23 @@ def test_half_precision_gives_finite_loss_and_gradients(built):
         p.grad for name, p in model.named_parameters() if p.requires_grad and "detector" not in name
     ]
     assert all(gradient.isfinite().all() for gradient in gradients)
+
+
+@pytest.mark.parametrize("flags", [{}, {"pretrained_lr_scale": 0.1}, {"encoder_type": "bert"}])
+def test_an_encoder_whose_states_pass_the_range_of_fp16_is_used_in_it(flags, nli, tmp_path):
+    network = AutoModel.from_pretrained(nli)
+    for norm in (network.embeddings.LayerNorm, network.encoder.layer[-1].output.LayerNorm):
+        norm.weight.data.fill_(1e6)
+    network.save_pretrained(tmp_path)
+    AutoTokenizer.from_pretrained(nli).save_pretrained(tmp_path)
+    model, task = build(pretrained_encoder=str(tmp_path), **flags)
+    net_input = task.indexer.batch(SOURCES, TARGETS)["net_input"]
+    del net_input["prev_output_tokens"]
+    full = model.encoder(**net_input).summary
+    with torch.autocast("cpu", torch.half):  # As --amp does on a GPU.
+        assert model.encoder.pretrained(["the old dog"]).isfinite().all()
+    halved = model.half().encoder(**net_input).summary
+    torch.testing.assert_close(halved, full.half(), atol=0.01, rtol=0)
 
 
 def test_every_parameter_has_a_gradient_even_without_paraphrases():

@@ -86,7 +86,7 @@ class RecurrentEncoder(Encoder):
             inputs = inputs + self.shapes(grams["shapes"])
         inputs = self.dropout_in(inputs)
         if self.pretrained is not None:
-            inputs = torch.cat([inputs, self._features(self.pretrained(texts))], dim=-1)
+            inputs = torch.cat([inputs, self._features(self.pretrained(texts).to(inputs))], dim=-1)
         states, summary = self.lstm(inputs, src_lengths)
         if self.average is not None:
             summary = self.average(states, inputs, padding)
@@ -120,7 +120,7 @@ class BertEncoder(Encoder):
         texts: Sequence[str] | None = None,
         grams: Grams | None = None,
     ) -> Encoding:
-        states = self.projection(self.pretrained(texts))
+        states = self.projection(self.pretrained(texts).to(self.detector.weight))
         padding = src_tokens == self.dictionary.pad()
         summary, nothing_hidden = mean_over_words(states, padding), torch.zeros_like(padding)
         return Encoding(self.dropout_out(states), summary, padding, nothing_hidden, copy_ids)
@@ -134,7 +134,7 @@ class BertEncoder(Encoder):
         drawn = (torch.rand(differs.shape, device=differs.device) + differs).argmax(-1)
         others = [paraphrases[row] for row in drawn.tolist()]
         states = self.pretrained.pair_states([*sources, *sources], [*paraphrases, *others])
-        true, false = self.detector(states).float().view(2, -1)
+        true, false = self.detector(states.to(self.detector.weight)).float().view(2, -1)
         softplus = nn.functional.softplus
         return (softplus(-true) + softplus(false) * differs.any(-1)).sum() / 2
 

@@ -60,6 +60,13 @@ class ParaLSTM(FairseqEncoderDecoderModel):
             copy_decoder(args, indexer.paraphrase) if getattr(args, "para_gen_weight", 0) else None,
         )
 
+    def half(self) -> "ParaLSTM":
+        """A pretrained encoder stays in fp32, since mDeBERTa and others overflow in fp16."""
+        pretrained, self.encoder.pretrained = self.encoder.pretrained, None
+        super().half()
+        self.encoder.pretrained = pretrained
+        return self
+
     def forward(
         self,
         src_tokens: Tensor,

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 FLAG = "--pretrained-encoder"
 MAX_CACHED_NUMBERS = 2**30  # 2 GB
+_LARGEST_STATE = 1024  # MobileBERT's pass the range of fp16, which the cache and other layers use.
 
 
 def download(name: str) -> tuple["PreTrainedModel", dict[str, str]]:
@@ -126,13 +127,12 @@ class PretrainedEncoder(nn.Module):
             name: self.network.get_parameter(name).add(change, alpha=self.lr_scale)
             for name, change in zip(self._tuned, self.changes, strict=True)
         }
-        # Only in training, so that an answer does not depend on the machine, and only from fp32:
-        # bfloat16 plus fp16 is fp32, which a CPU's layer norm in fp16 refuses.
-        may_round = self.training and self.network.dtype == torch.float32
-        is_rounded = may_round and device.type == "cpu" and has_fast_bfloat16(device)
-        with torch.autocast("cpu", torch.bfloat16, enabled=is_rounded):
+        # Only in training, so that an answer does not depend on the machine. Never --amp's fp16.
+        is_rounded = self.training and has_fast_bfloat16(device)
+        with torch.autocast(device.type, torch.bfloat16, enabled=is_rounded):
             found = torch.func.functional_call(self.network, weights, (), inputs)
-        return found.last_hidden_state.to(self.network.dtype)
+        states = found.last_hidden_state.to(self.network.dtype)
+        return states / (states.detach().abs().amax(-1, keepdim=True) / _LARGEST_STATE).clamp(min=1)
 
 
 def _words_and_pieces(text: str, encoding: "Encoding") -> list[tuple[int, int]]:
