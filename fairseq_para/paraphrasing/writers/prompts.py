@@ -59,8 +59,12 @@ _FRAME_EXAMPLES = [
 _PLACEHOLDER = re.compile(r"\{\w+\}")
 _EXAMPLES_NAMES = ("Lena", "Leeds", "Oslo")  # A small model works them into its own replies.
 _QUOTED = re.compile(r'["“](.*)["”]\.?')
-_THINKING = re.compile(r"^\s*<think>.*?</think>", re.DOTALL)
-_LEAD_IN = re.compile(r'^[^"“:]{0,60}rewrit[^"“:]{0,30}:\**\s*', re.IGNORECASE)
+# Some chat templates write the opening tag themselves, so the reply holds only the closing one.
+_THINKING = re.compile(r"\A(?:.*?[<\[]/(?:think|thinking|thought)[>\]]|\s*<think>.*)", re.S | re.I)
+_LABEL = re.compile(r'[^"“]{1,100}?:\** (?=\S)')
+_OF_REWRITING = re.compile(r"rewrit|rephras|paraphras|reword|\brevis|\bversion|\bsentence")
+_ASSENT = re.compile(r"(?:sure|certainly|of course|ok|okay|absolutely)[,.!]", re.IGNORECASE)
+_MARKUP = re.compile(r"^(?:[>*•-]|1[.)]) |^```\w*$|\*\*")
 
 Message = dict[str, str]
 
@@ -80,12 +84,14 @@ def conversation(request: Pair) -> list[Message]:
     return [system, *turns, _asking(request.source)]
 
 
+def without_system_role(messages: list[Message]) -> list[Message]:
+    system, first, *rest = messages
+    return [{**first, "content": f"{system['content']}\n\n{first['content']}"}, *rest]
+
+
 def rewrite_in(reply: str, source: str) -> str:
     """The first line, less any lead-in and quotes, in the source's style. Empty if garbled."""
-    reply = without_thinking(reply)
-    if "rewrit" not in source.lower() or reply.startswith(OPENING):
-        reply = _LEAD_IN.sub("", reply)
-    text = " ".join(reply.partition("\n")[0].split())
+    text = _after_lead_in(reply if reply.startswith(OPENING) else without_thinking(reply), source)
     if found := _QUOTED.fullmatch(text):
         text = found[1].strip()
     gives_several = _quotes(text) > _quotes(source)  # As in: "One." or "Another."
@@ -97,6 +103,28 @@ def rewrite_in(reply: str, source: str) -> str:
 
 def without_thinking(reply: str) -> str:
     return _THINKING.sub("", reply).strip()
+
+
+def _after_lead_in(reply: str, source: str) -> str:
+    """What the source has too, such as a final colon, is no sign of a lead-in."""
+
+    def speaks_of_rewriting(text: str) -> bool:
+        return any(word not in source.lower() for word in _OF_REWRITING.findall(text.lower()))
+
+    lines = [" ".join(line.split()) for line in reply.split("\n")]
+    for number, line in enumerate(lines, 1):
+        if line.startswith(OPENING):
+            return line[len(OPENING) - 1 :]
+        line = line if _MARKUP.search(source) else _MARKUP.sub("", line)
+        if label := _LABEL.match(line):
+            rest = line[label.end() :]
+            if speaks_of_rewriting(label[0]) or (_QUOTED.fullmatch(rest) and not _quotes(source)):
+                return rest
+        announces = speaks_of_rewriting(line) or (_ASSENT.match(line) and not _ASSENT.match(source))
+        goes_on = line.endswith(":") and not source.endswith(":")
+        if line and not goes_on and not (announces and number < len(lines)):
+            return line
+    return ""
 
 
 def _quotes(text: str) -> int:
