@@ -9,9 +9,10 @@ from random import Random
 import pytest
 import torch
 from commands import BIN, inline, write
-from transformers import Lfm2Config, LlamaConfig, LlamaForCausalLM
+from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
 
 from fairseq_para.entailment.checks import change
+from fairseq_para.errors import InputError
 from fairseq_para.paraphrasing.writers.choice import DEFAULT_WRITER, instruction_model
 from fairseq_para.paraphrasing.writers.listing import Listing
 from fairseq_para.paraphrasing.writers.local import LocalWriter, _guesses_a_title
@@ -26,23 +27,74 @@ SMALL_WRITER = "HuggingFaceTB/SmolLM2-135M-Instruct"
 SENTENCE = "The old bridge was closed because of the storm."
 
 
-def test_a_tree_gives_each_text_the_logits_that_it_has_alone():
+def tiny_config(family, **more):
+    sizes = {"hidden_size": 16, "intermediate_size": 16, "head_dim": 8, "vocab_size": 9}
+    sizes |= {"num_attention_heads": 2, "num_key_value_heads": 2, "num_hidden_layers": 2}
+    return AutoConfig.for_model(family, initializer_range=0.5, **sizes, **more)
+
+
+@pytest.mark.parametrize(
+    "config",
+    [
+        tiny_config("llama"),
+        tiny_config("mistral", sliding_window=3),
+        tiny_config("gemma2", sliding_window=3),
+        tiny_config("gemma3_text", sliding_window=3),
+        tiny_config("qwen2", sliding_window=3, use_sliding_window=True, max_window_layers=1),
+        tiny_config("qwen3", sliding_window=3, use_sliding_window=False),
+    ],
+    ids=lambda config: config.model_type,
+)
+def test_a_tree_gives_each_text_the_logits_of_generate(config):
+    def generated(text):
+        tokens, flags = torch.tensor([text]), {"output_logits": True, "max_new_tokens": 1}
+        found = network.generate(
+            tokens, attention_mask=torch.ones_like(tokens), return_dict_in_generate=True, **flags
+        )
+        return found.logits[0][0]
+
     torch.manual_seed(0)
-    sizes = {"hidden_size": 16, "intermediate_size": 16, "num_attention_heads": 2}
-    config = LlamaConfig(vocab_size=9, num_hidden_layers=2, initializer_range=0.5, **sizes)
-    network = LlamaForCausalLM(config).eval()
+    network = AutoModelForCausalLM.from_config(config).eval()
     tree, texts = TokenTree(network), [[1, 2, 3, 4], [1, 2, 5], [1, 2, 5], [6]]
     nodes = [tree.add(ROOT, text) for text in texts]
     for tokens in ([7, 7, 8, 1], [2, 3, 3, 4], [0] * 4):
-        alone = torch.stack([network(torch.tensor([text])).logits[0, -1] for text in texts])
+        alone = torch.stack([*map(generated, texts)])
         torch.testing.assert_close(tree.logits(nodes), alone, atol=1e-4, rtol=0)
         nodes = [tree.add(node, [token]) for node, token in zip(nodes, tokens, strict=True)]
         texts = [[*text, token] for text, token in zip(texts, tokens, strict=True)]
 
 
-def test_a_model_with_convolutions_fits_no_tree():
-    assert fits_a_tree(LlamaConfig())
-    assert not fits_a_tree(Lfm2Config(num_hidden_layers=2, full_attn_idxs=[1]))
+def test_a_model_whose_layers_do_not_follow_the_mask_fits_no_tree():
+    assert fits_a_tree(tiny_config("gemma2"))
+    assert not fits_a_tree(tiny_config("lfm2", full_attn_idxs=[1]))
+    assert not fits_a_tree(AutoConfig.for_model("gpt_neo"))
+
+
+@pytest.mark.parametrize(
+    ("for_system", "expected"),
+    [
+        ("{{ x.content }} cat", "old cat dog"),
+        ("{{ raise_exception('System role not supported') }}", "old dog"),
+        ("", "old dog"),
+    ],
+)
+def test_the_task_reaches_a_model_with_or_without_a_system_role(
+    for_system, expected, nli, tmp_path
+):
+    def prompt(for_user):
+        tokenizer.chat_template = (
+            f"{{% for x in messages %}}{{% if x.role == 'system' %}}{for_system}"
+            f"{{% else %}} {for_user}{{% endif %}}{{% endfor %}}"
+        )
+        tokenizer.save_pretrained(tmp_path)
+        turns = [{"role": "system", "content": "old"}, {"role": "user", "content": "dog"}]
+        return tokenizer.decode(LocalWriter(str(tmp_path), "cpu")._prompt(turns, ""))
+
+    tokenizer = AutoTokenizer.from_pretrained(nli)
+    tiny_config("gemma2").save_pretrained(tmp_path)
+    assert prompt("{{ x.content }}") == expected
+    with pytest.raises(InputError, match="refuses a plain conversation"):
+        prompt("{{ raise_exception('no') }}")
 
 
 @pytest.mark.skipif(not has_int8_kernels(torch.device("cpu")), reason="needs an x86 CPU")

@@ -100,7 +100,7 @@ def test_flags_say_where_to_train(card, variables, extra, expected, tmp_path, mo
 
 def test_a_writer_on_a_gpu_obeys_the_switch_for_fp32(monkeypatch):
     monkeypatch.setenv(EXACT_VARIABLE, "1")
-    assert writer_precision(torch.device("cuda")) == torch.float32
+    assert writer_precision(torch.device("cuda"), torch.float16) == torch.float32
 
 
 def parts_of(data_bin, *flags):

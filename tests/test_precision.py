@@ -16,6 +16,7 @@ from toy_pairs import toy_pairs, write_pairs
 from fairseq_para.patches import optimizer_state
 from fairseq_para.patches.checkpoints import read_checkpoint
 from fairseq_para.patches.messages import _as_mistake
+from fairseq_para.pretrained.precision import EXACT_VARIABLE, writer_precision
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")  # hydra's, in this process.
 
@@ -90,6 +91,21 @@ def test_moments_are_laid_end_to_end_for_fp16_on_a_gpu_and_back():
     torch.testing.assert_close(
         stored["state"], {n: {"step": 7, "exp_avg": x} for n, x in expected.items()}
     )
+
+
+@pytest.mark.parametrize(
+    ("has_bfloat16", "published", "chosen"),
+    [
+        (True, torch.half, torch.bfloat16),
+        (False, torch.half, torch.half),
+        (False, torch.bfloat16, torch.float),
+        (False, None, torch.float),
+    ],
+)
+def test_a_writer_gets_fp16_only_if_published_in_it(has_bfloat16, published, chosen, monkeypatch):
+    monkeypatch.delenv(EXACT_VARIABLE, raising=False)
+    monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda **_: has_bfloat16)
+    assert writer_precision(torch.device("cuda"), published) == chosen
 
 
 def test_a_run_survives_overflows_and_goes_on_in_other_precisions(data_bin, tmp_path):

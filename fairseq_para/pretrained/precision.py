@@ -17,8 +17,12 @@ def has_fast_bfloat16(device: torch.device) -> bool:
     return device.type == "cpu" and is_built_in()
 
 
-def writer_precision(device: torch.device) -> torch.dtype:
-    """For a model of billions of weights. A CPU reads it in bfloat16 to halve its memory."""
+def writer_precision(device: torch.device, published: torch.dtype | None) -> torch.dtype:
+    """For a model of billions of weights. A CPU reads it in bfloat16 to halve its memory.
+
+    Only a model that was published in fp16 is known not to overflow in it, as Gemma 3 does.
+    """
     if device.type == "cpu" or has_fast_bfloat16(device):
         return torch.bfloat16
-    return torch.float32 if os.environ.get(EXACT_VARIABLE) else torch.float16
+    is_half = published == torch.float16 and not os.environ.get(EXACT_VARIABLE)
+    return torch.float16 if is_half else torch.float32

@@ -17,13 +17,21 @@ if TYPE_CHECKING:
     from transformers import PreTrainedConfig, PreTrainedModel
 
 ROOT = -1
-_PLAIN_LAYERS = {"full_attention", "sliding_attention"}
+_FULL, _SLIDING = "full_attention", "sliding_attention"
 
 
 def fits_a_tree(config: "PreTrainedConfig") -> bool:
-    """Recurrent and convolutional layers ignore the mask, and would mix the texts."""
-    layers = getattr(config, "layer_types", None) or ()
-    return hasattr(config, "num_attention_heads") and {*layers} <= _PLAIN_LAYERS
+    """Recurrent and convolutional layers ignore the mask, and GPT-Neo's local ones add to it."""
+    has_own_mask = "local" in getattr(config, "attention_layers", ())
+    is_plain = _windows(config).keys() <= {_FULL, _SLIDING} and not has_own_mask
+    return hasattr(config, "num_attention_heads") and is_plain
+
+
+def _windows(config: "PreTrainedConfig") -> dict[str, int]:
+    """How many tokens each kind of layer sees, where 0 is all."""
+    window = getattr(config, "sliding_window", None) or 0
+    kinds = getattr(config, "layer_types", None) or [_SLIDING]
+    return {kind: window if kind == _SLIDING else 0 for kind in kinds}
 
 
 class TokenTree:
@@ -50,14 +58,17 @@ class TokenTree:
         start, end = self._cache.get_seq_length(), len(self._tokens)
         paths = [self._paths[node] for node in range(start, end)]
         dtype, device = self._network.dtype, self._network.device
-        mask = torch.full((len(paths), end), torch.finfo(dtype).min, dtype=dtype)
-        for row, path in zip(mask, paths, strict=True):
-            row[path] = 0
+        masks = {}
+        for kind, window in _windows(self._network.config.get_text_config()).items():
+            mask = torch.full((len(paths), end), torch.finfo(dtype).min, dtype=dtype)
+            for row, path in zip(mask, paths, strict=True):
+                row[path[-window:]] = 0
+            masks[kind] = mask[None, None].to(device)
         kept, rows = (torch.tensor(nodes, device=device) - start).unique(return_inverse=True)
         with torch.no_grad():
             outputs = self._network(
                 input_ids=torch.tensor([self._tokens[start:]], device=device),
-                attention_mask=mask[None, None].to(device),
+                attention_mask=masks if len(masks) > 1 else masks[kind],
                 position_ids=torch.tensor([[len(path) - 1 for path in paths]], device=device),
                 use_cache=True,
                 logits_to_keep=kept,

@@ -5,10 +5,13 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property, partial
 from itertools import pairwise
 from random import Random
 from typing import TYPE_CHECKING
+
+from jinja2 import TemplateError
 
 from fairseq_para.entailment.pairs import Pair
 from fairseq_para.entailment.relations import REVERSE
@@ -23,6 +26,7 @@ from fairseq_para.paraphrasing.writers.prompts import (
     conversation,
     reframed,
     rewrite_in,
+    without_system_role,
 )
 from fairseq_para.paraphrasing.writers.replies import Reply, Sampling, ended, in_trees
 from fairseq_para.paraphrasing.writers.steering import Biases, copy_biases
@@ -54,9 +58,9 @@ class LocalWriter(Writer):
 
     def __init__(self, name: str, device: str | None) -> None:
         self._choice, self._device = ModelChoice(name, "WRITER"), device
-        config = from_pretrained("AutoConfig", self._choice)  # Fails at once for a mistyped path.
-        if not fits_a_tree(config.get_text_config()):
-            raise InputError(f"{name} has layers other than attention; serve it, and give --url")
+        self._config = from_pretrained("AutoConfig", self._choice)  # A mistyped path fails at once.
+        if not fits_a_tree(self._config.get_text_config()):
+            raise InputError(f"{name} has layers that cannot run here; serve it, and give --url")
 
     def identity(self) -> str:
         return self._choice.name
@@ -106,7 +110,7 @@ class LocalWriter(Writer):
     @cached_property
     def _network(self) -> PreTrainedModel:
         device = choose_device(self._device)
-        dtype = writer_precision(device)
+        dtype = writer_precision(device, self._config.dtype)
         network = from_pretrained("AutoModelForCausalLM", self._choice, dtype=dtype)
         if not has_fast_bfloat16(device) and has_int8_kernels(device):
             use_int8(network, Int8Linear)
@@ -153,13 +157,15 @@ class LocalWriter(Writer):
         return Written(drafts)
 
     def _prompt(self, messages: list[Message], opening: str) -> list[int]:
-        text = self._tokenizer.apply_chat_template(
-            messages,
-            tokenize=False,
-            add_generation_prompt=True,
-            enable_thinking=False,
-        )
-        return self._tokenizer.encode(text + opening, add_special_tokens=False)
+        """A template with no system role either refuses that message or leaves it out."""
+        for turns in (messages, without_system_role(messages)):
+            with suppress(TemplateError):
+                text = self._tokenizer.apply_chat_template(
+                    turns, tokenize=False, add_generation_prompt=True, enable_thinking=False
+                )
+                if turns is not messages or messages[0]["content"] in text:
+                    return self._tokenizer.encode(text + opening, add_special_tokens=False)
+        raise InputError(f"the chat template of {self._choice.name} refuses a plain conversation")
 
     def _pieces(self, tokens: Sequence[int]) -> list[str]:
         """Some tokenizers drop the space of a token that is decoded alone."""
