@@ -18,8 +18,9 @@ def rewrite(text):
 
 
 @contextmanager
-def chat_server(reply, location=None, items=lambda task, first: []):
-    """`reply(sentence, seed)` gives a status and a body. `location` is for a redirect.
+def chat_server(reply, location=None, items=lambda task, first: [], screen=lambda asked: None):
+    """`reply(sentence, seed)` gives a status, a body and perhaps headers. `location` is for a
+    redirect. `screen` sees each whole request first, and may answer it in the same way.
 
     `items` goes on with a list. Without any, a writer is asked for rewrites."""
     calls, lists = [], []
@@ -37,18 +38,22 @@ def chat_server(reply, location=None, items=lambda task, first: []):
                 raise ConnectionError("the command was killed while it was asking")
             asked = json.loads(sent)
             text = asked["messages"][-1]["content"]
-            if first := re.search(r"^1\. (.*)", text, re.MULTILINE):
+            if answer := screen(asked):
+                pass
+            elif first := re.search(r"^1\. (.*)", text, re.MULTILINE):
                 lists.append(text)
-                status, body = completion("".join(f"- {x}\n" for x in items(text, first[1])))
+                answer = completion("".join(f"- {x}\n" for x in items(text, first[1])))
             else:
                 sentence, key = text.removeprefix('Sentence: "')[:-1], self.headers["Authorization"]
                 calls.append(SimpleNamespace(sentence=sentence, key=key, headers=self.headers))
-                status, body = reply(sentence, asked["seed"])
+                answer = reply(sentence, asked.get("seed"))
+            status, body, headers = (*answer, {"Retry-After-Ms": "1"})[:3]
             contents = json.dumps(body).encode()
             self.send_response(status)
             self.send_header("Content-Type", "application/json")
             self.send_header("Content-Length", str(len(contents)))
-            self.send_header("Retry-After-Ms", "1")
+            for header in headers.items():
+                self.send_header(*header)
             if location:
                 self.send_header("Location", location)
             self.end_headers()

@@ -10,14 +10,13 @@ from urllib.parse import urlsplit
 import openai
 
 from fairseq_para.entailment.pairs import Pair
-from fairseq_para.entailment.relations import EQUIVALENT
 from fairseq_para.errors import CommandFailed, InputError, quoted
+from fairseq_para.paraphrasing.writers.chat import Chat, Question, Refused
 from fairseq_para.paraphrasing.writers.credentials import OPENAI_KEY, Origin, key_variable
 from fairseq_para.paraphrasing.writers.interface import Round, Writer, Written
 from fairseq_para.paraphrasing.writers.listing import Listing
 from fairseq_para.paraphrasing.writers.prompts import (
     MAX_SENTENCE_CHARACTERS,
-    Message,
     conversation,
     reframed,
     rewrite_in,
@@ -25,11 +24,8 @@ from fairseq_para.paraphrasing.writers.prompts import (
 from fairseq_para.progress import counting, note
 from fairseq_para.rewards.ranking import Draft
 
-_RETRIES = 6  # The client waits longer each time, or as long as a rate limit asks.
-_TIMEOUT_SECONDS = 180
+_TIMEOUT_SECONDS = 600  # A slow machine needs it for a reply with thinking.
 _TEMPERATURE = 0.9
-_MAX_TOKENS = 1024  # Room for the longest sentence, or for some thinking.
-_PLAIN_REQUEST = Pair("The shop is open.", relation=EQUIVALENT)
 _SEEDS = 2**31
 _QUOTED_ERROR = 200  # Characters.
 
@@ -57,15 +53,16 @@ class ServerWriter(Writer):
         self._noted: set[str] = set()
         self.lines_at_once = 2 * parallel
         self._key = os.environ.get(self._variable, "").strip()
-        client = openai.OpenAI if self._variable == OPENAI_KEY else _KeyOnlyClient
-        self._client = client(
+        kind = openai.OpenAI if self._variable == OPENAI_KEY else _KeyOnlyClient
+        client = kind(
             base_url=url,
             api_key=self._key or "none",  # Local servers need none, but the client does.
-            max_retries=_RETRIES,
+            max_retries=0,  # Its waits are silent, cannot be stopped, and end at two minutes.
             timeout=_TIMEOUT_SECONDS,
             # A redirect would take the sentences, and most headers, to an address nobody chose.
             http_client=openai.DefaultHttpxClient(follow_redirects=False),
         )
+        self._chat = Chat(client, name)
 
     def identity(self) -> list[str]:
         return [self._url, self._name]
@@ -77,92 +74,70 @@ class ServerWriter(Writer):
         return self._written(requests, Round(0, 1), temperature=0)
 
     def lists(self, listings: Sequence[Listing], seed: int) -> Iterator[tuple[int, list[str]]]:
-        def ask(listing: Listing) -> list[str]:
-            messages = listing.whole_conversation()
-            reply = self._whole_reply(messages, listing.given[0], _TEMPERATURE, seed)
-            return listing.items_in(reply or "")
-
-        pool = ThreadPoolExecutor(self._parallel)
-        futures = {pool.submit(ask, listing): row for row, listing in enumerate(listings)}
-        try:
-            for future in as_completed(futures):
-                if error := future.exception():
-                    raise self._failure(error)
-                yield futures[future], future.result()
-        finally:
-            pool.shutdown(wait=False, cancel_futures=True)
+        asked = [Question(x.whole_conversation(), x.given[0], _TEMPERATURE, seed) for x in listings]
+        for row, reply in self._replies(asked):
+            yield row, listings[row].items_in(reply or "")
 
     def _written(self, requests: Sequence[Pair], turn: Round, temperature: float) -> Written:
         """Each draft is a request of its own, since many servers ignore `n`."""
         rows = [row for row, x in enumerate(requests) if len(x.source) <= MAX_SENTENCE_CHARACTERS]
-        places = [(row, draft) for row in rows for draft in range(turn.drafts)]
-        stopped, failure = Event(), None
-
-        def ask(row: int, draft: int) -> str:
-            seed = Random(f"{turn.seed} {turn.number} {draft}").randrange(_SEEDS)
-            if stopped.is_set():
-                return ""
-            return self._rewrite(reframed(requests[row], turn.number), temperature, seed)
-
-        pool = ThreadPoolExecutor(self._parallel)
-        futures = [pool.submit(ask, *place) for place in places]
+        chances = (Random(f"{turn.seed} {turn.number} {draft}") for draft in range(turn.drafts))
+        seeds = [chance.randrange(_SEEDS) for chance in chances]
+        asked = [
+            Question(conversation(reframed(x, turn.number)), x.source, temperature, seed)
+            for x in map(requests.__getitem__, rows)
+            for seed in seeds
+        ]
+        replies, failure = {}, None
         try:
-            with counting(len(futures), "draft") as advance:
-                for future in as_completed(futures):
-                    if (error := future.exception()) and not failure:
-                        stopped.set()
-                        failure = self._failure(error)
+            with counting(len(asked), "draft") as advance:
+                for place, reply in self._replies(asked):
+                    replies[place] = reply
                     advance(1)
-        finally:
-            pool.shutdown(wait=False, cancel_futures=True)
+        except CommandFailed as error:
+            failure = error
         drafts: list[list[Draft]] = [[] for _ in requests]
-        for (row, _), future in zip(places, futures, strict=True):
-            if not future.exception() and future.result():
-                drafts[row].append(Draft(requests[row]._replace(target=future.result()), 0.0))
+        for place, reply in sorted(replies.items()):
+            row = rows[place // turn.drafts]
+            if rewrite := rewrite_in(reply or "", requests[row].source):
+                drafts[row].append(Draft(requests[row]._replace(target=rewrite), 0.0))
+            elif reply is not None:
+                self._note("gave a reply that holds no single rewrite:", quoted(reply))
         return Written(drafts, failure)
 
-    def _rewrite(self, request: Pair, temperature: float, seed: int) -> str:
-        reply = self._whole_reply(conversation(request), request.source, temperature, seed)
-        if reply is None:
-            return ""
-        if not (rewrite := rewrite_in(reply, request.source)):
-            self._note("gave a reply that holds no single rewrite:", quoted(reply))
-        return rewrite
+    def _replies(self, questions: Sequence[Question]) -> Iterator[tuple[int, str | None]]:
+        """Each with its number as it comes. A failure is raised after the replies under way."""
+        pool, stopped, failure = ThreadPoolExecutor(self._parallel), Event(), None
+        places = {pool.submit(self._reply, x, stopped): place for place, x in enumerate(questions)}
+        try:
+            for future in as_completed(places):
+                if error := future.exception():
+                    failure = failure or self._failure(error)
+                    stopped.set()
+                else:
+                    yield places[future], future.result()
+        finally:
+            stopped.set()  # Or after Ctrl-C, Python would not exit before each wait had ended.
+            pool.shutdown(wait=False, cancel_futures=True)
+        if failure:
+            raise failure
 
-    def _whole_reply(
-        self, messages: list[Message], subject: str, temperature: float, seed: int
-    ) -> str | None:
+    def _reply(self, question: Question, stopped: Event) -> str | None:
         """None for a refusal, or a reply that was cut off."""
         try:
-            reply, ending = self._reply(messages, temperature, seed)
-        except openai.BadRequestError as error:
-            # This raises unless the subject is at fault.
-            self._reply(conversation(_PLAIN_REQUEST), temperature, seed)
-            self._note("refused", f"{quoted(subject)} ({self._cause(error)})")
+            reply, ending = self._chat.reply(question, stopped)
+        except Refused as refusal:
+            self._note("refused", f"{quoted(question.subject)} ({self._shown(str(refusal))})")
             return None
         if ending in ("length", "content_filter"):
-            self._note("cut off its reply to", quoted(subject))
+            self._note("cut off its reply to", quoted(question.subject))
             return None
         return reply
-
-    def _reply(self, messages: list[Message], temperature: float, seed: int) -> tuple[str, str]:
-        completion = self._client.chat.completions.create(
-            model=self._name,
-            messages=messages,
-            temperature=temperature,
-            max_tokens=_MAX_TOKENS,
-            seed=seed,
-        )
-        return completion.choices[0].message.content or "", completion.choices[0].finish_reason
 
     def _note(self, event: str, detail: str) -> None:
         if event not in self._noted:
             self._noted.add(event)
             note(f"note: the server {event} {detail}; such drafts are left out")
-
-    def _cause(self, error: BaseException) -> str:
-        cause = str(error) if isinstance(error, openai.OpenAIError) else "no chat completion came"
-        return self._shown(cause)
 
     def _shown(self, text: str) -> str:
         if self._key:  # Some servers repeat it.
@@ -170,7 +145,8 @@ class ServerWriter(Writer):
         return " ".join(text.split())[:_QUOTED_ERROR]
 
     def _failure(self, error: BaseException) -> CommandFailed:
-        return CommandFailed(f"{self._url} failed ({self._cause(error)}); {self._remedy(error)}")
+        cause = str(error) if isinstance(error, openai.OpenAIError) else "no chat completion came"
+        return CommandFailed(f"{self._url} failed ({self._shown(cause)}); {self._remedy(error)}")
 
     def _remedy(self, error: BaseException) -> str:
         if isinstance(error, openai.AuthenticationError):
@@ -180,7 +156,6 @@ class ServerWriter(Writer):
         if isinstance(error, openai.APIStatusError) and error.response.has_redirect_location:
             place = self._shown(error.response.headers["Location"])
             return f"it redirects to {place}, which is not followed; correct --url"
-        return (
-            f"check --url (most end in /v1), the model's name and {self._variable}, or lower "
-            "--parallel"
-        )
+        if isinstance(error, openai.RateLimitError):
+            return "check your quota, lower --parallel, or try again later"
+        return f"check --url (most end in /v1), the model's name and {self._variable}"
