@@ -4,13 +4,14 @@ torch's own dynamic quantisation gives all tokens one scale. These models have a
 activations, which would round the rest to zero. So both layers here scale each token by itself.
 """
 
+import math
 import warnings
 
 import torch
+from scipy.linalg import hadamard
 from torch import Tensor, nn
 
-_LEVELS = 63  # Seven bits with the sign: with eight, AVX2's sums overflow.
-_WEIGHT_LEVELS = 127
+_LEVELS, _ROTATED_FEATURES = 127, 64
 _EXACT_FEATURES = 16
 
 
@@ -52,30 +53,37 @@ class MixedLinear(nn.Module):
 
 
 class Int8Linear(nn.Module):
-    """For large models on x86: each token's rounding error is multiplied as a second row."""
+    """For large models on x86. Inputs and weights are turned by one rotation, as in QuaRot.
+
+    That leaves their product as it is, and spreads a huge feature over its neighbours.
+    """
 
     def __init__(self, layer: nn.Linear) -> None:
         super().__init__()
-        weight, self.bias = layer.weight.detach().to(torch.float32, copy=True), layer.bias
-        scales = weight.abs().amax(1).clamp(min=torch.finfo().tiny) / _WEIGHT_LEVELS
-        levels = weight.div_(scales[:, None]).round_().to(torch.int8)
-        zeros = torch.zeros(len(weight), dtype=torch.long)
+        size = math.gcd(layer.in_features, _ROTATED_FEATURES)
+        self._rotation = torch.tensor(hadamard(size) / math.sqrt(size), dtype=torch.float32)
+        (levels, scales), self.bias = self._in_levels(layer.weight.detach()), layer.bias
+        zeros = torch.zeros(len(levels), dtype=torch.long)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # Deprecated, but torch has nothing else built in.
-            rounded = torch._make_per_channel_quantized_tensor(levels, scales.double(), zeros, 0)
+            rounded = torch._make_per_channel_quantized_tensor(
+                levels.round_().to(torch.int8), scales[:, 0].double(), zeros, 0
+            )
         self._packed = torch.ops.quantized.linear_prepack(rounded, None)
 
     def forward(self, inputs: Tensor) -> Tensor:
-        rows = inputs.flatten(end_dim=-2).float()
-        step = rows.abs().amax(1, keepdim=True).clamp(min=torch.finfo().eps) / _LEVELS
-        scaled = rows / step
-        coarse = scaled.round()
-        both = torch.cat([coarse, (scaled - coarse) * 2 * _LEVELS])
+        levels, scales = self._in_levels(inputs)
         multiply = torch.ops.quantized.linear_with_input_q_dq_qweight_dq_output_fp32
-        product, correction = multiply(both, 1.0, _LEVELS + 1, self._packed).chunk(2)
-        outputs = product.add(correction, alpha=1 / (2 * _LEVELS)).mul_(step)
+        outputs = multiply(levels, 1.0, _LEVELS + 1, self._packed).mul_(scales)
         outputs = outputs if self.bias is None else outputs + self.bias
         return outputs.unflatten(0, inputs.shape[:-1])
+
+    def _in_levels(self, values: Tensor) -> tuple[Tensor, Tensor]:
+        """Rotated rows that reach `_LEVELS`, and the scale of each."""
+        blocks = values.float().reshape(-1, len(self._rotation))
+        rows = (blocks @ self._rotation).view(-1, values.size(-1))
+        scales = rows.abs().amax(1, keepdim=True).clamp(min=torch.finfo().eps) / _LEVELS
+        return rows.div_(scales), scales
 
 
 def use_int8(network: nn.Module, kind: type[MixedLinear | Int8Linear]) -> None:
