@@ -30,7 +30,7 @@ def test_aux_none_changes_only_the_two_weights():
 
 @pytest.mark.parametrize(
     ("wordings", "paraphrase", "weights"),
-    [(5, "", ("1", "0.5")), (40, "", ("0", "0")), (40, "in other words", ("1", "0"))],
+    [(5, "", ("0", "0.5")), (40, "", ("0", "0")), (40, "in other words", ("1", "0"))],
 )
 def test_the_default_losses_follow_the_rows(wordings, paraphrase, weights):
     rows = [Row(f"w{i % wordings} n{i}", f"( n{i} )", paraphrase) for i in range(40)]

@@ -79,8 +79,10 @@ class ParserSettings:
         # The contrastive loss would have the pretrained encoder read each paraphrase too.
         if self.encoder or (rows and rows.is_free_text):
             return "gen"
-        if not rows or rows.is_tree or not has_distinct_wordings(len(rows.lengths), rows.wordings):
+        if not rows or rows.is_tree:
             return "gen+contrast"
+        if not has_distinct_wordings(len(rows.lengths), rows.wordings):
+            return "contrast"
         # Rows that each have their own wording already teach the target's loss what they share.
         # The other losses have the larger gradient, and would only draw the encoder away from it.
         return "gen" if rows.has_given_paraphrases else "none"
