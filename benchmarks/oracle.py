@@ -10,12 +10,18 @@ import time
 
 from fairseq_para.entailment.oracle import Oracle
 from fairseq_para.entailment.pairs import read_paraphrase_pairs
-from fairseq_para.pretrained.choices import FAST_ORACLE, JUDGE, ORACLE, ModelChoice
+from fairseq_para.pretrained.choices import FAST_ORACLE, JUDGE, LARGE_ORACLE, ORACLE, ModelChoice
 
 
 def main(path: str) -> None:
     pairs = read_paraphrase_pairs(path)
-    for name, int8 in [(ORACLE, False), (FAST_ORACLE, False), (FAST_ORACLE, True), (JUDGE, False)]:
+    for name, int8 in [
+        (LARGE_ORACLE, False),
+        (ORACLE, False),
+        (FAST_ORACLE, False),
+        (FAST_ORACLE, True),
+        (JUDGE, False),
+    ]:
         oracle = Oracle(ModelChoice(name, "--oracle", int8=int8), "cpu")
         start = time.process_time()
         relations = oracle.relations(pairs)

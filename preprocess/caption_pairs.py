@@ -11,7 +11,7 @@ import sys
 from itertools import combinations
 
 from fairseq_para.datasets.corpus import read_aligned_lines
-from fairseq_para.entailment.checks import is_unchanged, overlap
+from fairseq_para.entailment.checks.wording import is_unchanged, overlap
 from fairseq_para.files.reading import read_lines
 from fairseq_para.text.tokens import letters
 

@@ -17,7 +17,8 @@ from deletions import Deletions
 
 from fairseq_para.cli.main import exit_status
 from fairseq_para.datasets.corpus import read_aligned_lines
-from fairseq_para.entailment.checks import failed_check, words
+from fairseq_para.entailment.checks.rules import failed_check
+from fairseq_para.entailment.checks.wording import words
 from fairseq_para.entailment.nli import Example, read_nli
 from fairseq_para.entailment.pairs import Pair, sampled
 from fairseq_para.entailment.relations import ENTAILMENT, FORWARD

@@ -28,7 +28,7 @@ from fairseq_para.datasets.wordings import (
     published_protocol,
     unseen_protocol,
 )
-from fairseq_para.entailment.checks import is_unchanged, overlap
+from fairseq_para.entailment.checks.wording import is_unchanged, overlap
 from fairseq_para.entailment.pairs import READERS
 from fairseq_para.errors import InputError
 from fairseq_para.progress import note

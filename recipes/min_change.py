@@ -8,7 +8,7 @@ import json
 import sys
 from statistics import mean
 
-from fairseq_para.entailment.checks import change
+from fairseq_para.entailment.checks.wording import change
 from fairseq_para.evaluation.tables import markdown
 
 changes = [

@@ -34,7 +34,7 @@ def reworded(sentence):
 def furnish(folder, nli, generator):
     """A folder is found before the hub's model of that name, so toys stand in for downloads."""
     encoders = choices.ENCODER, choices.SIMILARITY_MODEL
-    oracles = choices.ORACLE, choices.FAST_ORACLE, choices.STRONG_JUDGE
+    oracles = choices.LARGE_ORACLE, choices.ORACLE, choices.FAST_ORACLE, choices.STRONG_JUDGE
     links = dict.fromkeys([*encoders, *oracles], nli) | {choices.GENERATOR: generator}
     links |= {name: ROOT / name for name in ("preprocess", "recipes")}
     links["runs/quickstart/joint"] = ROOT / "tests/stored/release-3/plain"

@@ -20,6 +20,8 @@ from hydra.core.plugins import Plugins
 from hydra.experimental import compose
 from omegaconf import DictConfig, ValueNode
 
+from fairseq_para.entailment.checks.rules import meaning_flaw
+from fairseq_para.entailment.pairs import Pair
 from fairseq_para.text import language
 
 _get_attribute = DictConfig.__getattr__
@@ -46,6 +48,9 @@ def load_libraries():
         warnings.simplefilter("ignore")  # hydra shows them again, and they are about hydra.
         Plugins.instance()
     language._identifier()
+    meaning_flaw(
+        Pair("Take 5 mg of zinc.", "Take 5 mg of iron.", "equivalent")
+    )  # Loads the parser.
     gc.freeze()
 
 

@@ -16,7 +16,7 @@ from fairseq_para.augmenting import augment as workflow
 from fairseq_para.augmenting.copied_values import CopiedValues
 from fairseq_para.augmenting.state import SeenRows
 from fairseq_para.datasets.corpus import read_corpus
-from fairseq_para.entailment.checks import failed_check
+from fairseq_para.entailment.checks.rules import failed_check
 from fairseq_para.entailment.nli import NLI, read_nli
 from fairseq_para.entailment.oracle import Oracle
 from fairseq_para.entailment.pairs import Pair

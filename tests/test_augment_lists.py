@@ -12,7 +12,6 @@ from fairseq_para.data.data_bin import DataBin
 from fairseq_para.datasets.corpus import read_corpus
 from fairseq_para.datasets.requests import target_of
 from fairseq_para.entailment.oracle import Oracle
-from fairseq_para.paraphrasing.writers import interface
 from fairseq_para.paraphrasing.writers.listing import Listing
 from fairseq_para.parsing.fit_data import FitFiles
 from fairseq_para.parsing.start import Start
@@ -50,7 +49,7 @@ def server(agreeable, monkeypatch, wordings):
             return NO_CITIES + NEW_CITIES
         return [wording(first) for wording in wordings]
 
-    monkeypatch.setattr(interface, "ORACLE", str(agreeable))
+    monkeypatch.setattr("fairseq_para.augmenting.models.ORACLE", str(agreeable))
     with chat_server(lambda sentence, seed: completion(""), items=items) as running:
         yield running
 

@@ -19,7 +19,6 @@ from fairseq_para.datasets.requests import target_of
 from fairseq_para.datasets.rows import Row
 from fairseq_para.entailment.oracle import Oracle, Verdict
 from fairseq_para.files.resuming import GrowingFile
-from fairseq_para.paraphrasing.writers import interface
 from fairseq_para.parsing.fit_data import FitFiles
 
 ARTISTS = ["Nina Simone", "Rock the 2000's", 'The "Big" Three', "Björk"]
@@ -59,7 +58,7 @@ NEW_ADDING = {added_in_new_words(a, p) for a in ARTISTS for p in LISTS}
 
 @pytest.fixture
 def server(agreeable, monkeypatch):
-    monkeypatch.setattr(interface, "ORACLE", str(agreeable))
+    monkeypatch.setattr("fairseq_para.augmenting.models.ORACLE", str(agreeable))
     with chat_server(lambda sentence, seed: rewrite(REWORDED.get(sentence, sentence))) as running:
         yield running
 

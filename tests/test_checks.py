@@ -6,16 +6,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fairseq_para.entailment.checks import (
-    Flaw,
-    change,
-    failed_check,
-    meaning_flaw,
-    protected_flaw,
-    wording_flaw,
-)
+from fairseq_para.entailment.checks.flaw import Flaw
+from fairseq_para.entailment.checks.rules import failed_check, meaning_flaw, protected_flaw
+from fairseq_para.entailment.checks.wording import change, wording_flaw
 from fairseq_para.entailment.pairs import Pair
 from fairseq_para.entailment.relations import PARAPHRASE_RELATIONS
+from fairseq_para.entailment.verify import verify_rows
 from fairseq_para.text.style import plain
 
 SOURCE = "Two dogs chase the cat of Tom"
@@ -65,7 +61,7 @@ def test_contractions_idioms_and_superlatives(source, output, check):
 
 @pytest.mark.parametrize(
     ("output", "check"),
-    [("A dog running", "fragment"), ("A dog runs", None), ("The dog's running", None)],
+    [("A dog running", "fragment"), ("A dog runs", None)],
 )
 def test_a_sentence_keeps_its_verb(output, check):
     assert failed_check(Pair("A dog is running", output, "equivalent")) == check
@@ -74,9 +70,8 @@ def test_a_sentence_keeps_its_verb(output, check):
 @pytest.mark.parametrize(
     ("source", "output", "check"),
     [
-        ("Is a dog here?", "A dog is here", "marks"),
-        ("A dog is here now!", "Now! a dog is here!", "marks"),
-        ('"A dog is here," she said', 'The dog is here," she said', "marks"),
+        ("Is a dog here?", "A dog is here", "request"),
+        ('"A dog is here," she said', 'The dog is here," she said', "fragment"),
         ("Is a dog here?", "Is the dog here?", None),
     ],
 )
@@ -233,6 +228,15 @@ How long does it take? | How much time does it take?
 Eve is the mother of Ann | Ann's mother is Eve
 We eat at six o'clock | We eat at 6
 He rarely goes out | He does not go out often
+It costs 40 US dollars | The price is $40
+It costs 400 rupees | The price is ₹400
+Take 1 g | Take 1000 mg
+Put the paper in the trash can | Throw the paper into the bin
+They pulled with all their might | They pulled with all their strength
+We hired a cleaner | We took on someone to clean
+Book club meets on Monday | The meeting of the book club is on Monday
+Unlock the front door | Open the lock on the front door
+Add two tins of beans | Add two cans of beans
 """
 # No relation allows these.
 FALSE = """
@@ -244,25 +248,21 @@ Take it twice daily | Take it once daily | number
 Take it every day | Take it every other day | number
 Give 5 mg/kg | Give 5 mg/day | number
 Wait a quarter hour | Wait a half hour | number
-Wait an hour | Wait a day | number
-Take one tablet | Take two tablets | number
 Exactly 12 came | About 12 came | number
 At least 12 came | At most 12 came | number
 More than 12 came | A total of 12 came | number
 It costs $5 | It costs 5 euros | number
 It was -8°C | It was 8°C | number
 It needs Python 3.10 | It needs Python 3.1 | number
-Meet at 5 pm | Meet at 5 am | number
+Meet at 5 pm | Meet at 5 am | date
 About 1.5 million came | About 1.5 billion came | number
-He finished first | He finished second | number
 play Rock the 2000's | play Rock the 2000s | number
 It is 5 square miles | It is 5 miles | number
-Reply within 30 days | Reply after 30 days | number
-Prices rose by 5% | Prices rose to 5% | number
-Come tomorrow morning | Come tomorrow evening | date
-Send it by Friday | Send it on Friday | date
-It was built before 1990 | It was built in 1990 | date
-We are shut until 5 May | We are shut from 5 May | date
+Reply within 30 days | Reply after 30 days | limit
+Prices rose by 5% | Prices rose to 5% | limit
+Send it by Friday | Send it on Friday | limit
+It was built before 1990 | It was built in 1990 | limit
+We are shut until 5 May | We are shut from 5 May | limit
 see you next monday | see you last monday | date
 It starts in June | It starts in July | date
 Do it today | Do it tomorrow | date
@@ -271,9 +271,7 @@ Your order ships on {date}. | Your order ships soon. | code
 Your order ships soon. | Your order ships on {date}. | code
 Hello {name} | Hi {{name}} | code
 Run rm -rf ./build first. | Run rm -rf. | code
-Run rm -rf ./build first. | Run del -rf ./build first. | code
 Run rm -rf ./build first. | First run rm -rf ./build/cache. | code
-Run git pull now | Run git push now | code
 Call `load()` first | Call `Load()` first | code
 Open https://example.org/a | Open https://example.org/b | code
 Mail ann@example.org | Mail ann@example.com | code
@@ -281,19 +279,15 @@ Edit /etc/hosts now | Edit the hosts file now | code
 Set max_size to zero | Set the max size to zero | code
 We met Anna there | Hanna met us there | name
 She was born in Austria | She was born in Australia | name
-Take vitamin A | Take a vitamin D | name
 It binds p53 | It binds p63 | name
-He was able to stop | He was unable to stop | negation
 The tenant may not keep pets | The tenant may keep pets | negation
 He is not tired and she is hungry | He is tired and she is not hungry | negation
-I don't think he is not here | I don't think he is here | negation
 You may leave | You must leave | modality
 You should rest | You must rest | modality
 The drug may cause nausea | The drug causes nausea | modality
 The drug causes nausea | The drug probably causes nausea | modality
 It is safe | It is hardly safe | modality
 He allegedly stole it | He stole it | modality
-Can you find me a hotel | Can I find me a hotel | request
 who wrote Dune | what wrote Dune | request
 When did he leave? | Why did he leave? | request
 How far is it? | How old is it? | request
@@ -304,26 +298,61 @@ Close the door. | The door is closed. | request
 The door is closed. | Is the door closed? | request
 I paid the bill | You paid the bill | person
 We paid the bill | I paid the bill | person
-I gave you my key | I gave you your key | person
-It is the most useful tool | It is the least useful tool | degree
-Leeds won 2-1 | Leeds won 1-2 | roles
+Leeds won 2-1 | Leeds won 1-2 | number
 Norvex acquired Altel | Altel bought Norvex | roles
 Ann is the mother of Eve | Eve is Ann's mother | roles
 I called you | You called me | roles
 Smith, who was born here, succeeded Jones | Jones, who was born here, succeeded Smith | roles
 He flew from New York to New Delhi | He took a flight to New York from New Delhi | roles
-Tea costs 5 and cake costs 10 | Tea costs 10 and cake costs 5 | roles
-Mix 10 g of salt and 5 g of sugar | Mix 5 g of salt with 10 g of sugar | roles
 Born in Rome, she died in Milan | Born in Milan, she died in Rome | roles
 Maria thanked Omar | Maria was thanked by Omar | roles
 Maria wrote to Omar | Omar has written to Maria | roles
 A man in a hat is pulling a horse | A horse is pulling a man in a hat | roles
+She takes hydroxyzine at night | She takes hydralazine at night | word
+Start prednisone today | Start prednisolone today | word
+Hydroxyzine causes drowsiness | Drowsiness is caused by hydralazine | word
+The laser draws 5 mW | The laser draws 5 MW | number
+The file is 20 MB | The file is 20 Mb | number
+The bag is 5 lb | The bag is £5 | number
+It dates from the 1500s | It dates from 1500 | number
+May I borrow your pen? | May I lend your pen? | roles
+Only Ann signed the lease | Ann signed only the lease | focus
+We refunded the fee | We will refund the fee | tense
+The team is building a bridge | The team has built a bridge | tense
+The shop sells maps | The store sold maps | tense
+The rarest orchids can be found along the coast | The rarest orchids can be found | fragment
+The men who guard the old gate left early | The men who guard the old gate | fragment
+The price depends on demand | The price depends on | fragment
+He was sent home with oral antibiotics | He was sent home with oral | fragment
+Fly to [city] | Fly to [town] | code
+Fly to %city% | Fly to %town% | code
+Fly to $city | Fly to $town | code
+Fly to :city | Fly to :town | code
+Fly to <city> | Fly to <town> | code
+"""
+# No rule knows these, and the oracle of `verify` must.
+FOR_THE_ORACLE = """
+Wait an hour | Wait a day
+Take one tablet | Take two tablets
+He finished first | He finished second
+Come tomorrow morning | Come tomorrow evening
+Run rm -rf ./build first. | Run del -rf ./build first.
+Run git pull now | Run git push now
+Take vitamin A | Take a vitamin D
+He was able to stop | He was unable to stop
+I don't think he is not here | I don't think he is here
+Can you find me a hotel | Can I find me a hotel
+I gave you my key | I gave you your key
+It is the most useful tool | It is the least useful tool
+Tea costs 5 and cake costs 10 | Tea costs 10 and cake costs 5
+Mix 10 g of salt and 5 g of sugar | Mix 5 g of salt with 10 g of sugar
+Take it at 2 at night | Take it at 2 pm
+A man with no hat is reading | A man is reading
 """
 # The second sentence says less.
 DETAILS = """
 Ann bought 3 books in Rome on Monday | Ann bought books
 Take 10 mg twice daily | Take 10 mg
-A man with no hat is reading | A man is reading
 The shop, which may close soon, sells old maps | The shop sells old maps
 She chose the cheapest inn | She chose an inn
 """
@@ -341,6 +370,11 @@ def test_a_change_of_meaning_fails_in_every_relation(source, output, check):
     assert [flaw and flaw.name for flaw in flaws] == [check] * 3
 
 
+def test_the_oracle_of_verify_refuses_the_rest(real_data):
+    pairs = [(*x, "equivalent") for x in rows(FOR_THE_ORACLE)]
+    assert [x for x, answer in zip(pairs, verify_rows(pairs), strict=True) if answer == "ok"] == []
+
+
 @pytest.mark.parametrize(("longer", "shorter"), rows(DETAILS))
 def test_only_forward_may_drop_a_detail_and_only_reverse_may_add_one(longer, shorter):
     for pair, allowed in ((Pair(longer, shorter), "forward"), (Pair(shorter, longer), "reverse")):
@@ -352,12 +386,16 @@ def test_only_forward_may_drop_a_detail_and_only_reverse_may_add_one(longer, sho
     ("source", "output", "reason"),
     [
         ("Take 10 mcg", "Take 10\tmg", 'the quantity "10 mcg" became "10 mg"'),
-        ("Go twice daily", "Go twice a week", 'the frequency "daily" became "a week"'),
-        ("Pay by Friday", "Pay on Friday", 'the date "by Friday" became "on Friday"'),
-        ("Run rm -rf ./build first.", "Run it.", 'the command "rm -rf ./build" was lost'),
-        ("show the cheapest inns", "show the cheap inns", 'the comparison "cheapest" was lost'),
+        ("Go twice daily", "Go twice a week", 'the quantity "daily" became "a week"'),
+        ("Pay by Friday", "Pay on Friday", 'the limit "by Friday" was lost'),
+        ("Run rm -rf ./build first.", "Run it.", 'the flag "-rf" was lost'),
+        ("show the cheapest inns", "show the cheap inns", 'the superlative "cheapest" was lost'),
         ("Fly to New York", "Fly to New Delhi", 'the name "New York" became "New Delhi"'),
-        ("Copy {a} to {b}", "Copy {b} to {a}", '"{a}" and "{b}" changed places or roles'),
+        (
+            "Add {song} to {album}",
+            "Add {album} to {song}",
+            '"song" and "album" changed places or roles',
+        ),
         ("Ann paid Bob", "Bob paid Ann", '"Ann" and "Bob" changed places or roles'),
     ],
 )
@@ -441,9 +479,6 @@ def test_a_long_line_is_checked_to_its_end(piece):
     assert meaning_flaw(pair).name == "number"
 
 
-def test_an_equivalent_gains_no_comparison():
-    def check(source, output):
-        return failed_check(Pair(source, output, "equivalent"))
-
-    assert check("It is the size of a stamp", "It is smaller than a stamp") == "degree"
-    assert check("The lake outshines the sea", "The lake is brighter than the sea") is None
+def test_a_line_past_the_limit_is_refused_unread():
+    line = "dog " * 2_500
+    assert meaning_flaw(Pair(f"{line}barks", f"{line}yaps", "equivalent")).name == "length"

@@ -64,7 +64,8 @@ def started_fit(folder, fixture):
 
 @pytest.fixture
 def writer(discerning, monkeypatch):
-    monkeypatch.setattr("fairseq_para.paraphrasing.writers.interface.ORACLE", str(discerning))
+    monkeypatch.setattr("fairseq_para.augmenting.models.ORACLE", str(discerning))
+    monkeypatch.setattr("fairseq_para.paraphrasing.pipeline.LARGE_ORACLE", str(discerning))
     with chat_server(lambda text, seed: rewrite(text.replace("please play", "put on"))) as server:
         yield ["m", "--url", server.url]
 

@@ -11,7 +11,7 @@ import torch
 from commands import BIN, inline, write
 from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
 
-from fairseq_para.entailment.checks import change
+from fairseq_para.entailment.checks.wording import change
 from fairseq_para.errors import InputError
 from fairseq_para.paraphrasing.writers.choice import DEFAULT_WRITER, instruction_model
 from fairseq_para.paraphrasing.writers.listing import Listing
@@ -99,14 +99,15 @@ def test_the_task_reaches_a_model_with_or_without_a_system_role(
 
 @pytest.mark.skipif(not has_int8_kernels(torch.device("cpu")), reason="needs an x86 CPU")
 def test_int8_keeps_small_inputs_beside_a_huge_one():
-    layer = torch.nn.Linear(3, 2)
-    layer.load_state_dict(
-        {"weight": torch.tensor([[0.0, 1, 1], [0, 2, -2]]), "bias": torch.tensor([0.0, 10])}
-    )
-    # With one pass of seven bits, the first row's 3 and 1 would both round to 0.
-    inputs = torch.tensor([[[500.0, 3, 1], [0, 0.003, 0.001], [0, 0, 0]]])
-    expected = torch.tensor([[[4, 14], [0.004, 10.004], [0, 10]]])
-    torch.testing.assert_close(Int8Linear(layer)(inputs), expected, rtol=0.02, atol=0)
+    torch.manual_seed(0)
+    layer, inputs = torch.nn.Linear(128, 32), torch.rand(1, 3, 128) * 2 - 1
+    layer.weight.data[:, 0] = 0
+    inputs[0, 0, 0] = 260  # Unrotated, all the rest of this row would round to 0.
+    inputs[0, 2] = 0
+    with torch.no_grad():
+        expected = layer(inputs)
+        errors = (Int8Linear(layer)(inputs) - expected).norm(dim=-1) / expected.norm(dim=-1)
+    assert (errors[0] < torch.tensor([0.5, 0.03, 1e-6])).all()
 
 
 def test_added_detail_is_steered_to_the_nouns():

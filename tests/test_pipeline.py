@@ -72,7 +72,9 @@ def test_a_changed_unit_and_a_timid_edit_lose_to_a_later_draft(paraphrase):
 def test_a_writer_may_ask_for_a_surer_oracle(paraphrase, monkeypatch):
     monkeypatch.setattr(Oracle, "verdicts", lambda _, pairs: [Verdict(0.8, True) for _ in pairs])
     assert paraphrase(known, [SHUT]).ok().out == f"{CLOSED}\n"
-    monkeypatch.setattr(server_writer.ServerWriter, "least_likelihood", 0.85)
+    monkeypatch.setattr(
+        server_writer.ServerWriter, "least_likelihoods", lambda *_: {"equivalent": 0.85}
+    )
     assert paraphrase(known, [SHUT]).ok().out == "\n"
 
 

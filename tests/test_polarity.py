@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from toy_oracle import Deleter
 
 from fairseq_para.augmenting.nli import may_reverse_detail
+from fairseq_para.english.scopes import DOWNWARD, UNCLEAR, UPWARD
 from fairseq_para.entailment.pairs import Pair
 from fairseq_para.entailment.polarity import PolarOracle, read_polarity
-from fairseq_para.entailment.scopes import DOWNWARD, UNCLEAR, UPWARD
 
 # The pair is the sentence without the words in brackets, and then with them.
 EDITS = {
@@ -29,7 +29,11 @@ EDITS = {
         "All workers [in the city ]get a bonus.",
         "Every student who read a [long ]book passed the test.",
         "Anyone who owns a [heavy ]truck must register.",
-        "People who do not eat [red ]meat live longer.",
+        "A man who does not eat [red ]meat came in.",
+        "Avoid [fatty ]fish.",
+        "The city has banned [diesel ]cars.",
+        "Every sales [team ]manager left.",
+        "The bell rings when a [large ]door opens.",
         "He refused to sign a [long ]contract.",
         "I have neither a [black ]cat nor a dog.",
         "I do not keep cats, [small ]dogs or birds.",
@@ -50,16 +54,17 @@ EDITS = {
         "If you have a pet, you pay a [small ]fee.",
         "If it rains we stay[ at home].",
         "Every dog barks[ loudly].",
-        "All dogs bark[ loudly].",
+        "All dogs are barking[ loudly].",
+        "[Small ]dogs are barking.",
         "Every student who read a book passed the [hard ]test.",
-        "People who do not eat meat live longer[ in Japan].",
+        "The people who did not eat meat lived longer[ in Japan].",
         "He did not call, but he sent a [long ]letter.",
         "He did not call and went home[ early].",
         "She runs every day[ in the park].",
         "They all went to the [old ]forest.",
         "She is not only a [good ]singer.",
         "You may have tea[ or coffee].",
-        "Not every [small ]dog barks.",
+        "Not every [small ]dog is barking.",
         "No one left without a [big ]gift.",
         "If you don't have a [fast ]car, take the bus.",
         "I did not see Tom[ or Bill].",
@@ -83,7 +88,8 @@ EDITS = {
         "Every [small ]dog barks[ loudly].",
         "He did [not ]buy a [red ]car.",
         "[If it rains, ]we stay.",
-        "All staff at the old town hall work[ late].",
+        "Dogs [that are rabid ]bite.",
+        "[Small ]dogs eat little.",
     ],
 }
 
@@ -108,6 +114,7 @@ def test_the_polarity_of_an_edit(polarity, edit):
         ("Nobody has ever seen an owl[ here].", "Somebody has seen an owl here."),
         ("At most 3 guests left[ early].", "At least 3 guests left early."),
         ("I did not see Tom[ or Bill].", "I did see Tom and Bill."),
+        ("She avoided [fatty ]fish.", "She accepted fatty fish."),
     ],
 )
 def test_the_oracle_is_asked_about_an_upward_sentence(edit, upward):
@@ -120,7 +127,7 @@ def test_the_oracle_is_asked_about_an_upward_sentence(edit, upward):
         ("A dog barks", "A small dog barks", "reverse"),
         ("No dog barks", "No small dog barks", "forward"),
         ("No small dog barks", "No dog barks", "reverse"),
-        ("Not every dog barks", "Not every small dog barks", "reverse"),
+        ("Not every dog is here", "Not every small dog is here", "reverse"),
         ("Most dogs bark", "Most small dogs bark", "neutral"),
         ("Most dogs bark", "Most dogs bark bark", "equivalent"),
         ("He sang", "He sang or danced", "forward"),

@@ -15,7 +15,13 @@ from xopen import xopen
 
 from fairseq_para.entailment.pairs import read_pairs
 from fairseq_para.entailment.sick import recast
-from fairseq_para.pretrained.choices import FAST_ORACLE, JUDGE, ORACLE, SIMILARITY_MODEL
+from fairseq_para.pretrained.choices import (
+    FAST_ORACLE,
+    JUDGE,
+    LARGE_ORACLE,
+    ORACLE,
+    SIMILARITY_MODEL,
+)
 
 SHORT = [*TINY, "--max-update", 2]
 FIRST_LINES = {
@@ -83,7 +89,8 @@ def snips(tmp_path_factory):
 def workplace(discerning, nli, tmp_path_factory):
     """A folder is found before a model of the same name on the hub."""
     folder = tmp_path_factory.mktemp("recipes")
-    models = dict.fromkeys([ORACLE, FAST_ORACLE, JUDGE], discerning) | {SIMILARITY_MODEL: nli}
+    oracles = dict.fromkeys([LARGE_ORACLE, ORACLE, FAST_ORACLE, JUDGE], discerning)
+    models = oracles | {SIMILARITY_MODEL: nli}
     for name, toy in models.items():
         (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).symlink_to(toy)
@@ -250,10 +257,16 @@ def test_the_study_of_augment_judges_old_and_new_labels(recipe, data, general):
     assert [printed[name][0] for name in names] == ["2"] * 4
 
 
-def test_the_checks_stop_near_misses_that_the_oracle_confirms(recipe):
-    counts = [[*map(int, x)] for x in table(recipe("near_misses.py")).values() if x[0].isdigit()]
-    pairs, confirmed, passed = map(sum, zip(*counts, strict=True))
-    assert pairs == confirmed > passed > 0
+def test_the_checks_stop_near_misses_that_the_oracle_confirms(recipe, tmp_path):
+    rows = [
+        "label\tkind\tsource\ttarget\trelation",
+        "false\tnumber\tTake 5 mg\tTake 6 mg\tequivalent",
+        "true\tword\tTake 5 mg\tUse 5 mg\tequivalent",
+    ]
+    (path := tmp_path / "pairs.tsv").write_text("\n".join(rows))
+    printed = table(recipe("../benchmarks/verifier/checks.py", path))
+    assert printed["large"] == ["1", "1", "0", "1"]
+    assert printed["number"] == ["1", "1", "1", "1", "0"]
 
 
 def test_verifying_prints_its_three_studies(recipe, real_data):

@@ -17,7 +17,7 @@ from fairseq_para.augmenting.notations import Notations, Pool, Value, placeholde
 from fairseq_para.augmenting.strays import Strays
 from fairseq_para.datasets.requests import spans_of
 from fairseq_para.datasets.rows import Row
-from fairseq_para.entailment.english import FUNCTION_WORDS
+from fairseq_para.english.lexicon import FUNCTION_WORDS
 from fairseq_para.text.tokens import is_number, split
 from fairseq_para.values.slots import SHARE_LISTED, are_mostly_distinct, slots_called
 

@@ -1,6 +1,7 @@
 """The writer and the oracle of one run of `augment`, and all that its paraphrases depend on."""
 
 from fairseq_para.paraphrasing.sampling import ModelSettings, SearchSettings
+from fairseq_para.pretrained.choices import ORACLE
 
 
 class Models:
@@ -8,7 +9,7 @@ class Models:
         from fairseq_para.paraphrasing.pipeline import Pipeline  # Imports torch: seconds.
 
         writer = models.writer()
-        self.search, self.pipeline = search, Pipeline(writer, models, similarity_model=None)
+        self.search, self.pipeline = search, Pipeline(writer, models, None, ORACLE)
         oracle = self.pipeline.oracle_choice
         self.made_from: dict[str, object] = {
             "model": writer.identity(),

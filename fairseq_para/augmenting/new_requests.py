@@ -5,7 +5,11 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 
 from fairseq_para.augmenting.models import Models
-from fairseq_para.entailment.checks import target_flaw, wording_flaw
+from fairseq_para.english.acts import WHETHER, act_of
+from fairseq_para.english.lexicon import FUNCTION_WORDS
+from fairseq_para.english.sentence import parsed
+from fairseq_para.entailment.checks.rules import target_flaw
+from fairseq_para.entailment.checks.wording import wording_flaw
 from fairseq_para.entailment.pairs import Pair
 from fairseq_para.entailment.relations import CONTRADICTION, ENTAILMENT, EQUIVALENT
 from fairseq_para.entailment.verifier import compiled
@@ -16,8 +20,7 @@ from fairseq_para.text.style import opens_question, plain, styled
 _WRITTEN = 6  # For each frame, however few are wanted, since many are refused.
 # Chances of entailment. Below the first, a draft has mostly gained or lost a condition.
 _LEAST_EITHER_WAY, _LEAST_ONE_WAY = 0.2, 0.5
-_ASKS_WHETHER = re.compile(r"(?:is|are|was|were|has|have|does|did)\b", re.IGNORECASE)
-_WITH_ARTICLE = re.compile(r"\b(?:the|an?|my|our|your) (\{\w+\})", re.IGNORECASE)
+_WITH_ARTICLE = re.compile(r"\b(?:the|an?|my|our|your) (\{\w+\})(?= ?(\{?\w*))", re.IGNORECASE)
 
 
 def listing_for(frame: str, topic: str, wanted: int) -> Listing:
@@ -54,9 +57,12 @@ def flaws_of(
 
 def _flaw_in(pair: Pair, search: SearchSettings) -> str | None:
     frame, draft = pair.source, pair.target
-    if _ASKS_WHETHER.match(draft) and not opens_question(frame):
+    if act_of(parsed(draft)).senses == {WHETHER} and not opens_question(frame):
         return "request"  # "Is it closed?" must not get the target of "Close it".
-    if {*_WITH_ARTICLE.findall(draft)} - {*_WITH_ARTICLE.findall(frame)}:
-        return "article"  # The writer took a placeholder for a noun, and it may be a name.
+    # In "the {genre} songs" the article is the noun's. Else the writer took a name for a noun.
+    found = _WITH_ARTICLE.findall(draft)
+    as_nouns = {name for name, after in found if not after or after in FUNCTION_WORDS}
+    if as_nouns - {name for name, _ in _WITH_ARTICLE.findall(frame)}:
+        return "article"
     flaw = wording_flaw(pair, search.min_change) or target_flaw(pair, compiled(search.keep))
     return flaw.name if flaw else None

@@ -1,7 +1,6 @@
 """New NLI rows: either side or both paraphrased, in relations under which the label follows."""
 
 import random
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -12,13 +11,12 @@ from fairseq_para.augmenting.counts import DUPLICATE, NEW, dropped, skipped
 from fairseq_para.augmenting.rewording import Found, Request, Rewording
 from fairseq_para.augmenting.state import SeenRows, key_of
 from fairseq_para.datasets.rows import ORIGIN
-from fairseq_para.entailment.english import NEGATORS, SUPERLATIVES, listed
+from fairseq_para.english.sentence import listed, parsed
 from fairseq_para.entailment.nli import NLI, Example, parse_example
 from fairseq_para.entailment.pairs import Pair
 from fairseq_para.entailment.polarity import reverses_detail
 from fairseq_para.entailment.projection import RULES, UNCHANGED, Allowed, Change, agrees
 from fairseq_para.entailment.relations import EQUIVALENT
-from fairseq_para.entailment.tokens import tokenise
 from fairseq_para.files.schema import Changes, Entry
 from fairseq_para.text.tokens import letters
 
@@ -29,23 +27,12 @@ _NO_LABEL = "no gold label, or an empty sentence"
 _NO_RULE = "none of the chosen relations is safe for its label and its sentences"
 _DOUBTED = "the oracle finds the label in the old pair but not in the new"
 
-_REVERSING = (
-    NEGATORS
-    | {*SUPERLATIVES}
-    | listed("all each few only if unless whether hardly rarely seldom most least")
-)
-_REVERSING_FORM = re.compile(r"(?:any|every)\w*|\w{3,}est")
-_NOT_SUPERLATIVES = listed(
-    """arrest attest bequest bucharest budapest conquest contest detest digest dishonest divest
-    earnest everest forest harvest honest infest ingest inquest interest invest manifest midwest
-    modest northwest priest protest rainforest request southwest suggest tempest unrest"""
-)
+_REVERSING = listed("any anyone anybody anything anywhere all each few only unless whether")
 
 
 def may_reverse_detail(text: str) -> bool:
     """Wider than `reverses_detail`: a false alarm only costs rows, and a miss spoils a label."""
-    words = {token.word for token in tokenise(text)} - _NOT_SUPERLATIVES
-    is_suspect = any(word in _REVERSING or _REVERSING_FORM.fullmatch(word) for word in words)
+    is_suspect = any(x.word in _REVERSING or x.tag in ("JJS", "RBS") for x in parsed(text).words)
     return is_suspect or reverses_detail(text)
 
 

@@ -11,7 +11,7 @@ from fairseq_para.augmenting.lists import Lists
 from fairseq_para.augmenting.models import Models
 from fairseq_para.augmenting.new_requests import flaws_of, listing_for
 from fairseq_para.augmenting.state import Cache, key_of
-from fairseq_para.entailment.checks import is_unchanged
+from fairseq_para.entailment.checks.wording import is_unchanged
 from fairseq_para.entailment.pairs import Pair
 from fairseq_para.progress import note
 

@@ -10,7 +10,7 @@ from fairseq_para.paraphrasing.sampling import MIN_CHANGE
 from fairseq_para.paraphrasing.start import Start
 from fairseq_para.paraphrasing.writers.choice import DEFAULT_NAME, DEFAULT_WRITER, PARALLEL_REQUESTS
 from fairseq_para.parsing.settings import AUX_CHOICES
-from fairseq_para.pretrained.choices import ENCODER, GENERATOR, ORACLE, findable
+from fairseq_para.pretrained.choices import ENCODER, GENERATOR, findable
 from fairseq_para.registered import PRETRAINED
 from fairseq_para.text.subwords import KINDS, SUBWORD_COUNT
 from fairseq_para.training.flags import TrainFlags
@@ -156,7 +156,11 @@ def add_search(parser: ArgumentParser) -> None:
         metavar="N",
         help="requests to the server at once (default: %(default)s)",
     )
-    add_nli_model(parser, "--oracle", f"a folder's own, or {ORACLE}")
+    add_nli_model(
+        parser,
+        "--oracle",
+        "a folder's own, or a DeBERTa-v3: large for paraphrase, base for augment",
+    )
     add_speed_choices(parser)
     add_seed(parser)
 

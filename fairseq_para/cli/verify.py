@@ -12,7 +12,7 @@ from fairseq_para.cli.arguments import (
 )
 from fairseq_para.entailment.verify import Verifying
 from fairseq_para.memory import bound_kernel_caches
-from fairseq_para.pretrained.choices import ORACLE, ModelChoice
+from fairseq_para.pretrained.choices import LARGE_ORACLE, ModelChoice
 from fairseq_para.progress import note
 
 
@@ -27,13 +27,13 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="also refuse copies, and an equivalent that changes a smaller share of the words",
     )
     add_fields(parser)
-    add_nli_model(parser, "--oracle", ORACLE)
+    add_nli_model(parser, "--oracle", LARGE_ORACLE)
     add_speed_choices(parser)
 
 
 def run(args: Namespace) -> None:
     bound_kernel_caches()
-    oracle = ModelChoice(args.oracle or ORACLE, "--oracle", args.oracle_labels, args.int8)
+    oracle = ModelChoice(args.oracle or LARGE_ORACLE, "--oracle", args.oracle_labels, args.int8)
     verifying = Verifying(oracle, args.device, args.keep, args.min_change)
     for line in verifying.lines(args.file, args.columns):
         print(line, flush=True)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from fairseq.logging import metrics
 from fairseq.logging.meters import MetersDict
 
-from fairseq_para.entailment.checks import is_unchanged
+from fairseq_para.entailment.checks.wording import is_unchanged
 from fairseq_para.evaluation.paraphrase_scores import ibleu
 from fairseq_para.evaluation.scores import (
     BLEU_STATISTICS,

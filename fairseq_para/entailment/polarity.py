@@ -10,10 +10,10 @@ import math
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import groupby, islice
 from typing import TYPE_CHECKING, NamedTuple
 
-from fairseq_para.entailment.english import MODALS, PRIMARY_VERBS, listed, stem
+from fairseq_para.english.scopes import DOWNWARD, GENERIC, UNCLEAR, UPWARD, Operator, operators
+from fairseq_para.english.sentence import Sentence, Word, listed, parsed
 from fairseq_para.entailment.pairs import Pair
 from fairseq_para.entailment.relations import (
     CONTRADICTION,
@@ -22,23 +22,16 @@ from fairseq_para.entailment.relations import (
     relation_of,
     turned,
 )
-from fairseq_para.entailment.scopes import DOWNWARD, UNCLEAR, UPWARD, Operator, operators
-from fairseq_para.entailment.tokens import Token, tokenise, with_compounds
 
 if TYPE_CHECKING:
     from fairseq_para.entailment.oracle import Oracle
 
 # Words that only stand under a downward operator, and what replaces them once it is gone.
-_DEPENDENT = {"any": "some", "ever": "", "nor": "or", "anymore": "", "yet": "already"} | {
-    f"any{x}": f"some{x}" for x in ("one", "body", "thing", "where")
-}
-_EMPTY_WORDS = (
-    PRIMARY_VERBS
-    | {*_DEPENDENT, *_DEPENDENT.values()}
-    | listed("a an the 's of to there who which that then")
-)
+_DEPENDENT = {"ever": "", "nor": "or", "anymore": "", "yet": "already"}
+_DEPENDENT |= {f"any{x}": f"some{x}" for x in ("", "one", "body", "thing", "where")}
+_EMPTY_WORDS = listed("be have do a an the 's of to there who which that then")
+_EMPTY_WORDS |= {*_DEPENDENT, *_DEPENDENT.values()}
 _OR = re.compile(r"\bor\b", re.IGNORECASE)
-_MAX_TOKENS = 1000  # No oracle reads that many, and the work grows with their square.
 
 
 class Reading(NamedTuple):
@@ -51,28 +44,45 @@ def read_polarity(pair: Pair) -> Reading:
     """The same, but for the order of the sentences, whichever of them comes first."""
     source, target = _Sentence.of(pair.source), _Sentence.of(pair.target)
     source, target = source.beside(target), target.beside(source)
-    ours, theirs = source.content(), target.content()
-    edited = {root for root, _ in ours - theirs} ^ {root for root, _ in theirs - ours}
-    changes = (ours - theirs) + (theirs - ours)
-    ruling = [*source.ruling(edited, changes), *target.ruling(edited, changes)]
+    edited = [*_edited(source, target), *_edited(target, source)]
+    ruling = [x for side, word in edited for x in side.operators if word.place in x.scope]
     is_choice = _differ_by_a_choice(source, target, bool(ruling))
     if not ruling:
         return _with_and(Reading(UPWARD, pair)) if is_choice else Reading(UPWARD, pair)
-    # A word that is kept and changes its polarity counts too, so a lost "not" is never hidden.
-    polarities = {polarity for _, polarity in changes}
-    if len(polarities) > 1 or UNCLEAR in polarities or source.kinds() != target.kinds():
-        return Reading(UNCLEAR, pair, ruling[0])
+    trigger = " ".join(x.word for x in ruling[0].own) or ruling[0].kind
+    polarities = {side.polarity(word) for side, word in edited}
+    # So that a lost "not" is never hidden.
+    kinds = [sorted(x.kind for x in side.operators if x.own) for side in (source, target)]
+    if len(polarities) > 1 or UNCLEAR in polarities or kinds[0] != kinds[1]:
+        return Reading(UNCLEAR, pair, trigger)
     polarity = polarities.pop()
     relation = turned(pair.relation) if polarity == DOWNWARD else pair.relation
-    reading = Reading(polarity, Pair(source.upward(), target.upward(), relation), ruling[0])
+    reading = Reading(polarity, Pair(source.upward(), target.upward(), relation), trigger)
     return _with_and(reading) if is_choice else reading
+
+
+def _edited(sentence: _Sentence, other: _Sentence) -> list[tuple[_Sentence, Word]]:
+    """Its words that the other lacks, or has fewer of."""
+    spare, found = Counter(x.word for x in other.content_words), []
+    counts = Counter(x.word for x in sentence.content_words)
+    for word in sentence.content_words:
+        is_surplus = 0 < spare[word.word] < counts[word.word]
+        if not other.parse.has(word) or (is_surplus and not _has_both_neighbours(word, other)):
+            found.append((sentence, word))
+    return found
+
+
+def _has_both_neighbours(word: Word, other: _Sentence) -> bool:
+    around = word.before.word, word.word, word.after.word
+    return any((x.before.word, x.word, x.after.word) == around for x in other.content_words)
 
 
 def _differ_by_a_choice(source: _Sentence, target: _Sentence, is_ruled: bool) -> bool:
     """True if one is the other with "or coffee" or "tea or" put in."""
-    short, long = sorted(([token.word for token in x.tokens] for x in (source, target)), key=len)
+    short, long = sorted(([y.word for y in x.parse.words] for x in (source, target)), key=len)
     # "You may have tea or coffee" does allow tea.
-    if long.count("or") != 1 or "or" in short or not (is_ruled or MODALS.isdisjoint(long)):
+    has_modal = any(x.tag == "MD" for x in (*source.parse.words, *target.parse.words))
+    if long.count("or") != 1 or "or" in short or (has_modal and not is_ruled):
         return False
     place, added = long.index("or"), len(long) - len(short)
     starts = [start for start in (place, place + 1 - added) if start >= 0]
@@ -88,7 +98,7 @@ def _with_and(reading: Reading) -> Reading:
 
 def reverses_detail(text: str) -> bool:
     """True if more words may say less, as "nobody sings well" says less than "nobody sings"."""
-    return bool(_Sentence.of(text).operators)
+    return bool(operators(parsed(text)))
 
 
 def is_identical(pair: Pair) -> bool:
@@ -121,74 +131,45 @@ class PolarOracle:
 
 
 class _Sentence(NamedTuple):
-    text: str
-    tokens: list[Token]
+    parse: Sentence
     operators: list[Operator]
-    stems: dict[int, str]  # Of the content words, by place.
+    content_words: list[Word]
 
     @classmethod
     def of(cls, text: str) -> _Sentence:
-        tokens = with_compounds(islice(tokenise(text), _MAX_TOKENS))
-        words = [token.word for token in tokens]
-        found = operators(words)
-        own = {place for operator in found for place in operator.own}
-        stems = {
-            place: stem(word)
-            for place, word in enumerate(words)
-            if word[-1].isalnum() and word not in _EMPTY_WORDS and place not in own
-        }
-        return cls(text, tokens, found, stems)
+        found = operators(parse := parsed(text))
+        own = {word for operator in found for word in operator.own}
+        words = (x for x in parse.words if x.text[-1].isalnum() and x not in own)
+        return cls(parse, found, [x for x in words if _EMPTY_WORDS.isdisjoint((x.word, x.lemma))])
 
     def beside(self, other: _Sentence) -> _Sentence:
         """Leaves out an operator that is added or dropped whole, as "without a hat" may be."""
-        kinds, stems = {x.kind for x in other.operators}, set(other.stems.values())
+        ours, theirs = (Counter(x.kind for x in side.operators) for side in (self, other))
 
         def matters(operator: Operator) -> bool:
-            if operator.kind in kinds or operator.kind in ("if", "unless"):
+            if ours[operator.kind] <= theirs[operator.kind] or operator.kind in ("if", "unless"):
                 return True
-            is_shared = any(self.stems.get(place) in stems for place in operator.scope)
-            return is_shared and operator.polarity == DOWNWARD
+            ruled = (x for x in self.content_words if x.place in operator.scope)
+            is_telling = operator.polarity == DOWNWARD or operator.kind in {GENERIC, *theirs}
+            return is_telling and any(map(other.parse.has, ruled))
 
         return self._replace(operators=[*filter(matters, self.operators)])
 
-    def content(self) -> Counter[tuple[str, int]]:
-        return Counter((root, self._polarity(place)) for place, root in self.stems.items())
-
-    def _polarity(self, place: int) -> int:
-        return math.prod(operator.polarity_at(place) for operator in self.operators)
-
-    def ruling(self, edited: set[str], changes: Counter[tuple[str, int]]) -> list[str]:
-        """The words of each operator that rules an edited word."""
-        places = [
-            place
-            for place, root in self.stems.items()
-            if root in edited and (root, self._polarity(place)) in changes
-        ]
-        return [
-            " ".join(self.tokens[place].word for place in operator.own)
-            for operator in self.operators
-            if any(place in operator.scope for place in places)
-        ]
-
-    def kinds(self) -> list[str]:
-        return sorted(operator.kind for operator in self.operators)
+    def polarity(self, word: Word) -> int:
+        return math.prod(x.polarity for x in self.operators if word.place in x.scope)
 
     def upward(self) -> str:
         """The text with each downward operator replaced by an upward one."""
-        replaced: dict[int, str] = {}
-        downward = [operator for operator in self.operators if operator.polarity == DOWNWARD]
-        for place in (place for operator in downward for place in operator.scope):
-            if self.tokens[place].word in _DEPENDENT:
-                replaced[place] = _DEPENDENT[self.tokens[place].word]
-        for operator in downward:
-            replaced |= dict.fromkeys(operator.own, "") | {operator.own.start: operator.upward}
-        parts, end = [], 0
-        for _, group in groupby(range(len(self.tokens)), lambda x: self.tokens[x].start):
-            places = list(group)  # The words of a contraction, which is rewritten as a whole.
-            if not replaced.keys().isdisjoint(places):
-                words = " ".join(replaced.get(x, self.tokens[x].word) for x in places)
-                token = self.tokens[places[0]]
-                parts += [self.text[end : token.start], words.replace(" 's", "'s").strip()]
-                end = token.end
-        text = " ".join("".join([*parts, self.text[end:]]).split())
-        return text[:1].upper() + text[1:] if self.text[:1].isupper() else text
+        replaced: dict[Word, str] = {}
+        for operator in (x for x in self.operators if x.polarity == DOWNWARD):
+            ruled = (self.parse[place] for place in operator.scope)
+            replaced = {x: _DEPENDENT[x.word] for x in ruled if x.word in _DEPENDENT} | replaced
+            first = operator.own[0]
+            replaced |= dict.fromkeys(operator.own, "") | {first: operator.upward}
+            if first.word == "not" and first.before.tag == "MD":  # As in "won't".
+                replaced[first.before] = first.before.word
+        text = self.parse.text
+        for word in sorted(replaced, key=lambda x: -x.start):
+            text = text[: word.start] + replaced[word] + text[word.end :]
+        text = " ".join(text.split())
+        return text[:1].upper() + text[1:] if self.parse.text[:1].isupper() else text

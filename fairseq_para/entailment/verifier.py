@@ -6,7 +6,9 @@ import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from fairseq_para.entailment.checks import Flaw, meaning_flaw
+from fairseq_para.english.scopes import DOWNWARD, UNCLEAR
+from fairseq_para.entailment.checks.flaw import Flaw
+from fairseq_para.entailment.checks.rules import TOO_LONG, meaning_flaw
 from fairseq_para.entailment.pairs import Pair
 from fairseq_para.entailment.polarity import Reading, is_identical, read_polarity
 from fairseq_para.entailment.relations import (
@@ -18,7 +20,6 @@ from fairseq_para.entailment.relations import (
     NEUTRAL,
     REVERSE,
 )
-from fairseq_para.entailment.scopes import DOWNWARD, UNCLEAR
 from fairseq_para.errors import InputError, quoted
 
 if TYPE_CHECKING:
@@ -69,8 +70,7 @@ class Verifier:
 
 def _by_oracle(relation: str, reading: Reading, verdict: Verdict) -> Finding:
     if verdict.is_cut:
-        reason = "the pair is too long for the oracle; give it a sentence at a time"
-        return Finding(Flaw("length", reason), None)
+        return Finding(TOO_LONG, None)
     if verdict.confirmed:
         return Finding(None, verdict.likelihood)
     reason = _reason(relation, verdict.classes)

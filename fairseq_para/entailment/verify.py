@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
 
-from fairseq_para.entailment.checks import Flaw, wording_flaw
+from fairseq_para.entailment.checks.flaw import Flaw
+from fairseq_para.entailment.checks.wording import wording_flaw
 from fairseq_para.entailment.pairs import Pair, placed_pairs
 from fairseq_para.entailment.relations import PARAPHRASE_RELATIONS, RELATIONS, parse_relation
 from fairseq_para.entailment.verifier import Verifier, compiled
@@ -14,7 +15,7 @@ from fairseq_para.errors import InputError
 from fairseq_para.files.reading import clean
 from fairseq_para.files.schema import NO_COLUMNS, Columns
 from fairseq_para.files.streaming import chunks, count_lines
-from fairseq_para.pretrained.choices import ORACLE, ModelChoice
+from fairseq_para.pretrained.choices import LARGE_ORACLE, ModelChoice
 from fairseq_para.progress import counted_chunks
 from fairseq_para.text.language import LanguageWatch
 
@@ -77,7 +78,7 @@ def verify_rows(
     int8: bool = False,
 ) -> list[str]:
     """For each (X, Y, relation), "ok" or the reason why not."""
-    choice = ModelChoice(oracle or ORACLE, "--oracle", oracle_labels, int8)
+    choice = ModelChoice(oracle or LARGE_ORACLE, "--oracle", oracle_labels, int8)
     verifying = Verifying(choice, device, keep, min_change)
     pairs = [_pair_of(row, f"row {number}") for number, row in enumerate(rows, 1)]
     parts = counted_chunks(iter(pairs), PAIRS_AT_ONCE, len(pairs), "pair")

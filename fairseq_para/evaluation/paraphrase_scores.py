@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fairseq_para.entailment.checks import is_unchanged
+from fairseq_para.entailment.checks.wording import is_unchanged
 from fairseq_para.entailment.pairs import Pair
 from fairseq_para.entailment.relations import PARAPHRASE_RELATIONS, REVERSE
 from fairseq_para.evaluation import resampling

@@ -61,7 +61,7 @@ def score_systems(
         systems["References"] = [pair.target for pair in pairs]
     if taken := systems.keys() & given:
         raise InputError(f"a row of the table is already called {taken.pop()}; rename that file")
-    if judge and judge.name in (choices.ORACLE, choices.FAST_ORACLE):
+    if judge and judge.name in (choices.LARGE_ORACLE, choices.ORACLE, choices.FAST_ORACLE):
         note(
             "warning: this judge is the default oracle, which flatters what it has tuned or ranked"
         )

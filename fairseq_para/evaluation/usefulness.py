@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from fairseq_para.entailment.checks import change, is_unchanged, protected_flaw, words
+from fairseq_para.entailment.checks.rules import protected_flaw
+from fairseq_para.entailment.checks.wording import change, is_unchanged, words
 from fairseq_para.entailment.pairs import Pair
 from fairseq_para.entailment.relations import EQUIVALENT, FORWARD, REVERSE
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from fairseq_para.datasets.splits import SEED, VALID_SHARE
-from fairseq_para.entailment.checks import is_unchanged
+from fairseq_para.entailment.checks.wording import is_unchanged
 from fairseq_para.entailment.pairs import Pair, both_ways, shares_in_words
 from fairseq_para.entailment.relations import PARAPHRASE_RELATIONS
 from fairseq_para.errors import InputError

@@ -13,7 +13,7 @@ from fairseq_para.errors import CommandFailed
 from fairseq_para.paraphrasing.joining import joined
 from fairseq_para.paraphrasing.sampling import ModelSettings, SearchSettings
 from fairseq_para.paraphrasing.writers.interface import Round, Writer
-from fairseq_para.pretrained.choices import ModelChoice
+from fairseq_para.pretrained.choices import LARGE_ORACLE, ModelChoice
 from fairseq_para.rewards.adversary import Adversary
 from fairseq_para.rewards.ranking import Candidate, Draft, Ranking, rank
 from fairseq_para.rewards.reward import Scorers, Scores
@@ -65,18 +65,22 @@ class _Sentence:
 
 
 class Pipeline:
-    def __init__(self, writer: Writer, models: ModelSettings, similarity_model: str | None) -> None:
+    def __init__(
+        self, writer: Writer, models: ModelSettings, similarity_model: str | None, usual_oracle: str
+    ) -> None:
         """Each model is loaded when it is first needed."""
         self.writer, self._models, self._similarity_model = writer, models, similarity_model
-        self.oracle_choice = writer.oracle(models.oracle, models.oracle_labels, models.int8)
+        self.oracle_choice = writer.oracle(
+            models.oracle, models.oracle_labels, models.int8, usual_oracle
+        )
         self._language = LanguageWatch()
 
     @classmethod
     def for_readers(
         cls, writer: Writer, models: ModelSettings, similarity_model: str | None
     ) -> "Pipeline":
-        """It ranks by all the scorers that the writer has, where `augment` wants speed."""
-        return cls(writer, models, similarity_model or writer.similarity_model())
+        """It has all the writer's scorers and the large oracle, where `augment` wants speed."""
+        return cls(writer, models, similarity_model or writer.similarity_model(), LARGE_ORACLE)
 
     @cached_property
     def oracle(self) -> Oracle:
@@ -94,7 +98,7 @@ class Pipeline:
                 *self._rankers,
                 keep=search.keep,
                 min_change=search.min_change,
-                least_likelihood=self.writer.least_likelihood,
+                least_likelihoods=self.writer.least_likelihoods(self.oracle_choice.name),
             )
         for number, drafts in enumerate(rounds):
             short = [x for its in unsettled.values() for x in its if not x.ranking.is_full()]

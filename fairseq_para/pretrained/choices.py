@@ -9,25 +9,25 @@ COMMONEST_PIECES = 2000  # A tokenizer lists those first, and a short list is qu
 MAX_PRETRAINED_BYTES = 1000  # So that any text fits the 1,024 positions of BART.
 EXACT_VARIABLE = "FAIRSEQ_PARA_FP32"  # Set, it keeps models from choosing half precision.
 
+LARGE_ORACLE = "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli"
 ORACLE = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
 FAST_ORACLE = "cross-encoder/nli-MiniLM2-L6-H768"  # Also that of stored work which names none.
 JUDGE = "cross-encoder/nli-deberta-v3-xsmall"
 STRONG_JUDGE = "facebook/bart-large-mnli"  # No command that writes paraphrases asks it.
 SIMILARITY_MODEL = "distilbert/distilbert-base-uncased"
+DEFAULT_WRITER = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 
 # So that results do not change when a model gets a new revision.
 REVISIONS = {
-    "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
-    "google/flan-t5-small": "0fc9ddf78a1e988dac52e2dac162b0ede4fd74ab",
-    "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli": "6f5cf0a2b59cabb106aca4c287eed12e357e90eb",
-    "cross-encoder/nli-MiniLM2-L6-H768": "b95119ce93d3e065de6214e38cd4a97b0f2f2c6d",
-    "cross-encoder/nli-deberta-v3-xsmall": "a150876415327c80daeff35ca6f68f5ed8cf5c24",
-    "facebook/bart-large-mnli": "d7645e127eaf1aefc7862fd59a17a5aa8558b8ce",
-    "distilbert/distilbert-base-uncased": "12040accade4e8a0f71eabdb258fecc2e7e948be",
-    "HuggingFaceTB/SmolLM2-1.7B-Instruct": "31b70e2e869a7173562077fd711b654946d38674",
-    "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli": (
-        "b3546ea6b0346eb6f8d5d68b13c7dc6d0376b3d7"
-    ),
+    ENCODER: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    GENERATOR: "0fc9ddf78a1e988dac52e2dac162b0ede4fd74ab",
+    ORACLE: "6f5cf0a2b59cabb106aca4c287eed12e357e90eb",
+    FAST_ORACLE: "b95119ce93d3e065de6214e38cd4a97b0f2f2c6d",
+    JUDGE: "a150876415327c80daeff35ca6f68f5ed8cf5c24",
+    STRONG_JUDGE: "d7645e127eaf1aefc7862fd59a17a5aa8558b8ce",
+    SIMILARITY_MODEL: "12040accade4e8a0f71eabdb258fecc2e7e948be",
+    DEFAULT_WRITER: "31b70e2e869a7173562077fd711b654946d38674",
+    LARGE_ORACLE: "b3546ea6b0346eb6f8d5d68b13c7dc6d0376b3d7",
 }
 
 

@@ -2,7 +2,7 @@
 
 from sacrebleu.metrics import BLEU
 
-from fairseq_para.entailment.checks import words
+from fairseq_para.entailment.checks.wording import words
 from fairseq_para.entailment.pairs import Pair
 
 _BLEU = BLEU(tokenize="none", effective_order=True)

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from fairseq_para.entailment.checks import change
+from fairseq_para.entailment.checks.wording import change
 from fairseq_para.entailment.pairs import Pair
 from fairseq_para.rewards.reward import Scores
 from fairseq_para.rewards.weights import RewardWeights

@@ -7,12 +7,12 @@ an output in the wrong relation, however novel. With wc = 0, C is 1. An output t
 earns 0.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 import torch
 
-from fairseq_para.entailment.checks import wording_flaw
+from fairseq_para.entailment.checks.wording import wording_flaw
 from fairseq_para.entailment.oracle import HOPELESS, Oracle
 from fairseq_para.entailment.pairs import Pair
 from fairseq_para.entailment.verifier import Verifier
@@ -53,7 +53,7 @@ class Scorers:
     adversary: Adversary | None
     keep: Sequence[str] = ()
     min_change: float = 0
-    least_likelihood: float = 0
+    least_likelihoods: Mapping[str, float] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self._verify = Verifier(self.oracle, self.keep)
@@ -86,7 +86,7 @@ class Scorers:
             # The oracle's doubt lowers the reward, where a rule takes it all.
             failed = flaw.name if flaw and likelihood is None else None
             is_confirmed = bool(self.oracle and not flaw)
-            is_confirmed &= (likelihood or 0) >= self.least_likelihood
+            is_confirmed &= (likelihood or 0) >= self.least_likelihoods.get(pair.relation, 0)
             scores[pair] = Scores(failed, is_confirmed, likelihood)
         alive = [pair for pair in worded if not scores[pair].failed_check]
         for pair in alive:

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 import torch
 
-from fairseq_para.entailment.checks import words
+from fairseq_para.entailment.checks.wording import words
 from fairseq_para.entailment.pairs import Pair
 from fairseq_para.pretrained.choices import ModelChoice
 from fairseq_para.pretrained.loading import FrozenModel

@@ -1,8 +1,9 @@
 """What a check reports."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+from fairseq_para.english.sentence import Sentence
 from fairseq_para.entailment.relations import FORWARD, REVERSE
 
 _MAX_SHOWN = 60  # Characters of one quotation, so that a reason fits a table's cell.
@@ -11,6 +12,9 @@ _MAX_SHOWN = 60  # Characters of one quotation, so that a reason fits a table's 
 class Flaw(NamedTuple):
     name: str
     reason: str  # One line with no tab.
+
+
+Check = Callable[[Sentence, Sentence, str], Flaw | None]  # Source, output and relation.
 
 
 def shown(text: str) -> str:

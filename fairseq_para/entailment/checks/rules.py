@@ -1,37 +1,27 @@
 """The checks of meaning, and the order in which they run."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
-from fairseq_para.entailment.checks.dates import date_flaw
-from fairseq_para.entailment.checks.degree import degree_flaw
-from fairseq_para.entailment.checks.flaw import Flaw
-from fairseq_para.entailment.checks.form import fragment_flaw, marks_flaw
-from fairseq_para.entailment.checks.modality import modality_flaw
-from fairseq_para.entailment.checks.names import name_flaw
-from fairseq_para.entailment.checks.negation import negation_flaw
-from fairseq_para.entailment.checks.persons import person_flaw
-from fairseq_para.entailment.checks.quantities import quantity_flaw
-from fairseq_para.entailment.checks.requests import request_flaw
-from fairseq_para.entailment.checks.roles import roles_flaw
-from fairseq_para.entailment.checks.sentence import Sentence
-from fairseq_para.entailment.checks.verbatim import code_flaw, keep_flaw, masked, unmasked
+from fairseq_para.english.sentence import MAX_CHARACTERS, parsed
+from fairseq_para.entailment.checks import clauses, content, marks
+from fairseq_para.entailment.checks.flaw import Check, Flaw
+from fairseq_para.entailment.checks.verbatim import code_flaw, keep_flaw
 from fairseq_para.entailment.checks.wording import empty_flaw, wording_flaw
 from fairseq_para.entailment.pairs import Pair
 
-Check = Callable[[Sentence, Sentence, str], Flaw | None]  # Source, output and relation.
-
-_PROTECTING: tuple[Check, ...] = (date_flaw, quantity_flaw, name_flaw)
-_CHECKS: tuple[Check, ...] = (
-    fragment_flaw,
-    marks_flaw,
-    negation_flaw,
-    *_PROTECTING,
-    request_flaw,
-    modality_flaw,
-    person_flaw,
-    degree_flaw,
-    roles_flaw,
+TOO_LONG = Flaw("length", "the pair is too long to check; give it a sentence at a time")
+_PROTECTING = (marks.date_flaw, marks.number_flaw, marks.side_flaw, content.name_flaw)
+_OF_A_TARGET = (clauses.negation_flaw, *_PROTECTING, marks.degree_flaw, clauses.roles_flaw)
+CHECKS: tuple[Check, ...] = (
+    *_OF_A_TARGET,
+    content.word_flaw,
+    clauses.request_flaw,
+    marks.modality_flaw,
+    clauses.tense_flaw,
+    marks.person_flaw,
+    clauses.focus_flaw,
+    clauses.fragment_flaw,
 )
 
 
@@ -39,7 +29,7 @@ def meaning_flaw(pair: Pair, keep: Sequence[re.Pattern[str]] = ()) -> Flaw | Non
     """The first sign that the output is untrue to its source. A copy has none."""
     if pair.target == pair.source and pair.target.strip():
         return None
-    return empty_flaw(pair) or _first_flaw(pair, keep, _CHECKS)
+    return empty_flaw(pair) or _first_flaw(pair, keep, CHECKS)
 
 
 def protected_flaw(pair: Pair, keep: Sequence[re.Pattern[str]] = ()) -> Flaw | None:
@@ -49,7 +39,7 @@ def protected_flaw(pair: Pair, keep: Sequence[re.Pattern[str]] = ()) -> Flaw | N
 
 def target_flaw(pair: Pair, keep: Sequence[re.Pattern[str]] = ()) -> Flaw | None:
     """The first change that would give a request another target. Its mood and tone are free."""
-    return _first_flaw(pair, keep, (negation_flaw, *_PROTECTING, degree_flaw, roles_flaw))
+    return _first_flaw(pair, keep, _OF_A_TARGET)
 
 
 def failed_check(pair: Pair) -> str | None:
@@ -61,8 +51,9 @@ def failed_check(pair: Pair) -> str | None:
 def _first_flaw(
     pair: Pair, keep: Sequence[re.Pattern[str]], checks: Sequence[Check]
 ) -> Flaw | None:
+    if max(len(pair.source), len(pair.target)) > MAX_CHARACTERS:
+        return TOO_LONG
     if flaw := keep_flaw(pair, keep) or code_flaw(pair):
         return flaw
-    source, output = map(Sentence, masked(pair))
-    flaw = next(filter(None, (check(source, output, pair.relation) for check in checks)), None)
-    return flaw and unmasked(flaw, pair)
+    source, output = parsed(pair.source), parsed(pair.target)
+    return next(filter(None, (check(source, output, pair.relation) for check in checks)), None)

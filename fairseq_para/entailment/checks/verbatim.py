@@ -1,21 +1,18 @@
 """Code, addresses, placeholders and whatever the user protects survive letter for letter."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from fairseq_para.entailment.checks.flaw import Flaw, difference, shown
-from fairseq_para.entailment.english import FUNCTION_WORDS, listed
 from fairseq_para.entailment.pairs import Pair
-
-MASK = "verbatimtext"
 
 # Every repeat is bounded or starts at a word's edge, so that a long line takes linear time.
 _SPAN = re.compile(
     r"""`(?P<quoted>[^`]{1,300})`
-    | (?P<placeholder>\$?\{\{?[^{}]{0,80}\}\}? | %(?:\(\w{1,40}\)|\d\$)[a-z]
+    | (?P<placeholder>\$?\{\{?[^{}]{0,80}\}\}? | %[A-Za-z]\w{1,40}% | %(?:\(\w{1,40}\)|\d\$)[a-z]
         | (?<![\d%])%[\d.]{0,5}[sdf]\b
-        | </?[A-Za-z][\w-]{0,40}(?:\ [\w-]{1,40}=[^<>]{1,200})?/?> | \[[A-Z][A-Z\d_\ ]{1,40}\]
-        | \$[A-Z_]{2}\w*)
+        | </?[A-Za-z][\w-]{0,40}(?:\ [\w-]{1,40}=[^<>]{1,200})?/?> | \$[A-Za-z_]{2}\w*
+        | \[\[?[A-Za-z][\w\ -]{0,40}\]\]? | (?<![\w:]):[a-z]\w+)
     | (?<![\w.+/\\@~-])(?:
         (?P<address>(?:[a-z]{2,10}://|www\.)[^\s<>"]+ | [\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+
             | [@\#][^\W\d]\w+)
@@ -27,16 +24,7 @@ _SPAN = re.compile(
             | [\w-]{2,80}(?:\.[a-z][a-z\d]{1,20})+\b(?:/[^\s<>"]*)?))""",
     re.X,
 )
-_NOUNS = {"quoted": "code", "flag": "command"}
 _ENDING_MARKS = ".,;:!?'’”"
-_RUNNING = listed("run running type execute enter")
-_TOOLS = listed("apt apt-get brew cargo conda docker git kubectl make npm pip sudo systemctl yarn")
-_TOOL = re.compile(
-    rf"\b(?i:{'|'.join(sorted(_RUNNING))}) ((?:(?:{'|'.join(sorted(_TOOLS))}) ){{1,2}}[a-z][\w-]*)"
-)
-_BEFORE_FLAGS = FUNCTION_WORDS | _RUNNING | listed("use using pass passing add set flag option")
-_COMMAND_WORDS = re.compile(r"(?<!\S)(?:[a-z][\w-]{0,30} ){1,3}$")
-_COMMAND_REACH = 100
 _GOES_ON = r"[\w/\\@]|[.-]\w"
 _MAX_SEARCHED = 200  # Spans of a line that are searched for one by one.
 
@@ -68,28 +56,6 @@ def code_flaw(pair: Pair) -> Flaw | None:
     return None
 
 
-def masked(pair: Pair) -> tuple[str, str]:
-    """With one made-up word for each span, whose digits and marks would mislead other checks."""
-    if not (longest := _masked_spans(pair)):
-        return pair.source, pair.target
-    masks = {span: f" {MASK}{number} " for number, span in enumerate(longest)}
-    pattern = re.compile("|".join(map(_whole, longest)))
-    source, output = (pattern.sub(lambda found: masks[found[0]], text) for text in pair[:2])
-    return source, output
-
-
-def unmasked(flaw: Flaw, pair: Pair) -> Flaw:
-    """With the pair's own text in its reason."""
-    spans = {f"{MASK}{number}": span for number, span in enumerate(_masked_spans(pair))}
-    reason = re.sub(rf"{MASK}\d+", lambda found: spans.get(found[0], found[0]), flaw.reason)
-    return flaw._replace(reason=" ".join(reason.split()))
-
-
-def _masked_spans(pair: Pair) -> list[str]:
-    spans = {**_spans(pair.source), **_spans(pair.target)}
-    return sorted(spans, key=len, reverse=True)[:_MAX_SEARCHED]
-
-
 def _absent(spans: dict[str, str], others: dict[str, str], text: str) -> list[str]:
     unlisted = [span for span in spans if span not in others][:_MAX_SEARCHED]
     return [span for span in unlisted if not _holds(text, span)]
@@ -108,40 +74,10 @@ def _whole(span: str) -> str:
 
 def _spans(text: str) -> dict[str, str]:
     """Each span, and what to call it."""
-    spans = {text[start:end]: noun for start, end, noun in _joined(text) if start < end}
-    for found in _TOOL.finditer(text):
-        if found[1].split()[-1] not in FUNCTION_WORDS:
-            spans[found[1]] = "command"
-    return spans
-
-
-def _joined(text: str) -> list[tuple[int, int, str]]:
-    """A flag makes one command of the program before it and the flags and paths after it."""
-    spans: list[tuple[int, int, str]] = []
-    for start, end, noun in _matches(text):
-        if spans and spans[-1][2] == "command" and text[spans[-1][1] : start] == " ":
-            start, _, noun = spans.pop()
-        elif noun == "command":
-            start = _program_start(text, start)
-        spans.append((start, end, noun))
-    return spans
-
-
-def _matches(text: str) -> Iterator[tuple[int, int, str]]:
+    spans = {}
     for found in _SPAN.finditer(text):
-        kind = str(found.lastgroup)
-        span = found[kind]
+        span = found[kind := str(found.lastgroup)]
         if kind not in ("quoted", "placeholder"):
-            span = span.rstrip(_ENDING_MARKS)
-            if span.count(")") > span.count("("):
-                span = span.rstrip(")" + _ENDING_MARKS)
-        yield found.start(kind), found.start(kind) + len(span), _NOUNS.get(kind, kind)
-
-
-def _program_start(text: str, flag: int) -> int:
-    found = _COMMAND_WORDS.search(text, max(0, flag - _COMMAND_REACH), flag)
-    for word in reversed(found[0].split() if found else []):
-        if word in _BEFORE_FLAGS:
-            break
-        flag -= len(word) + 1
-    return flag
+            span = span.rstrip(_ENDING_MARKS + ")" * (span.count(")") > span.count("(")))
+        spans[span] = "code" if kind == "quoted" else kind
+    return spans

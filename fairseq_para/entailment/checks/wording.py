@@ -9,15 +9,29 @@ from rapidfuzz.distance import Levenshtein
 from fairseq_para.entailment.checks.flaw import Flaw, shown
 from fairseq_para.entailment.pairs import Pair
 from fairseq_para.entailment.relations import EQUIVALENT
-from fairseq_para.entailment.tokens import tokenise, words
 from fairseq_para.text.tokens import letters
 
+_WORD = re.compile(r"(?:(?<!\w)-)?\d+(?:[.,:]\d+)*|[^\W\d_]+(?:['’]t\b)?")
+_CONTRACTED = {"can't": "can not", "cannot": "can not", "won't": "will not", "n't": " not"}
+_CONTRACTED |= {
+    "'s": " is",
+    "'m": " am",
+    "'d": " would",
+    "'re": " are",
+    "'ve": " have",
+    "'ll": " will",
+}
+_CONTRACTION = re.compile(rf"(?:{'|'.join(_CONTRACTED)})\b")
 _MARK = re.compile(r"[^\w\s'’-](?!$)")
 _MAX_REPEATED_WORDS = 4  # Longer loops show as repeated trigrams.
 _MAX_ADDED_REPEATS = 1  # One trigram can recur by chance.
 _MAX_ADDED_MARKS, _WORDS_A_MARK = 2, 8  # The commas around a clause, and more in a long sentence.
 _FEWEST_WORDS = 3  # Fewer seldom make a sentence.
 _MAX_GROWTH, _MAX_ADDED_WORDS = 2, 8  # Room for a clause, even after a short source.
+
+
+def words(text: str) -> list[str]:
+    return _WORD.findall(text.casefold())
 
 
 def wording_flaw(pair: Pair, min_change: float = 0) -> Flaw | None:
@@ -40,9 +54,8 @@ def empty_flaw(pair: Pair) -> Flaw | None:
 
 def change(source: str, output: str) -> float:
     """Word edit distance over the longer length. Case, marks and contractions change nothing."""
-    ours, theirs = (
-        [x.word for x in tokenise(text) if letters(x.word)] for text in (source, output)
-    )
+    texts = (text.casefold().replace("’", "'") for text in (source, output))
+    ours, theirs = (words(_CONTRACTION.sub(lambda x: _CONTRACTED[x[0]], text)) for text in texts)
     return Levenshtein.distance(ours, theirs) / max(len(ours), len(theirs), 1)
 
 

@@ -5,10 +5,9 @@ from pathlib import Path
 
 from fairseq_para.errors import InputError
 from fairseq_para.paraphrasing.writers.interface import Writer
-from fairseq_para.pretrained.choices import findable
+from fairseq_para.pretrained.choices import DEFAULT_WRITER, findable
 
 DEFAULT_NAME = "default"
-DEFAULT_WRITER = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 PARALLEL_REQUESTS = 8
 _TEXT_SUFFIXES = (".txt", ".tsv", ".csv", ".json", ".jsonl")  # The writer was left out.
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")

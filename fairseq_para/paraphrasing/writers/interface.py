@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from fairseq_para.entailment.pairs import Pair
 from fairseq_para.errors import CommandFailed
-from fairseq_para.pretrained.choices import ORACLE, ModelChoice
+from fairseq_para.pretrained.choices import ModelChoice
 
 if TYPE_CHECKING:
     from fairseq_para.paraphrasing.writers.listing import Listing
@@ -36,7 +36,6 @@ class Writer(ABC):
     samples: int  # The default for the most drafts of one sentence.
     drafts_a_round: int
     lines_at_once: int  # Enough to fill its batches, and few enough that answers come soon.
-    least_likelihood = 0.0  # Of the relation, by the oracle, for a draft to be confirmed.
 
     @abstractmethod
     def identity(self) -> object:
@@ -57,8 +56,12 @@ class Writer(ABC):
         """Each list's number with its new items, as soon as it is done."""
         return ((row, []) for row in range(len(listings)))
 
-    def oracle(self, name: str | None, labels: str | None, int8: bool) -> ModelChoice:
-        return ModelChoice(name or ORACLE, "--oracle", labels, int8)
+    def oracle(self, name: str | None, labels: str | None, int8: bool, usual: str) -> ModelChoice:
+        return ModelChoice(name or usual, "--oracle", labels, int8)
+
+    def least_likelihoods(self, oracle: str) -> Mapping[str, float]:
+        """Of each relation, by that oracle, for a draft to be confirmed."""
+        return {}
 
     def similarity_model(self) -> str | None:
         """An instruction model stays on the subject without one."""

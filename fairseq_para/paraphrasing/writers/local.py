@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
 from itertools import pairwise
@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 from jinja2 import TemplateError
 
 from fairseq_para.entailment.pairs import Pair
-from fairseq_para.entailment.relations import REVERSE
+from fairseq_para.entailment.relations import EQUIVALENT, FORWARD, PARAPHRASE_RELATIONS, REVERSE
 from fairseq_para.errors import InputError
 from fairseq_para.memory import release_freed_memory
 from fairseq_para.paraphrasing.writers.interface import Round, Writer, Written
@@ -30,7 +30,7 @@ from fairseq_para.paraphrasing.writers.prompts import (
 )
 from fairseq_para.paraphrasing.writers.replies import Reply, Sampling, ended, in_trees
 from fairseq_para.paraphrasing.writers.steering import Biases, copy_biases
-from fairseq_para.pretrained.choices import ModelChoice
+from fairseq_para.pretrained.choices import LARGE_ORACLE, ModelChoice
 from fairseq_para.pretrained.int8 import Int8Linear, has_int8_kernels, use_int8
 from fairseq_para.pretrained.loading import choose_device, from_pretrained, positions_of
 from fairseq_para.pretrained.precision import has_fast_bfloat16, writer_precision
@@ -54,7 +54,6 @@ _STRETCH_TOKENS, _MOST_LINES, _NUMBERING_TOKENS = 32, 4, 4
 class LocalWriter(Writer):
     samples, drafts_a_round = 12, 4
     lines_at_once = 24
-    least_likelihood = 0.85  # Most of its drafts that the oracle half believes are untrue.
 
     def __init__(self, name: str, device: str | None) -> None:
         self._choice, self._device = ModelChoice(name, "WRITER"), device
@@ -64,6 +63,12 @@ class LocalWriter(Writer):
 
     def identity(self) -> str:
         return self._choice.name
+
+    def least_likelihoods(self, oracle: str) -> Mapping[str, float]:
+        """Most of its drafts that an oracle half believes are untrue. The large one is surer."""
+        if oracle == LARGE_ORACLE:
+            return {EQUIVALENT: 0.995, FORWARD: 0.97, REVERSE: 0.97}
+        return dict.fromkeys(PARAPHRASE_RELATIONS, 0.85)
 
     def write(self, requests: Sequence[Pair], turn: Round) -> Written:
         return self._written(requests, turn, is_greedy=False)

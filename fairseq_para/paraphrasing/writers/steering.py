@@ -4,10 +4,10 @@ Asked for the same meaning, such a model copies. Asked for more detail, it rewor
 """
 
 from collections.abc import Container, Sequence
-from itertools import pairwise, takewhile
+from itertools import accumulate
 from random import Random
 
-from fairseq_para.entailment.english import FUNCTION_WORDS, NOUN_OPENERS, SURE_PREPOSITIONS
+from fairseq_para.english.sentence import parsed
 from fairseq_para.entailment.relations import EQUIVALENT, FORWARD, REVERSE
 
 RUN = 2  # Tokens of the source that a draft has just written. Short runs are set phrases.
@@ -19,7 +19,6 @@ _COPY_BIASES: dict[str, Sequence[float]] = {
     REVERSE: (3,),
 }
 _NEVER, _KEEPING = -100, 2
-_PHRASE_WORDS = 3
 _INSERTING_DRAFTS = 4  # After these, every other draft may append.
 
 Biases = dict[tuple[int, ...], dict[int, float]]  # For each run, of the tokens that may follow.
@@ -52,20 +51,11 @@ def copy_biases(
 
 
 def _nouns(pieces: Sequence[str]) -> list[int]:
-    """Where the last word of each short phrase such as "a red shirt" or "with friends" begins."""
-    starts = [x for x, piece in enumerate(pieces) if not (x and piece.isalnum())]
-    words = ["".join(pieces[a:b]).strip().lower() for a, b in pairwise([*starts, len(pieces)])]
-    nouns = []
-    for place, word in enumerate(words):
-        if word in NOUN_OPENERS or word in SURE_PREPOSITIONS - {"to"}:
-            phrase = [*takewhile(_is_content, words[place + 1 :])]
-            if phrase:  # A longer run has most likely reached its verb.
-                nouns.append(starts[place + (len(phrase) if len(phrase) <= _PHRASE_WORDS else 1)])
-    return [x for x in nouns if _opens_a_plain_word(pieces[x])]
-
-
-def _is_content(word: str) -> bool:
-    return word.isalnum() and word not in FUNCTION_WORDS
+    """Where each noun that heads a phrase begins."""
+    words = parsed("".join(pieces)).words
+    starts = {x.start - 1 for x in words if x.pos == "NOUN" and x.role != "compound"}
+    offsets = accumulate(map(len, pieces), initial=0)
+    return [x for x, at in enumerate(offsets) if at in starts and _opens_a_plain_word(pieces[x])]
 
 
 def _opens_a_plain_word(piece: str) -> bool:

@@ -63,7 +63,7 @@ class TrainedWriter(Writer):
     def likeliest(self, requests: Sequence[Pair]) -> Written:
         return self._decoded(self._sources(requests), {"beam": BEAM})
 
-    def oracle(self, name: str | None, labels: str | None, int8: bool) -> ModelChoice:
+    def oracle(self, name: str | None, labels: str | None, int8: bool, usual: str) -> ModelChoice:
         return self._stored.oracle(name, labels, int8)
 
     def similarity_model(self) -> str:

@@ -1,0 +1,1 @@
+"""What an English sentence says, read from its parse. Nothing here knows of relations."""

@@ -1,0 +1,33 @@
+"""Finds where a cut has left no whole sentence, of which NLI models take no notice.
+
+A parser makes the best of any broken text, so the evidence is the parse of the whole sentence.
+"""
+
+from fairseq_para.english.sentence import NOTHING, SUBJECTS, Sentence, Word, listed
+
+_FINITE = ("VBZ", "VBP", "VBD", "MD")
+_LEANING = ("det", "amod", "poss", "aux", "auxpass", "mark", "nummod")
+_NEEDED = ("pobj", "pcomp", "dobj", "attr", "acomp", "ccomp", "xcomp", "oprd")
+_INCOMPLETE = listed("be base belong consist depend find lie locate place put refer rely situate")
+
+
+def left_hanging(whole: Sentence, cut: Sentence) -> Word:
+    """A word of `whole` that `cut` has without what it needs, if there is one."""
+    root, subjects, words = whole.root, whole.root.below(*SUBJECTS), {x.word for x in cut.words}
+    verbs = (x for x in cut.words if x.tag in _FINITE or x.stem == root.stem)
+    has_verb = any(x.clause().role != "relcl" and not x.word.endswith("ing") for x in verbs)
+    if root.is_verb and subjects and not has_verb and all(map(whole.has, cut.content)):
+        return subjects[0]
+    last = next((x for x in reversed(cut.words) if x.pos != "PUNCT"), NOTHING)
+    for end in (x for x in whole.words if (x.before.word, x.word) == (last.before.word, last.word)):
+        needs = end.below(*_NEEDED, *["prep"] * (end.lemma in _INCOMPLETE))
+        needs = [y for x in needs for y in (x.below("pobj") if x.role == "prep" else [x])]
+        needs += [end.head] * (end.role in _LEANING) + [end.after] * (end.pos == "CCONJ")
+        if words <= whole.forms | {"."}:  # No other verb has come for a subject's own.
+            needs += [x.head for x in end.upward() if x.role in SUBJECTS]
+        if any(
+            x.place > end.place and x.word not in words and not (x.is_content and cut.has(x))
+            for x in needs
+        ):
+            return end
+    return NOTHING

@@ -1,0 +1,60 @@
+"""Units of measure as Pint reads them, and currencies as Babel names them."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from fractions import Fraction
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING
+
+from babel import Locale
+
+from fairseq_para.english.lexicon import frequency
+
+if TYPE_CHECKING:
+    from pint import UnitRegistry
+
+_EVERYDAY = 4.2  # Pint would read such a word as "cats" as a prefix and a symbol.
+
+
+def measures(value: Fraction, name: str) -> Iterator[tuple[str, str]]:
+    """In base units, so that 1 g is 1000 mg. A pound is two things, and most words are none."""
+    if currency := currencies().get(name if len(name) == 3 and name.isupper() else name.lower()):
+        yield str(value), currency
+    if unit := _unit(name):
+        base = _registry().Quantity(float(value), unit).to_base_units()
+        share = Fraction(base.m).limit_denominator(10**6)
+        yield (str(share), "") if base.unitless else (f"{base.m:.9g}", str(base.u))
+
+
+@lru_cache(2**12)
+def _unit(name: str) -> str:
+    """A symbol keeps its case, since mW is not MW."""
+    from pint import PintError
+
+    name = name.removeprefix("degree ").replace("° ", "°").rstrip(".")
+    name = name.lower() if len(name) > 4 else name
+    with suppress(PintError, ValueError):
+        unit = _registry().get_name(name.replace("per cent", "percent").replace(" ", "_"))
+        is_spelled = unit.startswith(name[:3]) or len(name) <= 2 or " " in name
+        return unit if is_spelled or frequency(name) < _EVERYDAY else ""
+    return ""
+
+
+@cache
+def _registry() -> "UnitRegistry":
+    from pint import UnitRegistry  # Takes a second.
+
+    registry: UnitRegistry = UnitRegistry(on_redefinition="ignore")
+    for definition in ("decade = 10 * year", "kilo = kilogram"):
+        registry.define(definition)
+    return registry
+
+
+@cache
+def currencies() -> dict[str, str]:
+    """The code for the sign, the code, the name and the name's last word of each with a sign."""
+    locale, table = Locale("en", "US"), dict[str, str]()
+    for code, sign in locale.currency_symbols.items():
+        if len(sign) == 1 and (name := locale.currencies[code].lower()):
+            table |= dict.fromkeys((sign, code, name, name.split()[-1]), code)
+    return table

@@ -1,0 +1,92 @@
+"""Checks of what the clauses say: who does what, when, whether, and in what kind of sentence."""
+
+from fairseq_para.english.acts import act_of
+from fairseq_para.english.fragments import left_hanging
+from fairseq_para.english.lexicon import focus
+from fairseq_para.english.roles import converses, swaps
+from fairseq_para.english.scopes import GENERIC, NOT, operators
+from fairseq_para.english.sentence import Sentence, Word, listed
+from fairseq_para.english.verbs import times
+from fairseq_para.entailment.checks.flaw import Flaw, difference, shown
+
+# Each of these can do the work of a negator.
+_NEGATIVE = listed("absence absent except exclude free instead off only out rather stop yet zero")
+
+
+def fragment_flaw(source: Sentence, output: Sentence, relation: str) -> Flaw | None:
+    if word := left_hanging(source, output):
+        return Flaw("fragment", f"{shown(word.text)} lost a part that it needs")
+    if '"' in source.text and output.text.count('"') % 2 > source.text.count('"') % 2:
+        return Flaw("fragment", "a quotation mark lost its partner")
+    return None
+
+
+def request_flaw(source: Sentence, output: Sentence, relation: str) -> Flaw | None:
+    ours, theirs = act_of(source), act_of(output)
+    if ours.senses and theirs.senses and ours.senses.isdisjoint(theirs.senses):
+        return Flaw("request", f"the {ours.text} became a {theirs.text}")
+    return None
+
+
+def negation_flaw(source: Sentence, output: Sentence, relation: str) -> Flaw | None:
+    return difference("negation", "negation", _freed(source, output), _freed(output, source))
+
+
+def _freed(sentence: Sentence, other: Sentence) -> list[str]:
+    """The negations of words that `other` has with nothing to deny them."""
+    if _NEGATIVE & (other.forms - sentence.forms):
+        return []
+    ruling = [x for x in operators(other) if x.kind not in (GENERIC, "if", "every")]
+    ruled = {other[place].stem for x in ruling for place in x.scope}
+    free = {(x.stem, x.pos) for x in other.content if x.stem not in ruled}
+    found = []
+    for operator in (
+        x
+        for x in operators(sentence)
+        if x.kind == NOT and x.own[-1].after.word not in ("all", "every")
+    ):
+        after = (x for x in sentence.content if x.place > operator.own[0].place)
+        for word in [x for x in after if x.place in operator.scope and x.role != "amod"][:1]:
+            found += [sentence.written(operator.own[0], word)] * ((word.stem, word.pos) in free)
+    return found
+
+
+def tense_flaw(source: Sentence, output: Sentence, relation: str) -> Flaw | None:
+    """A verb is set beside the same verb, and the main verbs beside each other."""
+    ours, theirs = (
+        {x.lemma: x for x in y.words if x.is_verb and times(x)} for y in (source, output)
+    )
+    pairs = [(ours[x], theirs[x]) for x in ours if x in theirs and x != "be"]
+    roots = source.root, output.root
+    if (roots[0].lemma == "be") == (roots[1].lemma == "be") and not pairs:
+        pairs.append(roots)
+    for old, new in pairs:
+        if times(old) and times(new) and times(old).isdisjoint(times(new)):
+            return difference("tense", "tense of", [_verbs(source, old)], [_verbs(output, new)])
+    return None
+
+
+def _verbs(sentence: Sentence, verb: Word) -> str:
+    return sentence.written([*verb.below("aux", "auxpass"), verb][0], verb)
+
+
+def focus_flaw(source: Sentence, output: Sentence, relation: str) -> Flaw | None:
+    if (ours := focus(source)) and (theirs := focus(output)):
+        is_apart = {x.stem for x in ours[1]}.isdisjoint(x.stem for x in theirs[1])
+        if is_apart and any(map(output.has, ours[1])) and theirs[1]:
+            old, new = (
+                source.written(ours[0], ours[1][-1]),
+                output.written(theirs[0], theirs[1][-1]),
+            )
+            return difference("focus", "phrase", [old], [new])
+    return None
+
+
+def roles_flaw(source: Sentence, output: Sentence, relation: str) -> Flaw | None:
+    for first, second in swaps(source, output):
+        return Flaw(
+            "roles", f"{shown(first.text)} and {shown(second.text)} changed places or roles"
+        )
+    for old, new in converses(source, output):
+        return difference("roles", "verb", [old.text], [new.text])
+    return None

@@ -1,0 +1,80 @@
+"""Each content word that only one sentence has must be explained.
+
+Inflection and derivation explain it, and so does the relation if the word is a detail. The oracle
+can vouch for a common word in place of another, but it cannot tell two rare words apart.
+"""
+
+from itertools import groupby
+
+from fairseq_para.english.dates import is_date
+from fairseq_para.english.lexicon import RARE, VERY_RARE, is_name, is_rare, opens
+from fairseq_para.english.quantities import quantities
+from fairseq_para.english.sentence import Sentence, Word
+from fairseq_para.entailment.checks.flaw import Flaw, difference
+
+_WORDS_OF_A_PERSON = 2
+_ROOT_LETTERS = 4  # Shared by "Italy" and "Italian".
+
+
+def name_flaw(source: Sentence, output: Sentence, relation: str) -> Flaw | None:
+    lost, added = _names(source, output), _names(output, source)
+    if not (lost and added):  # The tagger takes some opening words for names.
+        lost, added = ([run for run in runs if not opens(run[-1])] for runs in (lost, added))
+    old = (source.written(run[0], run[-1]) for run in lost)
+    new = (output.written(run[0], run[-1]) for run in added)
+    # "Mary Jones" may become "Jones", but a part of a longer title names another thing.
+    is_cut = any(len(run) > _WORDS_OF_A_PERSON and sum(map(output.has, run)) > 1 for run in lost)
+    return difference("name", "name", old, new, "" if is_cut else relation)
+
+
+def word_flaw(source: Sentence, output: Sentence, relation: str) -> Flaw | None:
+    lost, added = _missing(source, output), _missing(output, source)
+    limit = RARE if any(map(is_rare, lost)) and any(map(is_rare, added)) else VERY_RARE
+    old, new = ([x.text for x in words if is_rare(x, limit)] for words in (lost, added))
+    return difference("word", "rare word", old, new, relation)
+
+
+def _missing(sentence: Sentence, other: Sentence) -> list[Word]:
+    """Less those that other checks read."""
+    taken = quantities(sentence)[1]
+    words = (x for x in sentence.words if x.is_content or is_name(x))
+    unread = (x for x in words if x not in taken and not is_date(x))
+    return [x for x in unread if not other.has(x)]
+
+
+def _names(sentence: Sentence, other: Sentence) -> list[list[Word]]:
+    """Those of which `other` lacks a word. "Mary Jones" is one name."""
+    if sentence.text.istitle() and len(sentence.words) > 3:
+        return []  # Capitals tell nothing in a headline.
+    missing, theirs = {*_missing(sentence, other)}, _runs(other)
+    acronyms = {_initials(run) for run in theirs}
+    return [
+        run
+        for run in _runs(sentence)
+        if _initials(run) not in {x.word.replace(".", "") for x in other.words}
+        if any(
+            x in missing and x.word.replace(".", "") not in acronyms and not _has_form(other, x)
+            for x in run
+        )
+    ]
+
+
+def _runs(sentence: Sentence) -> list[list[Word]]:
+    words = (x for x in sentence.words if x.word != "of")
+    return [[*run] for is_run, run in groupby(words, is_name) if is_run]
+
+
+def _initials(run: list[Word]) -> str:
+    return "".join(x.word[0] for x in run) if len(run) > 1 else " "
+
+
+def _has_form(other: Sentence, name: Word) -> bool:
+    """As "Italy" has in "Italian", and "Doctor" in "Dr."."""
+    for word in filter(is_name, other.words):
+        short, long = sorted((name.word, word.word), key=len)
+        is_people = {name.pos, word.pos} == {"ADJ", "PROPN"} and long.startswith(
+            short[:_ROOT_LETTERS]
+        )
+        if is_people or (short.endswith(".") and short[0] == long[0] and short[-2] in long[1:]):
+            return True
+    return False

@@ -1,0 +1,56 @@
+"""Checks that match what one sentence marks, such as a quantity or a modal, with the other's."""
+
+from collections.abc import Callable, Iterable
+
+from fairseq_para.english import dates, lexicon, verbs
+from fairseq_para.english.acts import COMMAND, act_of, is_request
+from fairseq_para.english.quantities import quantities
+from fairseq_para.english.sentence import Mark, Sentence, listed
+from fairseq_para.entailment.checks.flaw import Check, Flaw, difference
+from fairseq_para.entailment.relations import FORWARD, REVERSE
+
+_MAX_TRACE = 1 / 3  # The share of a dropped clause's words that other clauses may hold too.
+
+
+def _matching(name: str, noun: str, read: Callable[[Sentence], Iterable[Mark]]) -> Check:
+    def check(source: Sentence, output: Sentence, relation: str) -> Flaw | None:
+        ours, theirs = [*read(source)], [*read(output)]
+        lost, added = _unmatched(ours, theirs), _unmatched(theirs, ours)
+        spare = lost if relation == FORWARD else added if relation == REVERSE else []
+        other = output if relation == FORWARD else source
+        are_details = all(sum(map(other.has, x.hosts)) <= _MAX_TRACE * len(x.hosts) for x in spare)
+        old, new = ([x.text for x in marks] for marks in (lost, added))
+        return difference(name, noun, old, new, relation if are_details else "")
+
+    return check
+
+
+def _unmatched(ours: list[Mark], theirs: list[Mark]) -> list[Mark]:
+    senses = {sense for mark in theirs for sense in mark.senses}
+    return [mark for mark in ours if mark.is_firm and mark.senses.isdisjoint(senses)]
+
+
+def _modals(sentence: Sentence) -> list[Mark]:
+    """A command can stand for a duty or for advice."""
+    marks = [*verbs.modals(sentence, is_request(sentence))]
+    commands = COMMAND in act_of(sentence).senses and is_request(sentence)
+    return marks + [Mark(listed("duty advice"), "", is_firm=False)] * commands
+
+
+number_flaw = _matching("number", "quantity", lambda x: quantities(x)[0])
+date_flaw = _matching("date", "date", dates.dates)
+side_flaw = _matching("limit", "limit", dates.sides)
+modality_flaw = _matching("modality", "modal or hedge", _modals)
+degree_flaw = _matching("degree", "superlative", lexicon.superlatives)
+
+
+def person_flaw(source: Sentence, output: Sentence, relation: str) -> Flaw | None:
+    """One that only comes or goes is no mistake: "show me flights" is "show flights"."""
+    ours, theirs = [*lexicon.persons(source)], [*lexicon.persons(output)]
+    lost, added = _unmatched(ours, theirs), _unmatched(theirs, ours)
+    if is_request(source) or is_request(output):  # "Can you book it?" is "I want it booked".
+        lost, added = ([x for x in marks if x.text.lower() != "you"] for marks in (lost, added))
+    # "His daughter" may become "her father".
+    if not (lost and added) or {x.text.lower() for x in lost + added} == {"his", "her"}:
+        return None
+    return difference("person", "person", [lost[0].text], [added[0].text])
