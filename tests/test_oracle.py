@@ -18,6 +18,7 @@ from fairseq_para.entailment.polarity import PolarOracle
 from fairseq_para.entailment.relations import CLASSES, PARAPHRASE_RELATIONS
 from fairseq_para.files.resuming import Record
 from fairseq_para.pretrained.choices import ORACLE, ModelChoice
+from fairseq_para.pretrained.distances import skip_impossible_distances
 from fairseq_para.pretrained.int8 import MixedLinear
 
 PAIRS = [Pair(f"{a} {b}", f"{b} is {a}") for a, b in permutations(WORDS, 2)]
@@ -162,6 +163,20 @@ def test_int8_keeps_small_features_beside_huge_ones():
     inputs[0, 0] *= 300  # and a token that is huge in every feature.
     exact = layer(inputs)
     assert (MixedLinear(layer)(inputs) - exact)[1].abs().max() < 0.05
+
+
+@pytest.mark.parametrize("length", [1, 3, 7, 30])
+def test_deberta_answers_the_same_without_far_distances(length):
+    sizes = {"hidden_size": 8, "intermediate_size": 8, "pooler_hidden_size": 8, "vocab_size": 40}
+    distances = {"relative_attention": True, "pos_att_type": ["p2c", "c2p"], "position_buckets": 8}
+    layers = {"num_hidden_layers": 2, "num_attention_heads": 2, "initializer_range": 1.0}
+    torch.manual_seed(length)
+    network = DebertaV2ForSequenceClassification(DebertaV2Config(**sizes, **distances, **layers))
+    ids = torch.randint(40, (2, length))
+    expected = network.eval()(ids).logits
+    skip_impossible_distances(network)
+    torch.testing.assert_close(network(ids).logits, expected)
+    assert network.deberta.encoder.layer[0].attention.self.pos_ebd_size == min(length, 8)
 
 
 def test_int8_is_left_out_for_deberta(nli, tmp_path):

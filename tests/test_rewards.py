@@ -78,7 +78,7 @@ def test_the_similarity_in_a_reward_is_the_rescaled_one():
 
 def ranked(drafts, score, best):
     rankings = [Ranking(best) for _ in drafts]
-    rank(drafts, score, rankings)
+    rank(drafts, score, rankings, lambda pair: Scores(None, True, 1, 1, 1))
     return [ranking.best() for ranking in rankings]
 
 

@@ -6,13 +6,12 @@ from fairseq_para.english.sentence import SUBJECTS, Mark, Phrases, Sentence, Wor
 
 # Each of these needs a word in the other sentence that shares one of its senses.
 _MODALS = Phrases(
-    duty="must, have to, need to, require to, oblige to, mandatory, compulsory",
-    duty_future="shall",
+    duty="must, shall, have to, need to, require to, oblige to, mandatory, compulsory",
     advice="should, ought, suppose to",
     chance="might, maybe, perhaps, possibly",
     chance_leave="may",
     chance_leave_ability="can, could",
-    odds="probably, likely, unlikely, presumably",
+    odds="probably, likely, unlikely, presumably, expect, anticipate, predict",
     rarity="hardly, scarcely, barely, rarely, seldom",
     hearsay="allegedly, reportedly, supposedly",
     hearsay_look="apparently, seemingly",
@@ -23,8 +22,7 @@ _STAND_INS = Phrases(
     duty="need, require, necessary, essential, obligation, duty, be to, due, sure, ensure",
     duty_leave="prohibit, forbid, ban, not allowed, not permitted",
     advice="advice, advise, advisable, recommend, better, best, good idea, important",
-    advice_odds_hearsay_look="expect, suggest",
-    future="will, go to",
+    advice_odds_hearsay_look="expect, suggest, forecast, think, believe",
     chance="possibility, chance, potential, potentially, risk, sometimes",
     chance_ability_leave="possible, impossible, option, allow, let",
     ability="able, unable, ability, capable, manage, know how, enable, way, available, fail",
@@ -46,7 +44,7 @@ def modals(sentence: Sentence, is_request: bool) -> Iterator[Mark]:
         senses, last = _MODALS.at(word)
         is_idle = word.tag == "MD" and word.word != "must" and is_request
         is_idle |= word.word in ("can", "could") and word.head.lemma in _PERCEIVING
-        is_idle |= word.word == "need" and word.before.word in ("i", "we")  # A wish.
+        is_idle |= word.word in ("need", "shall") and word.before.word in ("i", "we")  # No duty.
         is_idle |= word.word == "should" and not word.before  # A condition.
         if word.word in ("may", "can") and word.after.word == "not":  # As "must not" forbids.
             senses |= {"duty"}

@@ -109,7 +109,7 @@ class Pipeline:
                 kept = [sentence.job.kept for sentence in short]
                 written = self.writer.write(requests, Round(number, drafts, search.seed, kept))
                 fresh = [*map(_Sentence.admit, short, written.drafts)]
-                rank(fresh, scorers, [sentence.ranking for sentence in short])
+                rank(fresh, scorers, [sentence.ranking for sentence in short], scorers.at_best)
             else:
                 written = self.writer.likeliest(requests)
                 for sentence, its_drafts in zip(short, written.drafts, strict=True):

@@ -2,6 +2,7 @@
 
 import inspect
 import logging
+import os
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -11,9 +12,16 @@ import torch
 
 from fairseq_para.errors import InputError
 from fairseq_para.modules.layers import speed_up_linear_layers
-from fairseq_para.pretrained.choices import REVISIONS, ModelChoice
+from fairseq_para.pretrained.choices import EXACT_VARIABLE, LARGE_ORACLE, REVISIONS, ModelChoice
+from fairseq_para.pretrained.distances import skip_impossible_distances
 from fairseq_para.pretrained.gpu import first_sentence, gpu_fault, has_gpu
-from fairseq_para.pretrained.int8 import MixedLinear, suits_int8, use_int8
+from fairseq_para.pretrained.int8 import (
+    Int8Linear,
+    MixedLinear,
+    has_int8_kernels,
+    suits_int8,
+    use_int8,
+)
 from fairseq_para.pretrained.precision import has_fast_bfloat16
 from fairseq_para.progress import note
 
@@ -140,6 +148,10 @@ def generator_family(choice: ModelChoice) -> str:
     return config.model_type
 
 
+def _is_large(choice: ModelChoice) -> bool:
+    return choice.name == LARGE_ORACLE and not os.environ.get(EXACT_VARIABLE)
+
+
 class FrozenModel:
     """Not a torch module, so that no trainer that holds it halves, saves or trains it."""
 
@@ -150,12 +162,13 @@ class FrozenModel:
         device: str | torch.device | None,
         exact: bool = True,
     ) -> None:
-        """Unless it must be `exact`, it runs in bfloat16 where that is fast."""
+        """Unless `exact`, it runs in bfloat16 where that is fast, or if large in int8."""
         self.device = choose_device(device)
         network = from_pretrained(kind, choice, dtype=torch.float32)
         self.tokenizer = from_pretrained("AutoTokenizer", choice)
         self.max_pieces = max_pieces(network, self.tokenizer)
         self.network = network.eval().requires_grad_(False).to(self.device)
+        skip_impossible_distances(self.network)
         in_int8 = choice.int8 and self.device.type == "cpu"
         if in_int8 and not suits_int8(network.config.model_type):
             note(f"--int8 would spoil the answers of {choice.name}, so that model runs without it")
@@ -164,6 +177,8 @@ class FrozenModel:
             use_int8(self.network, MixedLinear)
         elif not exact and has_fast_bfloat16(self.device):
             self.network.bfloat16()
+        elif not exact and _is_large(choice) and has_int8_kernels(self.device):
+            use_int8(self.network.base_model, Int8Linear)
         else:
             speed_up_linear_layers(self.network)
 

@@ -1,12 +1,11 @@
 """Ranks a writer's drafts by reward · probability^λ, asking the scorers as little as it can.
 
-The probability keeps out ungrammatical outputs, which no scorer notices. It also bounds an
-output's rank before the output is scored, since a reward is at most 1.
+The probability keeps out ungrammatical outputs, which no scorer notices. With the diversity, it
+also bounds an output's rank before any model has scored it.
 """
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from itertools import islice
 from typing import NamedTuple
 
 from fairseq_para.entailment.checks.wording import change
@@ -16,7 +15,6 @@ from fairseq_para.rewards.weights import RewardWeights
 
 PROBABILITY_POWER = 0.25  # λ: low, or the likeliest output, a near copy, would always win.
 UNCONFIRMED = "unconfirmed"
-_SCORED_AT_ONCE = 3  # For each input in each pass: few, so that the bound can spare the rest.
 _LEAST_DIFFERENCE = 0.1  # In word edit distance, between two of one input's outputs.
 
 
@@ -81,17 +79,18 @@ def rank(
     drafts: Sequence[Sequence[Draft]],
     score: Callable[[list[Pair]], list[Scores]],
     rankings: Sequence[Ranking],
+    at_best: Callable[[Pair], Scores],
 ) -> None:
     """Adds to each input's ranking those of its drafts that could be among its best."""
-    waiting = [sorted(its_drafts, key=lambda draft: -draft.log_prob) for its_drafts in drafts]
+    bounds = {x: Candidate(x, at_best(x.pair)).merit() for its_drafts in drafts for x in its_drafts}
+    waiting = [sorted(its_drafts, key=lambda draft: -bounds[draft]) for its_drafts in drafts]
     while any(waiting):
-        scores = iter(score([x.pair for queue in waiting for x in queue[:_SCORED_AT_ONCE]]))
+        scores = iter(score([queue[0].pair for queue in waiting if queue]))
         for queue, ranking in zip(waiting, rankings, strict=True):
-            scored = queue[:_SCORED_AT_ONCE]
-            for candidate in map(Candidate, scored, islice(scores, len(scored))):
-                ranking.add(candidate)
-            floor = ranking.best()[-1].merit() if ranking.is_full() else -1
-            queue[:] = [draft for draft in queue[len(scored) :] if draft.bound() > floor]
+            if queue:
+                ranking.add(Candidate(queue[0], next(scores)))
+                floor = ranking.best()[-1].merit() if ranking.is_full() else -1
+                queue[:] = [draft for draft in queue[1:] if bounds[draft] > floor]
 
 
 def _order(candidate: Candidate) -> tuple[bool, bool, float]:

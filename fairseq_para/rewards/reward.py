@@ -77,6 +77,11 @@ class Scorers:
             adversary,
         )
 
+    def at_best(self, pair: Pair) -> Scores:
+        """The most that it can score, which takes no model."""
+        similarity = 1 if self.similarity else None
+        return Scores(consistency=1, similarity=similarity, diversity=diversity(pair))
+
     def __call__(self, pairs: Sequence[Pair]) -> list[Scores]:
         """Each distinct pair is scored once, and a costly scorer sees only what can still earn."""
         flaws = {pair: wording_flaw(pair, self.min_change) for pair in dict.fromkeys(pairs)}

@@ -45,12 +45,13 @@ degree_flaw = _matching("degree", "superlative", lexicon.superlatives)
 
 
 def person_flaw(source: Sentence, output: Sentence, relation: str) -> Flaw | None:
-    """One that only comes or goes is no mistake: "show me flights" is "show flights"."""
+    """Only an owner must not simply come or go: "show me flights" is "show flights"."""
     ours, theirs = [*lexicon.persons(source)], [*lexicon.persons(output)]
     lost, added = _unmatched(ours, theirs), _unmatched(theirs, ours)
     if is_request(source) or is_request(output):  # "Can you book it?" is "I want it booked".
         lost, added = ([x for x in marks if x.text.lower() != "you"] for marks in (lost, added))
     # "His daughter" may become "her father".
-    if not (lost and added) or {x.text.lower() for x in lost + added} == {"his", "her"}:
-        return None
-    return difference("person", "person", [lost[0].text], [added[0].text])
+    if lost and added and {x.text.lower() for x in lost + added} != {"his", "her"}:
+        return difference("person", "person", [lost[0].text], [added[0].text])
+    owners = ([x.text for x in y if x.text.lower() in ("my", "our")] for y in (lost, added))
+    return difference("person", "owner", next(owners), next(owners), relation)
