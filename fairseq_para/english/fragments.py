@@ -18,6 +18,8 @@ def left_hanging(whole: Sentence, cut: Sentence) -> Word:
     has_verb = any(x.clause().role != "relcl" and not x.word.endswith("ing") for x in verbs)
     if root.is_verb and subjects and not has_verb and all(map(whole.has, cut.content)):
         return subjects[0]
+    if root.is_verb and cut.root.tag == "VBG" != root.tag and not cut.root.below("aux"):
+        return root
     last = next((x for x in reversed(cut.words) if x.pos != "PUNCT"), NOTHING)
     for end in (x for x in whole.words if (x.before.word, x.word) == (last.before.word, last.word)):
         needs = end.below(*_NEEDED, *["prep"] * (end.lemma in _INCOMPLETE))

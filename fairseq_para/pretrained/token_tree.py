@@ -56,6 +56,7 @@ class TokenTree:
     def logits(self, nodes: Sequence[int]) -> Tensor:
         """Of the token after each node. They must all have been added since the last call."""
         start, end = self._cache.get_seq_length(), len(self._tokens)
+        self._children.clear()  # A node that has been read gives no logits again.
         paths = [self._paths[node] for node in range(start, end)]
         dtype, device = self._network.dtype, self._network.device
         masks = {}

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
-from itertools import pairwise
+from itertools import cycle, islice, pairwise
 from random import Random
 from typing import TYPE_CHECKING
 
@@ -29,7 +29,7 @@ from fairseq_para.paraphrasing.writers.prompts import (
     without_system_role,
 )
 from fairseq_para.paraphrasing.writers.replies import Reply, Sampling, ended, in_trees
-from fairseq_para.paraphrasing.writers.steering import Biases, copy_biases
+from fairseq_para.paraphrasing.writers.steering import Biases, copy_biases, openings
 from fairseq_para.pretrained.choices import LARGE_ORACLE, ModelChoice
 from fairseq_para.pretrained.int8 import Int8Linear, has_int8_kernels, use_int8
 from fairseq_para.pretrained.loading import choose_device, from_pretrained, positions_of
@@ -149,10 +149,11 @@ class LocalWriter(Writer):
                     kept = turn.kept[row] if turn.kept else frozenset()
                     pieces = self._pieces(source)
                     steer = partial(copy_biases, asked.relation, source, pieces, kept=kept)
-                    replies += [
-                        Reply(row, node, room, steer(x, chance), _FOR_DRAFTS)
-                        for x in range(first, first + turn.drafts)
-                    ]
+                    starts = cycle([*([] if is_greedy else openings(asked)), ""])
+                    for number, start in islice(enumerate(starts), first, first + turn.drafts):
+                        given = self._tokenizer.encode(start, add_special_tokens=False)
+                        at, biases = tree.add(node, given), steer(number, chance)
+                        replies.append(Reply(row, at, room, biases, _FOR_DRAFTS, given))
                 for reply, text in ended(
                     tree, self._tokenizer, replies, None if is_greedy else chance
                 ):

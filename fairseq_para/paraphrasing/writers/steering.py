@@ -1,13 +1,17 @@
 """Pushes a small model's drafts towards copying their source, or away from it.
 
 Asked for the same meaning, such a model copies. Asked for more detail, it rewords and loses some.
+Pushed only to change words, it changes the meaning, so some drafts must change the order too.
 """
 
-from collections.abc import Container, Sequence
+from collections.abc import Callable, Container, Sequence
 from itertools import accumulate
 from random import Random
 
-from fairseq_para.english.sentence import parsed
+from fairseq_para.english.acts import is_request
+from fairseq_para.english.lexicon import frequency
+from fairseq_para.english.sentence import Word, listed, parsed
+from fairseq_para.entailment.pairs import Pair
 from fairseq_para.entailment.relations import EQUIVALENT, FORWARD, REVERSE
 
 RUN = 2  # Tokens of the source that a draft has just written. Short runs are set phrases.
@@ -19,6 +23,8 @@ _COPY_BIASES: dict[str, Sequence[float]] = {
     REVERSE: (3,),
 }
 _NEVER, _KEEPING = -100, 2
+_UNCOMMON = 4.5  # A frequency, about that of "angle".
+_FRONTED = listed("after at before despite during for in on since throughout until within")
 _INSERTING_DRAFTS = 4  # After these, every other draft may append.
 
 Biases = dict[tuple[int, ...], dict[int, float]]  # For each run, of the tokens that may follow.
@@ -43,6 +49,8 @@ def copy_biases(
             by_place[chance.choice(nouns)] = _NEVER
         else:
             del by_place[len(source) - 1]
+    if relation == EQUIVALENT:
+        by_place |= dict.fromkeys(_terms(pieces), _KEEPING)
     by_place |= {x: _KEEPING for x in words if pieces[x].strip() in kept}
     biases: Biases = {}
     for place, bias in by_place.items():
@@ -50,12 +58,42 @@ def copy_biases(
     return biases
 
 
+def openings(request: Pair) -> list[str]:
+    """Parts of the source with which an equivalent can begin, so that its order must change."""
+    sentence = parsed(request.source)
+    root, found = sentence.root, []
+    if request.relation != EQUIVALENT or sentence.text != request.source or not root.is_verb:
+        return []
+    parts = [x for x in root.below("prep") if x.word in _FRONTED] + root.below("advcl")
+    if not is_request(sentence):
+        parts += root.below("npadvmod")
+        if all(x.pos != "PRON" for x in root.below("nsubj", "dobj")):
+            parts += root.below("dobj")  # For the passive.
+    parts = [x for x in parts if x.place > root.place]
+    for part in sorted(parts, key=lambda x: -len(x.phrase)):
+        text = sentence.written(sentence[part.phrase[0]], sentence[part.phrase[-1]])
+        found.append(text[0].upper() + text[1:])
+    return found
+
+
 def _nouns(pieces: Sequence[str]) -> list[int]:
-    """Where each noun that heads a phrase begins."""
-    words = parsed("".join(pieces)).words
-    starts = {x.start - 1 for x in words if x.pos == "NOUN" and x.role != "compound"}
-    offsets = accumulate(map(len, pieces), initial=0)
-    return [x for x, at in enumerate(offsets) if at in starts and _opens_a_plain_word(pieces[x])]
+    return _places(pieces, lambda x: x.pos == "NOUN" and x.role != "compound")
+
+
+def _terms(pieces: Sequence[str]) -> list[int]:
+    """Uncommon nouns and their adjectives, which seldom have an exact synonym."""
+    return _places(
+        pieces, lambda x: (x.pos == "NOUN" or x.role == "amod") and frequency(x.lemma) < _UNCOMMON
+    )
+
+
+def _places(pieces: Sequence[str], is_wanted: Callable[[Word], bool]) -> list[int]:
+    """The pieces with which such words begin."""
+    starts = {x.start - 1 for x in parsed("".join(pieces)).words if is_wanted(x)}
+    offsets = zip(pieces, accumulate(map(len, pieces), initial=0), strict=False)
+    return [
+        x for x, (piece, at) in enumerate(offsets) if at in starts and _opens_a_plain_word(piece)
+    ]
 
 
 def _opens_a_plain_word(piece: str) -> bool:
