@@ -30,10 +30,10 @@ def act_of(sentence: Sentence) -> Mark:
         sentence[0]
     ):
         is_favour = subject == "you" or (subject in ("i", "we") and root.lemma in _RECEIVING)
-        is_favour &= not any(x.tag[0] == "W" for x in sentence.words[: root.place])
+        is_favour &= not any(x.tag[:1] == "W" for x in sentence.words[: root.place])
         if is_favour and modal in ("can", "could", "would", "will", "may"):
             return Mark({COMMAND, *inquiry}, "request")
-        word = next((x.word for x in sentence.words if asking and x.tag[0] == "W"), WHETHER)
+        word = next((x.word for x in sentence.words if asking and x.tag[:1] == "W"), WHETHER)
         return Mark(asking or {WHETHER}, f'question of "{word}"')
     if _commands(root) or _commands(sentence[0]) or "please" in sentence.forms:
         return Mark({COMMAND, *inquiry}, COMMAND)

@@ -11,7 +11,7 @@ from fairseq_para.errors import InputError
 if TYPE_CHECKING:
     from spacy.language import Language
 
-PARSER, VARIABLE = "en_core_web_sm", "FAIRSEQ_PARA_PARSER"
+PARSER, PARSER_VARIABLE = "en_core_web_sm", "FAIRSEQ_PARA_PARSER"
 
 
 @cache
@@ -20,7 +20,7 @@ def parser() -> "Language":
     import spacy  # Takes seconds.
 
     try:
-        name = os.environ.get(VARIABLE) or (PARSER if find_spec(PARSER) else _downloaded())
+        name = os.environ.get(PARSER_VARIABLE) or (PARSER if find_spec(PARSER) else _downloaded())
         # The hub's copy was saved by an earlier spaCy, whose format still holds.
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", r"\[W095")
@@ -29,8 +29,8 @@ def parser() -> "Language":
         cause = str(error).strip().partition("\n")[0][:100]
         raise InputError(
             f"cannot load spaCy's English parser ({cause}); run `python -m spacy download "
-            f"{PARSER}`, install conda-forge's spacy-model-{PARSER}, or set {VARIABLE} to "
-            "its folder"
+            f"{PARSER}`, install conda-forge's spacy-model-{PARSER}, or set {PARSER_VARIABLE} "
+            "to its folder"
         ) from error
 
 

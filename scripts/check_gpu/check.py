@@ -16,6 +16,7 @@ import torch
 from material import write_material
 from runs import Case, Run, fairseq, rows_a_second
 
+from fairseq_para.english.parser import PARSER_VARIABLE
 from fairseq_para.pretrained.choices import EXACT_VARIABLE
 from fairseq_para.pretrained.gpu import gpu_fault, has_gpu
 from fairseq_para.registered import MULTITASK, PARAPHRASING
@@ -200,6 +201,7 @@ def main(folder: Path, asked: Sequence[str]) -> int:
     folder.mkdir()
     os.chdir(folder)
     write_material(Path())
+    os.environ[PARSER_VARIABLE] = str(Path("parser").resolve())
     binarize()
     passed = print_table([name for name in CASES if name in (asked or known)])
     if "commands" in (asked or known):

@@ -5,6 +5,7 @@ from itertools import chain, permutations, product
 from pathlib import Path
 from random import Random
 
+import spacy
 import torch
 import transformers
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, trainers
@@ -18,11 +19,12 @@ _SPECIAL_PIECES = ["<pad>", "</s>", "<unk>", "<s>"]
 
 
 def write_material(folder: Path) -> None:
-    """Text for both tasks in `rows/` and `pairs/`, and the models `t5/` and `bert/`."""
+    """Text for both tasks in `rows/` and `pairs/`, and the models `t5/`, `bert/` and `parser/`."""
     rows, pairs = [(row.source, row.target) for row in demo_rows()], _pairs()
     _write_splits(folder / "rows", rows)
     _write_splits(folder / "pairs", pairs)
 
+    spacy.blank("en").to_disk(folder / "parser")  # It only splits words, and needs no GPU.
     transformers.logging.disable_progress_bar()
     torch.manual_seed(1)
     tokenizer = _tokenizer([*chain(*rows, *pairs), "paraphrase: summarize: elaborate:"])
