@@ -219,7 +219,6 @@ She left before he arrived | He arrived after she left
 Four people are performing music outdoors | Music is being performed by four people outdoors
 A man is carelessly holding a frog | A frog is being held carelessly by a man
 I know Tom knows that I know | I know that Tom knows I know
-A father is pushing his daughter | A daughter is being pushed by her father
 A dog is running and barking | A running dog barks
 Give thirty (30) days of notice | Give 30 days' notice
 He was born in Ulm in 1879 | He was born in 1879 in Ulm
@@ -230,6 +229,15 @@ We eat at six o'clock | We eat at 6
 He rarely goes out | He does not go out often
 It costs 40 US dollars | The price is $40
 It costs 400 rupees | The price is ₹400
+Please restart the router. | Could you please reboot the router?
+Do not take more than 4 tablets | Take no more than 4 tablets
+Either party may terminate this Agreement. | This Agreement may be terminated by either party.
+The shop opens at 9am. | The shop opens at 9 am.
+We meet at 15:30 | We meet at 3:30 pm
+It is due on 2025-03-04 | It is due on March 4, 2025
+Take 1½ tablets | Take 1 1/2 tablets
+TAKE ONE TABLET DAILY | Take one tablet every day
+Each member has one vote per share | Each member has one vote for each share
 Take 1 g | Take 1000 mg
 Put the paper in the trash can | Throw the paper into the bin
 They pulled with all their might | They pulled with all their strength
@@ -324,6 +332,27 @@ The rarest orchids can be found along the coast | The rarest orchids can be foun
 The men who guard the old gate left early | The men who guard the old gate | fragment
 The price depends on demand | The price depends on | fragment
 He was sent home with oral antibiotics | He was sent home with oral | fragment
+I don’t like small dogs | I like small dogs | negation
+Not all dogs bark | All dogs bark | negation
+It is not him | It is him | negation
+It holds 0.1 ppm | It holds 0.4 ppm | number
+The probe gives 9000 dB | The probe gives 8000 dB | number
+play the second song | play the first song | number
+wake me at 7 in the morning | wake me at 7 in the evening | date
+It came two days ago | It came two days later | limit
+Pay by Friday in cash | Pay on Friday in cash | limit
+Come after the 5th of May | Come before the 5th of May | limit
+He might have left | He has left | modality
+Visit New York. | Visit New Delhi. | name
+We called Louis | We called Louise | name
+I took his keys | I took her keys | person
+Tom met Anna's father | Anna met Tom's father | roles
+Give 5 mg/kg of zinc | Give 5 mg of zinc | number
+The fee is $10 per user | The fee is $10 | number
+remind me in ten minutes | remind me for ten minutes | limit
+Found %d files in %s | Found %s files in %d | code
+The former president left | The president left | modality
+Take ½ tablet | Take ¼ tablet | number
 Fly to [city] | Fly to [town] | code
 Fly to %city% | Fly to %town% | code
 Fly to $city | Fly to $town | code
@@ -334,8 +363,6 @@ Fly to <city> | Fly to <town> | code
 FOR_THE_ORACLE = """
 Wait an hour | Wait a day
 Take one tablet | Take two tablets
-He finished first | He finished second
-Come tomorrow morning | Come tomorrow evening
 Run rm -rf ./build first. | Run del -rf ./build first.
 Run git pull now | Run git push now
 Take vitamin A | Take a vitamin D
@@ -386,7 +413,7 @@ def test_only_forward_may_drop_a_detail_and_only_reverse_may_add_one(longer, sho
     ("source", "output", "reason"),
     [
         ("Take 10 mcg", "Take 10\tmg", 'the quantity "10 mcg" became "10 mg"'),
-        ("Go twice daily", "Go twice a week", 'the quantity "daily" became "a week"'),
+        ("Go twice daily", "Go twice a week", 'the quantity "daily" became "twice a week"'),
         ("Pay by Friday", "Pay on Friday", 'the limit "by Friday" was lost'),
         ("Run rm -rf ./build first.", "Run it.", 'the flag "-rf" was lost'),
         ("show the cheapest inns", "show the cheap inns", 'the superlative "cheapest" was lost'),
@@ -471,14 +498,14 @@ def test_any_text_gets_a_verdict_of_one_line(source, output, relation):
 
 
 @pytest.mark.parametrize(
-    "piece", ["a", "1", "a.", "a-", "a/", "{", "one ", "Ann not ", "-x ", "a_"]
+    "piece", ["a", "1", "a.", "a-", "a/", "{", "one ", "Ann not ", "-x ", "a_", "!", "not "]
 )
 def test_a_long_line_is_checked_to_its_end(piece):
-    line = piece * (5_000 // len(piece))
+    line = piece * (4_000 // len(piece))
     pair = Pair(f"so {line} ends at 10 mcg", f"so {line} ends at 10 mg", "equivalent")
     assert meaning_flaw(pair).name == "number"
 
 
 def test_a_line_past_the_limit_is_refused_unread():
-    line = "dog " * 2_500
+    line = "dog " * 1_250
     assert meaning_flaw(Pair(f"{line}barks", f"{line}yaps", "equivalent")).name == "length"

@@ -40,5 +40,7 @@ def test_without_the_package_it_is_downloaded_once(folder, monkeypatch):
 
 def test_a_missing_parser_names_the_remedies(tmp_path, monkeypatch):
     monkeypatch.setenv(parser.PARSER_VARIABLE, str(tmp_path / "none"))
-    with pytest.raises(InputError, match=r"spacy download en_core_web_sm.*FAIRSEQ_PARA_PARSER"):
+    with pytest.raises(
+        InputError, match=r"from FAIRSEQ_PARA_PARSER.*spacy download en_core_web_sm"
+    ):
         load()

@@ -24,6 +24,8 @@ def act_of(sentence: Sentence) -> Mark:
     root, text, asking = sentence.root, sentence.text, _asking(sentence)
     subject = next((x.word for x in root.below(*SUBJECTS)), "")
     modal = next((x.word for x in root.below("aux") if x.tag == "MD"), "")
+    if sentence[0].tag == "MD" and sentence[1].word == "you":
+        modal, subject = sentence[0].word, "you"
     # "Tell me who wrote it" can serve as a question.
     inquiry = set() if _INQUIRING.isdisjoint(sentence.forms) else asking or {*_ASKED, WHETHER}
     if ("?" in text or (opens_question(text) and text[-1] not in ".!")) and not _commands(
@@ -33,8 +35,8 @@ def act_of(sentence: Sentence) -> Mark:
         is_favour &= not any(x.tag[:1] == "W" for x in sentence.words[: root.place])
         if is_favour and modal in ("can", "could", "would", "will", "may"):
             return Mark({COMMAND, *inquiry}, "request")
-        word = next((x.word for x in sentence.words if asking and x.tag[:1] == "W"), WHETHER)
-        return Mark(asking or {WHETHER}, f'question of "{word}"')
+        word = next((x.text for x in sentence.words if asking and x.tag[:1] == "W"), "yes or no")
+        return Mark(asking or {WHETHER}, f"question ({word.lower()})")
     if _commands(root) or _commands(sentence[0]) or "please" in sentence.forms:
         return Mark({COMMAND, *inquiry}, COMMAND)
     is_wish = (subject in ("i", "we") and root.lemma in _WISHING) or (subject == "you" and modal)

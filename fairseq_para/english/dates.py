@@ -9,6 +9,7 @@ from fairseq_para.english.sentence import Mark, Phrases, Sentence, Word, listed
 _CALENDAR = parserinfo()
 _DAYS = listed("today tonight tomorrow yesterday midnight noon")
 _SPANS = listed("week weekend month year night")
+_PERIODS = listed("second minute hour day week month year")
 _SHIFTS = Phrases(next="next, coming, following", last="last, past, previous")
 _HALVES = Phrases(am="am, a.m., morning", pm="pm, p.m., afternoon, evening, night, tonight")
 _SIDES = Phrases(
@@ -20,7 +21,13 @@ _SIDES = Phrases(
 )
 # These can stand for one of those, but as often do not.
 _VAGUE_SIDES = Phrases(
-    by="in, due, deadline", after="later, follow", until="to, through", since="from"
+    by="due, deadline",
+    before="ago, earlier",
+    after="later, follow",
+    until="to, through",
+    wait="in",
+    span="for",
+    since="from",
 )
 
 
@@ -38,16 +45,23 @@ def dates(sentence: Sentence) -> Iterator[Mark]:
             day = word.word if word.word in _DAYS | _SPANS else word.word[:3]
             yield Mark({(day, *shift)}, sentence.written(word.before if shift else word, word))
         is_hour = word.before.pos == "NUM" and word.word.replace(".", "") in ("am", "pm")
-        yield Mark(_HALVES.at(word)[0], word.text, is_hour)
+        if half := _HALVES.at(word)[0]:
+            yield Mark(half, word.text, is_hour)
         if (word.before.word, word.word) == ("this", "evening"):
-            yield Mark({("tonight",)}, word.text, is_firm=False)
+            yield Mark({("tonight",)}, "", is_firm=False)
 
 
 def sides(sentence: Sentence) -> Iterator[Mark]:
     """The "by" of "by Friday" and the "after" of "after 30 days"."""
     for word in sentence.words:
         senses, last = _SIDES.at(word)
-        hosts = [x for x in (last.after, last.after.after) if is_date(x) or x.pos == "NUM"]
+        hosts = [x for x in (last.after, last.after.after) if is_date(x) or _is_number(x)]
         if senses and hosts and last.role != "agent" and word.before.word != "no":
             yield Mark(senses, sentence.written(word, hosts[0]), hosts=hosts)
-        yield Mark(senses or _VAGUE_SIDES.at(word)[0], word.text, is_firm=False)
+        is_timed = word.word in ("in", "for") and word.after.after.lemma in _PERIODS
+        text = word.text * (is_timed or word.word in ("ago", "later"))
+        yield Mark(senses or _VAGUE_SIDES.at(word)[0], text, is_firm=False)
+
+
+def _is_number(word: Word) -> bool:
+    return word.pos == "NUM" or word.text[:1].isdigit()

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from fairseq_para.english.sentence import NOUNS, Mark, Phrases, Sentence, Word, listed
+from fairseq_para.english.sentence import Mark, Phrases, Sentence, Word, listed
 
 # For words that have no sentence around them, such as a slot's value or a unit.
 FUNCTION_WORDS = listed(
@@ -13,7 +13,6 @@ FUNCTION_WORDS = listed(
     inside into like near of off on onto out outside over per since than through to under until up
     via with within without and or but nor because if so no not both then here also very please"""
 )
-RARE, VERY_RARE = 3.4, 2.7  # The frequencies of "aspirin" and "warfarin", or just above.
 PERSONS = Phrases(
     i="i, me, my, mine, myself",
     we="we, us, our, ours, ourselves",
@@ -23,7 +22,7 @@ PERSONS = Phrases(
     they="they, them, their, theirs, themselves",
 )
 _EXTREMES = listed("top maximum minimum peak record first last final favourite majority mostly")
-_EXTREMES |= listed("mainly main current newest any other ever never")
+_EXTREMES |= listed("mainly main current newest other ever never")
 
 
 def frequency(word: str) -> float:
@@ -33,9 +32,7 @@ def frequency(word: str) -> float:
     return zipf_frequency(word, "en")
 
 
-def is_rare(word: Word, limit: float = RARE) -> bool:
-    """Of any other word than a noun, only a very rare one, which may be a noun after all."""
-    limit = limit if word.pos in NOUNS else VERY_RARE
+def is_rare(word: Word, limit: float) -> bool:
     return word.text.isalpha() and max(frequency(word.word), frequency(word.lemma)) < limit
 
 
@@ -63,7 +60,7 @@ def superlatives(sentence: Sentence) -> Iterator[Mark]:
         is_bound = "at" in (word.before.word, word.before.before.word)  # As in "at the latest".
         is_superlative = word.tag in ("JJS", "RBS") and not is_bound
         if is_superlative or word.word in _EXTREMES:
-            yield Mark({"extreme"}, word.text, is_superlative)
+            yield Mark({"extreme"}, word.text * is_superlative, is_superlative)
 
 
 def focus(sentence: Sentence) -> tuple[Word, list[Word]] | None:

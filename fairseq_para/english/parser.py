@@ -19,6 +19,7 @@ def parser() -> "Language":
     """The user's folder, or else spaCy's own package, or else the hub's copy."""
     import spacy  # Takes seconds.
 
+    place = PARSER_VARIABLE if os.environ.get(PARSER_VARIABLE) else "its package or the hub"
     try:
         name = os.environ.get(PARSER_VARIABLE) or (PARSER if find_spec(PARSER) else _downloaded())
         # The hub's copy was saved by an earlier spaCy, whose format still holds.
@@ -28,9 +29,9 @@ def parser() -> "Language":
     except Exception as error:  # The hub's client and spaCy have different errors.
         cause = str(error).strip().partition("\n")[0][:100]
         raise InputError(
-            f"cannot load spaCy's English parser ({cause}); run `python -m spacy download "
-            f"{PARSER}`, install conda-forge's spacy-model-{PARSER}, or set {PARSER_VARIABLE} "
-            "to its folder"
+            f"cannot load spaCy's English parser from {place} ({cause}); set {PARSER_VARIABLE} to "
+            f"its folder, or run `python -m spacy download {PARSER}`, or install conda-forge's "
+            f"spacy-model-{PARSER}"
         ) from error
 
 

@@ -44,11 +44,16 @@ def quantities(sentence: Sentence) -> tuple[list[Mark], set[Word]]:
     """With the words that they take up."""
     marks, taken = list[Mark](), set[Word]()
     for first, last, value in _numbers(sentence):
-        is_firm = first is not last or first.lemma not in _IMPLIED or first.role == "nummod"
+        is_firm = first is not last or first.lemma not in _IMPLIED
         is_firm |= first.word == "once" and first.after.word in {*_RATES, *_EACH, "a"}
         readings, first, last = _with_unit(sentence, first, last, value)
         bound, first = _bound(first, last)
-        marks.append(Mark({(x, *bound) for x in readings}, sentence.written(first, last), is_firm))
+        text = (
+            ""
+            if first is last and first.word in ("a", "an", *_RATES)
+            else sentence.written(first, last)
+        )
+        marks.append(Mark({(x, *bound) for x in readings}, text, is_firm))
         taken.update(sentence.words[first.place : last.place + 1] if is_firm else ())
     return [*marks, *_rates(sentence, taken)], taken
 
@@ -75,6 +80,8 @@ def _numbers(sentence: Sentence) -> Iterator[tuple[Word, Word, Value]]:
         is_counted = word.before.word in (*_COUNTS, "times")
         if _is_part(word):
             yield word, word, _FACTORS[word.lemma]
+        elif word.word == "second" and word.pos in ("ADJ", "ADV"):
+            yield word, word, Fraction(2)
         elif count := _COUNTS.get(word.word) or (not is_counted and _IMPLIED.get(word.lemma)):
             yield word, word, Fraction(count)
 
@@ -95,7 +102,9 @@ def _value(text: str) -> Value:
         return _FACTORS.get(word.removesuffix("s")) or Fraction(digits)
 
     text = re.sub(r"^0(?=\d:)|:00$", "", text.lower())
-    terms = (re.split(r"(?<=[a-z])-| ", x) for x in text[:_MAX_CHARACTERS].split(" and "))
+    terms = (
+        re.split(r"(?<=[a-z])-| ", x) for x in re.split(r" and | (?=\d+/)", text[:_MAX_CHARACTERS])
+    )
     try:
         return Fraction(sum(math.prod(map(factor, words)) for words in terms))
     except (ValueError, ZeroDivisionError):
@@ -127,7 +136,8 @@ def _bound(first: Word, last: Word) -> tuple[Set[str], Word]:
     for start in (first.before.before.before, first.before.before, first.before):
         senses, end = _BOUNDS.at(start)
         if senses and end.after is first and start.word != "or":
-            return senses, start
+            is_denied = senses == {"over"} and start.clause().below("neg")
+            return {"most"} if is_denied else senses, start
     late = next((x for x in (last.after, last.after.after) if x.word == "or"), last)
     return _BOUNDS.at(late)[0], first
 
@@ -144,5 +154,8 @@ def _rates(sentence: Sentence, taken: set[Word]) -> Iterator[Mark]:
             unit = last.lemma
         else:
             continue
-        if senses := {("each", x) for x in measures(Fraction(count), unit)}:
-            yield Mark(senses, sentence.written(word, last))
+        senses: set[Hashable] = {("each", x) for x in measures(Fraction(count), unit)}
+        # "5 mg" does not follow from "5 mg per kg".
+        hosts = [word.before] * (word.before in taken and word.word not in (*_RATES, "every"))
+        text = sentence.written(*hosts or [word], last) if senses or hosts else ""
+        yield Mark(senses or {("each", last.stem)}, text, hosts=hosts)

@@ -54,12 +54,13 @@ def _once(sentence: Sentence) -> dict[str, Word]:
 
 
 def _neighbours(word: Word) -> Hashable:
-    return tuple(x.stem if x.pos not in ("DET", "PUNCT") else "" for x in (word.before, word.after))
+    stems = [x.stem * (x.pos not in ("DET", "PUNCT", "AUX")) for x in (word.before, word.after)]
+    return (*stems,) if any(stems) else ()
 
 
 def _slot(word: Word) -> tuple[str, str]:
     """Its role as in the active voice, and what it depends on."""
-    while word.role in ("conj", "appos") or (word.role == "compound" and word.head.pos == "PROPN"):
+    while word.role in ("conj", "appos"):
         word = word.head
     role, head = _SAME_ROLES.get(word.role, word.role), word.head
     if role == "pobj":
@@ -75,4 +76,5 @@ def _role_of_a_name(word: Word) -> str:
 
 def _are_alike(first: Word, second: Word) -> bool:
     links = {x.lemma for word in (first, second) for x in (word.head, word.head.head)}
-    return _slot(first) == _slot(second) or not _SYMMETRIC.isdisjoint(links)
+    is_mutual = bool(_SYMMETRIC & links) and "poss" not in (first.role, second.role)
+    return is_mutual or _slot(first) == _slot(second)

@@ -8,11 +8,11 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from fairseq_para.english.sentence import SUBJECTS, Sentence, Word, listed
-from fairseq_para.english.verbs import is_timeless
+from fairseq_para.english.verbs import is_timeless, times
 
 UPWARD, DOWNWARD, UNCLEAR = 1, -1, 0  # So that nested polarities multiply.
 NOT, GENERIC = "not", "a general statement"
-_ASIDES = listed("because although though while whereas so since if unless")
+_ASIDES = listed("because due although though while whereas if unless ; —")
 _ENDINGS = {"VBZ": "s", "VBD": "ed", "VBN": "ed", "VBG": "ing"}
 
 
@@ -24,16 +24,22 @@ class Operator(NamedTuple):
     upward: str = ""  # What stands for it once the sentence is made upward.
 
 
-def _rest(word: Word, verb: Word | None = None) -> set[int]:
-    """What follows in its clause, less the clauses that are only joined to that."""
-    verb = verb or word.clause()
-    places = {x for x in verb.phrase if x > word.place}
-    joined = [x for x in verb.below("cc") if x.word not in ("or", "nor")]
-    for child in verb.children:
-        is_aside = any(x.word in _ASIDES for x in child.below("mark"))
-        if is_aside or child.role == "parataxis" or (child.role == "conj" and joined):
-            places -= {*child.phrase} if word.place not in child.phrase else set()
-    return places
+def _rest(word: Word) -> set[int]:
+    """What follows in its clause, up to an aside and less the clauses that are only joined on."""
+    verb, last = word.clause(), word
+    while last.after.place in verb.phrase and not _opens_aside(last.after):
+        last = last.after
+    is_joined = any(x.word not in ("or", "nor") for x in verb.below("cc"))
+    others = (x.phrase for x in verb.below("parataxis", *["conj"] * is_joined))
+    return {*range(word.place + 1, last.place + 1)}.difference(*others)
+
+
+def _opens_aside(word: Word) -> bool:
+    """The commas of "a big, red car" and "cats, dogs or birds" open none."""
+    if word.text != ",":
+        return word.word in _ASIDES
+    is_inner = word.before.role == "amod" or word.head.role == "conj" or word.head.below("conj")
+    return word.head.is_verb or not is_inner
 
 
 def _noun(word: Word) -> Word:
@@ -60,20 +66,32 @@ def _restrictor(word: Word) -> set[int]:
     return set() if is_floating or word.after.word == "other" else _phrase(word)
 
 
+def _pronoun(word: Word) -> set[int]:
+    return {word.place, *_phrase(word)}
+
+
 def _subject(word: Word) -> set[int]:
     """Only as a subject does "any" mean "every", or "most" count anything."""
     is_first = not word.before.text.isalnum() or word.before.pos in ("CCONJ", "SCONJ")
-    return _phrase(word) if is_first and word.before.word not in ("if", "whether") else set()
+    return _pronoun(word) if is_first and word.before.word not in ("if", "whether") else set()
 
 
 def _complements(word: Word) -> set[int]:
-    is_verbal = word.is_verb or word.pos == "ADJ" or not word.before
-    denied = {x for child in word.below("nsubjpass", "csubj") for x in child.phrase}
-    return _rest(word, word if word.is_verb else None) | denied if is_verbal else set()
+    """What is refused, avoided or impossible."""
+    holders = [word, word.head] if word.role == "acomp" else [word] * (word.role != "amod")
+    roles = ["xcomp"] if word.lemma == "fail" else ["xcomp", "ccomp", "dobj", "nsubjpass", "csubj"]
+    parts = [x for y in holders for x in y.children if x.role in roles or x.word == "from"]
+    return {place for x in parts for place in x.phrase}
 
 
 def _condition(word: Word) -> set[int]:
-    return {x for x in word.clause().phrase if x > word.place}
+    """At an opening, its comma is surer than the parse."""
+    last = word
+    while last.after and last.after.text != ",":
+        last = last.after
+    ends_at_comma = not word.before and last.after and word.clause().role != "advcl"
+    places = range(last.place + 1) if ends_at_comma else word.clause().phrase
+    return {x for x in places if x > word.place}
 
 
 _Scope = Callable[[Word], set[int]]  # Empty where the word is no operator after all.
@@ -85,19 +103,20 @@ _TABLE: list[tuple[str, int, _Scope, str]] = [
         _rest,
         "not only, not just, no matter, no doubt, a few, or not, no less, not less",
     ),
-    ("", UPWARD, _rest, "no fewer, no later than, not later than, no earlier than, as if, even if"),
+    ("", UPWARD, _rest, "no fewer, no later than, not later than, no earlier than, as if"),
     (NOT, DOWNWARD, _rest, "not, never, no longer=still"),
     (NOT, DOWNWARD, _phrase, "without=with"),
     (NOT, DOWNWARD, _quantified, "no=some, none=some, nobody=somebody, nothing=something"),
     (NOT, DOWNWARD, _quantified, "no one=someone, no - one=someone, nowhere=somewhere"),
     (NOT, DOWNWARD, _quantified, "neither=either"),
+    (NOT, DOWNWARD, lambda x: set() if x.before else _rest(x), "nor=also"),
     ("rarely", DOWNWARD, _rest, "rarely, seldom, hardly, scarcely, barely, hardly ever"),
     ("few", DOWNWARD, _quantified, "few=some, very few=some"),
     ("at most", DOWNWARD, _quantified, "at most=at least, no more than=at least"),
     ("at most", DOWNWARD, _quantified, "not more than=at least, fewer than=more than"),
     ("at most", DOWNWARD, _quantified, "less than=more than"),
     ("every", DOWNWARD, _restrictor, "every=some, each=some, all=some, all the=some"),
-    ("every", DOWNWARD, _phrase, "everyone=someone, everybody=somebody, everything=something"),
+    ("every", DOWNWARD, _pronoun, "everyone=someone, everybody=somebody, everything=something"),
     ("every", DOWNWARD, _subject, "any=some, anyone=someone, anybody=somebody, anything=something"),
     ("if", DOWNWARD, _condition, "if=because, whenever=because, as long as=because"),
     ("refuse", DOWNWARD, _complements, "unable=able, impossible=possible, illegal=legal"),
@@ -105,7 +124,7 @@ _TABLE: list[tuple[str, int, _Scope, str]] = [
     ("refuse", DOWNWARD, _complements, "ban=allow, deny=accept, doubt=accept, lack=own"),
     ("refuse", DOWNWARD, _complements, "avoid=accept, prevent=allow"),
     # "We go unless it rains" says both that we go if it is dry, and that rain would stop us.
-    ("unless", UNCLEAR, _condition, "unless"),
+    ("unless", UNCLEAR, _condition, "unless, only if, even if"),
     ("whether", UNCLEAR, _condition, "whether"),
     ("exactly", UNCLEAR, lambda x: {*x.clause().phrase}, "exactly"),
     ("most", UNCLEAR, _subject, "most"),
@@ -123,18 +142,31 @@ _ENTRIES = {
 def operators(sentence: Sentence) -> list[Operator]:
     found, end = list[Operator](), 0
     for word in sentence.words:
-        for operator in _at(word) if word.place >= end else ():
-            end = word.place + len(operator.own)
-            found += [operator] if operator.kind and operator.scope else []
-            break
+        readings = _at(word) if word.place >= end else ()
+        if not (operator := next((x for x in readings if x.scope or not x.kind), None)):
+            continue
+        end = word.place + len(operator.own)
+        found += [operator] * bool(operator.kind)
+        # A parser cannot tell whose phrase it is in "remove all files in the cache".
+        after = sentence[max(operator.scope, default=-2) + 1]
+        if operator.kind in ("every", "refuse") and after.role == "prep":
+            is_time = _noun(word).role == "npadvmod"
+            found += [Operator(word.word, [], {*after.phrase}, UNCLEAR)] * (not is_time)
     return found
 
 
 def _at(word: Word) -> Iterator[Operator]:
     """The best reading first."""
+    root = [*word.upward()][-1]
     if word.word == "if" and word.clause().role == "ccomp":
         yield Operator("whether", [word], _condition(word), UNCLEAR)
-    if word.word == "when" and word.head.role == "advcl" and is_timeless(word.head):
+    is_past = "past" in times(root) or root.tag == "VBD"
+    if (
+        word.word == "when"
+        and word.after.pos != "AUX"
+        and word.head.role != "ccomp"
+        and not is_past
+    ):
         yield Operator("if", [word], _condition(word), DOWNWARD, "because")
     for own in word.runs():
         is_verb = own == [word] and word.tag in _ENDINGS
@@ -145,7 +177,7 @@ def _at(word: Word) -> Iterator[Operator]:
             if kind == "every" and not _noun(word).head:
                 polarity = UNCLEAR  # The parser found no verb, so the subject could end anywhere.
             last = word if own[-1].word == "the" else own[-1]
-            yield Operator(kind, own, scope(last) - {x.place for x in own}, polarity, upward)
+            yield Operator(kind, own, scope(last), polarity, upward)
     is_unique = word.tag in ("JJS", "RBS") or word.word in ("first", "only")
     if is_unique and _noun(word) is not word and word.before.word != "at":
         yield Operator("the most", [word], _phrase(word), UNCLEAR)
@@ -153,7 +185,6 @@ def _at(word: Word) -> Iterator[Operator]:
     if is_bare and word.role in SUBJECTS and word.head.is_verb and is_timeless(word.head):
         yield Operator(GENERIC, [], {*word.phrase}, UNCLEAR)
     # The parser often finds no verb for "Dogs that are rabid bite".
-    root = [*word.upward()][-1]
     if not word.before and word.after.word in ("that", "which", "who") and not root.is_verb:
         yield Operator(GENERIC, [], {*root.phrase}, UNCLEAR)
 
@@ -164,7 +195,7 @@ def _is_idle(word: Word) -> bool:
     is_number = after.pos == "NUM" and not after.is_hyphenated() and after.text.isdecimal()
     return (
         word.is_hyphenated()
-        or (word.word == "no" and (after.pos == "PUNCT" or is_number))
+        or (word.word == "no" and (after.text in (",", ".") or is_number))
         or (word.word == "few" and bool(_noun(word).below("det", "poss")))
         or (word.word == "than" and after.pos in ("DET", "PRON") and after.word != "a")
         or (word.word == "not" and (word.before.before.text, after.after.text) == (",", "?"))

@@ -1,6 +1,5 @@
 """A parsed text. Tags are the Penn Treebank's, and roles are spaCy's dependency labels."""
 
-import re
 from collections.abc import Hashable, Iterator, Sequence, Set
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
@@ -9,11 +8,11 @@ from typing import NamedTuple
 from snowballstemmer import stemmer
 
 from fairseq_para.english.parser import parser
+from fairseq_para.english.spelling import respelled
 
-MAX_CHARACTERS = 10_000  # Far more than an oracle reads.
+MAX_CHARACTERS = 5_000  # Far more than an oracle reads.
 SUBJECTS = ("nsubj", "nsubjpass", "csubj", "expl")
 NOUNS = ("NOUN", "PROPN")
-_BRACES = re.compile(r"\{+(\w+)\}+")  # The parser has seen no placeholder.
 _stem = lru_cache(2**14)(stemmer("english").stemWord)
 
 
@@ -75,14 +74,14 @@ class Mark(NamedTuple):
 
     senses: Set[Hashable]
     text: str
-    is_firm: bool = True  # If not, it can answer for another sentence's mark, but needs none.
-    hosts: Sequence[Word] = ()  # It cannot be left out while these stay.
+    # If not, it may come and go, but not turn into another. Without a text it only stands in.
+    is_firm: bool = True
+    hosts: Sequence[Word] | None = ()  # It is a detail if these go with it, and never if None.
 
 
 class Sentence:
     def __init__(self, text: str) -> None:
-        text = _BRACES.sub(r"\1", " ".join(text[:MAX_CHARACTERS].split())).replace(" n't", "n't")
-        doc = parser()(text)
+        doc = parser()(text := respelled(text[:MAX_CHARACTERS]))
         self.text, self.words = text, list[Word]()
         for x in doc:
             phrase = range(x.left_edge.i, x.right_edge.i + 1)
@@ -109,8 +108,10 @@ class Sentence:
     def written(self, first: Word, last: Word) -> str:
         return self.text[min(first.start, last.start) : max(first.end, last.end)]
 
-    def clause_content(self, word: Word) -> list[Word]:
-        verb = word.clause()
+    def side_clause(self, word: Word) -> list[Word] | None:
+        """The content of its clause, unless that is the main one."""
+        if (verb := word.clause()) is self.root:
+            return None
         return [self[x] for x in verb.phrase if self[x].is_content and self[x].clause() is verb]
 
 

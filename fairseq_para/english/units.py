@@ -6,6 +6,7 @@ from fractions import Fraction
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
+import numpy
 from babel import Locale
 
 from fairseq_para.english.lexicon import frequency
@@ -20,10 +21,11 @@ def measures(value: Fraction, name: str) -> Iterator[tuple[str, str]]:
     """In base units, so that 1 g is 1000 mg. A pound is two things, and most words are none."""
     if currency := currencies().get(name if len(name) == 3 and name.isupper() else name.lower()):
         yield str(value), currency
-    if unit := _unit(name):
-        base = _registry().Quantity(float(value), unit).to_base_units()
-        share = Fraction(base.m).limit_denominator(10**6)
-        yield (str(share), "") if base.unitless else (f"{base.m:.9g}", str(base.u))
+    # Decibels can overflow.
+    with suppress(ArithmeticError, ValueError), numpy.errstate(over="raise"):
+        if unit := _unit(name):
+            base = _registry().Quantity(float(value), unit).to_base_units()
+            yield str(Fraction(f"{base.m:.9g}")), "" if base.unitless else str(base.u)
 
 
 @lru_cache(2**12)

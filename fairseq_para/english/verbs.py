@@ -16,6 +16,7 @@ _MODALS = Phrases(
     hearsay="allegedly, reportedly, supposedly",
     hearsay_look="apparently, seemingly",
     look="seem, appear to",
+    unreal="former, fake, counterfeit",
 )
 # These can be that word, but need none themselves.
 _STAND_INS = Phrases(
@@ -30,6 +31,7 @@ _STAND_INS = Phrases(
     rarity="not, almost, little, few, rare, infrequently, occasionally, just, only",
     odds="probable, improbable, chances, likelihood, good chance",
     hearsay="allege, alleged, report, say, claim, accord, accuse",
+    unreal="once, previous, ex, use to, formerly, false, forge",
     hearsay_look="appear, apparent, look, sound",
 )
 _ALSO_NOUNS = listed("can may might must will")
@@ -39,25 +41,26 @@ _PERCEIVING = listed("see hear find observe feel smell remember understand")
 def modals(sentence: Sentence, is_request: bool) -> Iterator[Mark]:
     """In a request, "can" and "should" are only manners."""
     for word in sentence.words:
-        if word.lemma in _ALSO_NOUNS and not is_modal(word):
+        if word.lemma in _ALSO_NOUNS and word.tag != "MD":
             continue
         senses, last = _MODALS.at(word)
         is_idle = word.tag == "MD" and word.word != "must" and is_request
+        is_idle |= word.word in _ALSO_NOUNS and not is_modal(word)
         is_idle |= word.word in ("can", "could") and word.head.lemma in _PERCEIVING
         is_idle |= word.word in ("need", "shall") and word.before.word in ("i", "we")  # No duty.
         is_idle |= word.word == "should" and not word.before  # A condition.
         if word.word in ("may", "can") and word.after.word == "not":  # As "must not" forbids.
             senses |= {"duty"}
         if senses:
-            yield Mark(
-                senses, sentence.written(word, last), not is_idle, sentence.clause_content(word)
-            )
-        yield Mark(_STAND_INS.at(word)[0], word.text, is_firm=False)
+            text = "" if is_idle else sentence.written(word, last)
+            yield Mark(senses, text, hosts=sentence.side_clause(word))
+        yield Mark(_STAND_INS.at(word)[0], "", is_firm=False)
 
 
 def is_modal(word: Word) -> bool:
     """The tagger takes some nouns for one, and the parser then finds it no verb."""
-    return word.tag == "MD" and word.role == "aux" and word.head.tag == "VB"
+    has_verb = word.head.tag == "VB" or len(word.head.below("aux", "auxpass")) > 1
+    return word.tag == "MD" and word.role == "aux" and has_verb
 
 
 def times(verb: Word) -> frozenset[str]:
@@ -78,7 +81,7 @@ def times(verb: Word) -> frozenset[str]:
     if first.tag == "VBD":
         return listed("past" if first.word != first.lemma else "past state going")  # As "put".
     is_going = any(x.tag == "VBG" for x in chain)
-    is_planned = verb.lemma != "be" and verb.below("advcl", "prep", "npadvmod")
+    is_planned = verb.below("npadvmod", *["advcl", "prep"] * (verb.lemma != "be"))
     return listed(f"going {'state' * (not is_going)} {'future' * bool(is_planned)}")
 
 

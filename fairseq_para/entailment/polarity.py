@@ -149,6 +149,8 @@ class _Sentence(NamedTuple):
         def matters(operator: Operator) -> bool:
             if ours[operator.kind] <= theirs[operator.kind] or operator.kind in ("if", "unless"):
                 return True
+            if not operator.own and operator.kind != GENERIC:
+                return True
             ruled = (x for x in self.content_words if x.place in operator.scope)
             is_telling = operator.polarity == DOWNWARD or operator.kind in {GENERIC, *theirs}
             return is_telling and any(map(other.parse.has, ruled))

@@ -169,7 +169,7 @@ class FrozenModel:
         self.max_pieces = max_pieces(network, self.tokenizer)
         self.network = network.eval().requires_grad_(False).to(self.device)
         skip_impossible_distances(self.network)
-        in_int8 = choice.int8 and self.device.type == "cpu"
+        in_int8 = choice.int8 and self.device.type == "cpu" and not _is_large(choice)
         if in_int8 and not suits_int8(network.config.model_type):
             note(f"--int8 would spoil the answers of {choice.name}, so that model runs without it")
             in_int8 = False

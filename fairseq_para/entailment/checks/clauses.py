@@ -33,22 +33,21 @@ def negation_flaw(source: Sentence, output: Sentence, relation: str) -> Flaw | N
 
 
 def _freed(sentence: Sentence, other: Sentence) -> list[str]:
-    """The negations of words that `other` has with nothing to deny them."""
+    """A negation of words that `other` has with nothing to deny them."""
     if _NEGATIVE & (other.forms - sentence.forms):
         return []
     ruling = [x for x in operators(other) if x.kind not in (GENERIC, "if", "every")]
-    ruled = {other[place].stem for x in ruling for place in x.scope}
+    ruled = {other[place].stem for place in set[int]().union(*(x.scope for x in ruling))}
     free = {(x.stem, x.pos) for x in other.content if x.stem not in ruled}
-    found = []
-    for operator in (
-        x
-        for x in operators(sentence)
-        if x.kind == NOT and x.own[-1].after.word not in ("all", "every")
-    ):
-        after = (x for x in sentence.content if x.place > operator.own[0].place)
-        for word in [x for x in after if x.place in operator.scope and x.role != "amod"][:1]:
-            found += [sentence.written(operator.own[0], word)] * ((word.stem, word.pos) in free)
-    return found
+    has_no_stand_in = not ruling and all(map(sentence.has, other.content))
+    for operator in (x for x in operators(sentence) if x.kind == NOT):
+        first, scope = operator.own[0], [sentence[x] for x in sorted(operator.scope)]
+        denied = (x for x in scope if x.place > first.place and x.is_content and x.role != "amod")
+        word = next(denied, scope[-1])
+        is_freed = (word.stem, word.pos) in free and first.after.word not in ("all", "every")
+        if is_freed or (has_no_stand_in and any(other.has(x) for x in scope if x.pos != "PUNCT")):
+            return [sentence.written(first, word)]
+    return []
 
 
 def tense_flaw(source: Sentence, output: Sentence, relation: str) -> Flaw | None:

@@ -7,13 +7,13 @@ can vouch for a common word in place of another, but it cannot tell two rare wor
 from itertools import groupby
 
 from fairseq_para.english.dates import is_date
-from fairseq_para.english.lexicon import RARE, VERY_RARE, is_name, is_rare, opens
+from fairseq_para.english.lexicon import FUNCTION_WORDS, is_name, is_rare, opens
 from fairseq_para.english.quantities import quantities
-from fairseq_para.english.sentence import Sentence, Word
+from fairseq_para.english.sentence import NOUNS, Sentence, Word
 from fairseq_para.entailment.checks.flaw import Flaw, difference
 
+_RARE, _VERY_RARE = 3.4, 2.7  # Just above the frequencies of "aspirin" and "warfarin".
 _WORDS_OF_A_PERSON = 2
-_ROOT_LETTERS = 4  # Shared by "Italy" and "Italian".
 
 
 def name_flaw(source: Sentence, output: Sentence, relation: str) -> Flaw | None:
@@ -29,8 +29,15 @@ def name_flaw(source: Sentence, output: Sentence, relation: str) -> Flaw | None:
 
 def word_flaw(source: Sentence, output: Sentence, relation: str) -> Flaw | None:
     lost, added = _missing(source, output), _missing(output, source)
-    limit = RARE if any(map(is_rare, lost)) and any(map(is_rare, added)) else VERY_RARE
-    old, new = ([x.text for x in words if is_rare(x, limit)] for words in (lost, added))
+    # The tagger takes some drugs for verbs or adjectives.
+    old, new = (
+        [x.text for x in y if is_rare(x, _RARE if x.pos in NOUNS else _VERY_RARE)]
+        for y in (lost, added)
+    )
+    if not (old and new):
+        old, new = (
+            [x.text for x in y if x.pos in NOUNS and is_rare(x, _VERY_RARE)] for y in (lost, added)
+        )
     return difference("word", "rare word", old, new, relation)
 
 
@@ -39,12 +46,20 @@ def _missing(sentence: Sentence, other: Sentence) -> list[Word]:
     taken = quantities(sentence)[1]
     words = (x for x in sentence.words if x.is_content or is_name(x))
     unread = (x for x in words if x not in taken and not is_date(x))
-    return [x for x in unread if not other.has(x)]
+    spellings = {form.rstrip(".") for x in other.words for form in (x.word, x.lemma)}
+
+    def is_there(word: Word) -> bool:
+        """A stem would take "Louise" for "Louis"."""
+        is_exact = is_name(word) and not opens(word)
+        return word.word.rstrip(".") in spellings if is_exact else other.has(word)
+
+    return [x for x in unread if not is_there(x)]
 
 
 def _names(sentence: Sentence, other: Sentence) -> list[list[Word]]:
     """Those of which `other` lacks a word. "Mary Jones" is one name."""
-    if sentence.text.istitle() and len(sentence.words) > 3:
+    has_small_words = any(x.word in FUNCTION_WORDS for x in sentence.words[1:])
+    if sentence.text.isupper() or (sentence.text.istitle() and has_small_words):
         return []  # Capitals tell nothing in a headline.
     missing, theirs = {*_missing(sentence, other)}, _runs(other)
     acronyms = {_initials(run) for run in theirs}
@@ -72,9 +87,7 @@ def _has_form(other: Sentence, name: Word) -> bool:
     """As "Italy" has in "Italian", and "Doctor" in "Dr."."""
     for word in filter(is_name, other.words):
         short, long = sorted((name.word, word.word), key=len)
-        is_people = {name.pos, word.pos} == {"ADJ", "PROPN"} and long.startswith(
-            short[:_ROOT_LETTERS]
-        )
+        is_people = {name.pos, word.pos} == {"ADJ", "PROPN"} and long.startswith(short[:-1])
         if is_people or (short.endswith(".") and short[0] == long[0] and short[-2] in long[1:]):
             return True
     return False

@@ -7,7 +7,7 @@ from fairseq_para.english.acts import COMMAND, act_of, is_request
 from fairseq_para.english.quantities import quantities
 from fairseq_para.english.sentence import Mark, Sentence, listed
 from fairseq_para.entailment.checks.flaw import Check, Flaw, difference
-from fairseq_para.entailment.relations import FORWARD, REVERSE
+from fairseq_para.entailment.relations import FORWARD
 
 _MAX_TRACE = 1 / 3  # The share of a dropped clause's words that other clauses may hold too.
 
@@ -16,9 +16,10 @@ def _matching(name: str, noun: str, read: Callable[[Sentence], Iterable[Mark]]) 
     def check(source: Sentence, output: Sentence, relation: str) -> Flaw | None:
         ours, theirs = [*read(source)], [*read(output)]
         lost, added = _unmatched(ours, theirs), _unmatched(theirs, ours)
-        spare = lost if relation == FORWARD else added if relation == REVERSE else []
-        other = output if relation == FORWARD else source
-        are_details = all(sum(map(other.has, x.hosts)) <= _MAX_TRACE * len(x.hosts) for x in spare)
+        if not (lost and added):
+            lost, added = ([x for x in marks if x.is_firm] for marks in (lost, added))
+        spare, other = (lost, output) if relation == FORWARD else (added, source)
+        are_details = all(_is_detail(x, other) for x in spare)
         old, new = ([x.text for x in marks] for marks in (lost, added))
         return difference(name, noun, old, new, relation if are_details else "")
 
@@ -27,7 +28,12 @@ def _matching(name: str, noun: str, read: Callable[[Sentence], Iterable[Mark]]) 
 
 def _unmatched(ours: list[Mark], theirs: list[Mark]) -> list[Mark]:
     senses = {sense for mark in theirs for sense in mark.senses}
-    return [mark for mark in ours if mark.is_firm and mark.senses.isdisjoint(senses)]
+    return [mark for mark in ours if mark.text and mark.senses.isdisjoint(senses)]
+
+
+def _is_detail(mark: Mark, other: Sentence) -> bool:
+    hosts = mark.hosts
+    return hosts is not None and sum(map(other.has, hosts)) <= _MAX_TRACE * len(hosts)
 
 
 def _modals(sentence: Sentence) -> list[Mark]:
@@ -50,8 +56,7 @@ def person_flaw(source: Sentence, output: Sentence, relation: str) -> Flaw | Non
     lost, added = _unmatched(ours, theirs), _unmatched(theirs, ours)
     if is_request(source) or is_request(output):  # "Can you book it?" is "I want it booked".
         lost, added = ([x for x in marks if x.text.lower() != "you"] for marks in (lost, added))
-    # "His daughter" may become "her father".
-    if lost and added and {x.text.lower() for x in lost + added} != {"his", "her"}:
+    if lost and added:
         return difference("person", "person", [lost[0].text], [added[0].text])
     owners = ([x.text for x in y if x.text.lower() in ("my", "our")] for y in (lost, added))
     return difference("person", "owner", next(owners), next(owners), relation)

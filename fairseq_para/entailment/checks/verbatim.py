@@ -24,6 +24,7 @@ _SPAN = re.compile(
             | [\w-]{2,80}(?:\.[a-z][a-z\d]{1,20})+\b(?:/[^\s<>"]*)?))""",
     re.X,
 )
+_UNNAMED = re.compile(r"(?<![\d%])%[\d.]{0,5}[sdf]\b")
 _ENDING_MARKS = ".,;:!?'’”"
 _GOES_ON = r"[\w/\\@]|[.-]\w"
 _MAX_SEARCHED = 200  # Spans of a line that are searched for one by one.
@@ -48,6 +49,8 @@ def code_flaw(pair: Pair) -> Flaw | None:
     if lost:
         noun = ours[lost[0]]
         return difference("code", noun, lost, (x for x in added if theirs[x] == noun))
+    if _UNNAMED.findall(pair.source) != _UNNAMED.findall(pair.target):
+        return Flaw("code", "the placeholders without names changed their order or number")
     for span in added:
         # A new placeholder has nothing to fill it, so not even `reverse` may add one.
         relation = "" if theirs[span] == "placeholder" else pair.relation

@@ -184,7 +184,8 @@ def _draft(request: Pair, text: str, reply: Reply) -> Draft | None:
     # A small model's second sentence is comment or invention.
     if not rewrite or len(sentences_of(rewrite)) > 1:
         return None
-    # A sum would rank highest whichever draft leaves out the most.
+    # A sum would rank highest whichever draft leaves out the most. An opening that was given
+    # counts as certain, since such drafts are more often true.
     mean = reply.log_prob / len(reply.tokens)
     is_doubtful = mean < _LEAST_LOG_PROB or _guesses_a_title(request.source, rewrite)
     if is_doubtful and request.relation != REVERSE:

@@ -13,6 +13,7 @@ from fairseq_para.english.lexicon import frequency
 from fairseq_para.english.sentence import Word, listed, parsed
 from fairseq_para.entailment.pairs import Pair
 from fairseq_para.entailment.relations import EQUIVALENT, FORWARD, REVERSE
+from fairseq_para.text.style import with_opening_capital
 
 RUN = 2  # Tokens of the source that a draft has just written. Short runs are set phrases.
 # In nats, for going on with the source. A sentence's drafts take them in turn, so that the
@@ -62,7 +63,8 @@ def openings(request: Pair) -> list[str]:
     """Parts of the source with which an equivalent can begin, so that its order must change."""
     sentence = parsed(request.source)
     root, found = sentence.root, []
-    if request.relation != EQUIVALENT or sentence.text != request.source or not root.is_verb:
+    is_plain = sentence.text == request.source and "`" not in sentence.text
+    if request.relation != EQUIVALENT or not (is_plain and root.is_verb):
         return []
     parts = [x for x in root.below("prep") if x.word in _FRONTED] + root.below("advcl")
     if not is_request(sentence):
@@ -72,7 +74,7 @@ def openings(request: Pair) -> list[str]:
     parts = [x for x in parts if x.place > root.place]
     for part in sorted(parts, key=lambda x: -len(x.phrase)):
         text = sentence.written(sentence[part.phrase[0]], sentence[part.phrase[-1]])
-        found.append(text[0].upper() + text[1:])
+        found.append(with_opening_capital(text, like="A"))
     return found
 
 
@@ -89,7 +91,9 @@ def _terms(pieces: Sequence[str]) -> list[int]:
 
 def _places(pieces: Sequence[str], is_wanted: Callable[[Word], bool]) -> list[int]:
     """The pieces with which such words begin."""
-    starts = {x.start - 1 for x in parsed("".join(pieces)).words if is_wanted(x)}
+    if (sentence := parsed(text := "".join(pieces))).text != text.replace("’", "'"):
+        return []  # The parser read another spelling, so its offsets are not these.
+    starts = {x.start - 1 for x in sentence.words if is_wanted(x)}
     offsets = zip(pieces, accumulate(map(len, pieces), initial=0), strict=False)
     return [
         x for x, (piece, at) in enumerate(offsets) if at in starts and _opens_a_plain_word(piece)
