@@ -23,7 +23,7 @@ from fairseq_para.entailment.sick import recast
 from fairseq_para.entailment.verifier import Verifier
 from fairseq_para.evaluation.tables import markdown
 from fairseq_para.files.reading import read_lines
-from fairseq_para.pretrained.choices import FAST_ORACLE, ORACLE, ModelChoice
+from fairseq_para.pretrained.choices import FAST_ORACLE, LARGE_ORACLE, ORACLE, ModelChoice
 
 NAME = re.compile(r"(?<=[a-z] )[A-Z][a-z]{2,}\b(?![ -][A-Z])")
 JOINED = re.compile(r"\b(?:and|or|nor)\b|,")  # Names in a list can change places harmlessly.
@@ -81,7 +81,7 @@ def verify(args: argparse.Namespace) -> Table:
     }
     kinds["MultiNLI, two names swapped"] = [*swapped_names(args.data / "nli/taxinli10k.tsv.gz")]
     kinds["SICK, two roles swapped"] = [*swapped_roles(sick, split)]
-    verifier = Verifier(load(ORACLE))
+    verifier = Verifier(Oracle(ModelChoice(LARGE_ORACLE, "the oracle"), "cpu", exact=False))
     table: Table = [["Pairs", "Count", "ok, %", "Refused by"]]
     for kind, pairs in kinds.items():
         findings = verifier(sampled(pairs, args.sample, seed=1 + args.tuning))

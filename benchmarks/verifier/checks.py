@@ -41,7 +41,7 @@ def main(path: str) -> None:
     failures = {pair: {*failed(pair)} for pair in misses + true}
     passed, believed = [], []
     for name, model in ORACLES.items():
-        oracle = Oracle(ModelChoice(model, "the oracle"), "cpu")
+        oracle = Oracle(ModelChoice(model, "the oracle"), "cpu", exact=False)
         alone = [sum(x.confirmed for x in oracle.verdicts(pairs)) for pairs in (misses, true)]
         behind = [sum(not x.flaw for x in Verifier(oracle)(pairs)) for pairs in (misses, true)]
         passed.append([name, *alone, *behind])

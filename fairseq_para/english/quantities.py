@@ -157,5 +157,5 @@ def _rates(sentence: Sentence, taken: set[Word]) -> Iterator[Mark]:
         senses: set[Hashable] = {("each", x) for x in measures(Fraction(count), unit)}
         # "5 mg" does not follow from "5 mg per kg".
         hosts = [word.before] * (word.before in taken and word.word not in (*_RATES, "every"))
-        text = sentence.written(*hosts or [word], last) if senses or hosts else ""
+        text = sentence.written(word.before if hosts else word, last) if senses or hosts else ""
         yield Mark(senses or {("each", last.stem)}, text, hosts=hosts)
