@@ -61,6 +61,8 @@ EDITS = {
         "Every dog barks[ loudly].",
         "All dogs are barking[ loudly].",
         "[Small ]dogs are barking.",
+        "It is not rain but [wet ]snow.",
+        "Foxes[ and owls] eat mice.",
         "He did not come[, which upset his mother].",
         "He did not come[ because of the rain].",
         "The server failed[ during the night].",

@@ -12,7 +12,7 @@ from fairseq_para.english.verbs import is_timeless, times
 
 UPWARD, DOWNWARD, UNCLEAR = 1, -1, 0  # So that nested polarities multiply.
 NOT, GENERIC = "not", "a general statement"
-_ASIDES = listed("because due although though while whereas if unless ; —")
+_ASIDES = listed("but because due although though while whereas if unless ; —")
 _ENDINGS = {"VBZ": "s", "VBD": "ed", "VBN": "ed", "VBG": "ing"}
 
 
@@ -26,12 +26,17 @@ class Operator(NamedTuple):
 
 def _rest(word: Word) -> set[int]:
     """What follows in its clause, up to an aside and less the clauses that are only joined on."""
-    verb, last = word.clause(), word
-    while last.after.place in verb.phrase and not _opens_aside(last.after):
-        last = last.after
+    verb = word.clause()
     is_joined = any(x.word not in ("or", "nor") for x in verb.below("cc"))
     others = (x.phrase for x in verb.below("parataxis", *["conj"] * is_joined))
-    return {*range(word.place + 1, last.place + 1)}.difference(*others)
+    return _after(word, verb).difference(*others)
+
+
+def _after(word: Word, head: Word) -> set[int]:
+    last = word
+    while last.after.place in head.phrase and not _opens_aside(last.after):
+        last = last.after
+    return {*range(word.place + 1, last.place + 1)}
 
 
 def _opens_aside(word: Word) -> bool:
@@ -49,7 +54,7 @@ def _noun(word: Word) -> Word:
 
 
 def _phrase(word: Word) -> set[int]:
-    return {x for x in _noun(word).phrase if x > word.place}
+    return _after(word, _noun(word))
 
 
 def _quantified(word: Word) -> set[int]:
@@ -89,9 +94,9 @@ def _condition(word: Word) -> set[int]:
     last = word
     while last.after and last.after.text != ",":
         last = last.after
-    ends_at_comma = not word.before and last.after and word.clause().role != "advcl"
-    places = range(last.place + 1) if ends_at_comma else word.clause().phrase
-    return {x for x in places if x > word.place}
+    places = {*word.clause().phrase} if word.clause().head or word.before else set()
+    places |= {*range(last.place + 1)} if last.after and not word.before else set()
+    return {x for x in places or word.clause().phrase if x > word.place}
 
 
 _Scope = Callable[[Word], set[int]]  # Empty where the word is no operator after all.
@@ -183,9 +188,11 @@ def _at(word: Word) -> Iterator[Operator]:
         yield Operator("the most", [word], _phrase(word), UNCLEAR)
     is_bare = word.tag == "NNS" and not word.below("det", "nummod", "poss", "predet")
     if is_bare and word.role in SUBJECTS and word.head.is_verb and is_timeless(word.head):
-        yield Operator(GENERIC, [], {*word.phrase}, UNCLEAR)
+        others = (x.phrase for x in word.below("cc", "conj"))
+        yield Operator(GENERIC, [], {*word.phrase}.difference(*others), UNCLEAR)
     # The parser often finds no verb for "Dogs that are rabid bite".
-    if not word.before and word.after.word in ("that", "which", "who") and not root.is_verb:
+    is_plural = not word.before and (word.tag == "NNS" or word.word.endswith("s"))
+    if is_plural and word.after.word in ("that", "which", "who") and not root.is_verb:
         yield Operator(GENERIC, [], {*root.phrase}, UNCLEAR)
 
 
