@@ -20,7 +20,7 @@ from fairseq_para.paraphrasing.sampling import ModelSettings, SearchSettings
 from fairseq_para.parsing.fit_data import FitData
 from fairseq_para.pretrained.choices import findable
 
-BUDGET = 200  # About an hour for the default writer on one core.
+BUDGET = 200  # Frames. More would take longer than the training that they serve.
 _MIN_CHANGE = 0.15  # A parser also learns from one new verb, which a reader would find timid.
 _NEW_ROWS = 6  # For each old one.
 

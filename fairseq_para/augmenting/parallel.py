@@ -42,8 +42,9 @@ class _Plan:
     ) -> dict[tuple[Frame, str], str]:
         """The new wordings that the other rows dispute, each with the reason."""
         every = ((frame, text) for frame, texts in wordings.items() for text in texts)
-        strays = [(x, text) for x, text in every if self.frames.strays.are_in(text, x.text)]
-        mistakable = self.rivals.mistakable(wordings, models)
+        strays = {(x, text) for x, text in every if self.frames.strays.are_in(text, x.text)}
+        left = {x: [y for y in texts if (x, y) not in strays] for x, texts in wordings.items()}
+        mistakable = self.rivals.mistakable(left, models)
         return dict.fromkeys(strays, _STRAY) | dict.fromkeys(mistakable, _MISTAKABLE)
 
 

@@ -100,7 +100,8 @@ class Rewording:
                 flaws = dict(flaws_of(request.text, drafts, request.flaw_in, self.models))
                 texts = [text for text, flaw in flaws.items() if not flaw]
                 yield request, Found(texts, _failure({*filter(None, flaws.values())}, bool(texts)))
-        yield from self._rewritten([x for x in requests if not listed.get(x)])
+        if unlisted := [x for x in requests if not listed.get(x)]:
+            yield from self._rewritten(unlisted)
 
     def _rewritten(self, requests: Sequence[Request]) -> Iterator[tuple[Request, Found]]:
         from fairseq_para.paraphrasing.pipeline import Job  # Imports torch: seconds.

@@ -13,6 +13,7 @@ FUNCTION_WORDS = listed(
     inside into like near of off on onto out outside over per since than through to under until up
     via with within without and or but nor because if so no not both then here also very please"""
 )
+_EVERYDAY = 5  # A frequency that few names reach.
 PERSONS = Phrases(
     i="i, me, my, mine, myself",
     we="we, us, our, ours, ourselves",
@@ -42,7 +43,9 @@ def is_name(word: Word) -> bool:
         return False
     if any(x.isupper() or x.isdigit() for x in word.text[1:]):
         return True
-    return word.text[0].isupper() and word.word != "no" and (not opens(word) or word.pos == "PROPN")
+    # The tagger takes the verb of "Book Oslo" for a name.
+    may_open = word.pos == "PROPN" and frequency(word.word) < _EVERYDAY
+    return word.text[0].isupper() and word.word != "no" and (may_open or not opens(word))
 
 
 def opens(word: Word) -> bool:

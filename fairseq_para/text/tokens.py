@@ -28,7 +28,7 @@ _INVISIBLE = regex.compile(r"[\s\x1c-\x1f\p{Default_Ignorable_Code_Point}]")
 _TYPED_FOR = {"'": "‘’‚‛ʼ´`′", '"': "“”„‟«»″", "-": "‐‑‒–—―−"}
 _AS_ON_A_KEYBOARD = {ord(mark): plain for plain, marks in _TYPED_FOR.items() for mark in marks}
 _RUN = regex.compile(r"(\.\.|-)[.-]*")
-_NUMBER = regex.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?")
+PLAIN_NUMBER = regex.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?")  # As JSON and SQL write one.
 _CACHED_TOKENS = 2**17
 
 
@@ -74,7 +74,7 @@ def is_word(token: str) -> bool:
 def is_number(tokens: Sequence[str]) -> bool:
     """One that JSON and SQL can hold without quotes."""
     is_one = len(tokens) == 1 + ([*tokens[:1]] == ["-"])
-    return is_one and bool(_NUMBER.fullmatch("".join(tokens)))
+    return is_one and bool(PLAIN_NUMBER.fullmatch("".join(tokens)))
 
 
 @lru_cache(_CACHED_TOKENS)

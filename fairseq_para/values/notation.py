@@ -11,9 +11,9 @@ from fairseq_para.text.literals import literals_of
 from fairseq_para.text.quoting import Piece, Quoting
 from fairseq_para.text.source import Source, Span
 from fairseq_para.text.spacing import Spacing
-from fairseq_para.text.tokens import is_gap, normal, source_pieces
+from fairseq_para.text.tokens import PLAIN_NUMBER, is_gap, normal, source_pieces
 from fairseq_para.values.alignment import Aligned, Copy, locate, occurrences, shared_spans
-from fairseq_para.values.numbers import PLAIN, Numbers
+from fairseq_para.values.numbers import Numbers
 from fairseq_para.values.places import (
     BLANK,
     ELSEWHERE,
@@ -119,7 +119,7 @@ class Notation:
             if place.quote and keeps_quoted:
                 return True
             if slot and slot.kind == NUMBER:
-                return bool(PLAIN.fullmatch(value))
+                return bool(PLAIN_NUMBER.fullmatch(value))
             return slot is not None and (slot.is_pointed or value not in slot.written)
 
         if not self.is_typed:
@@ -166,7 +166,7 @@ class Notation:
 
     def _places_of_number(self, row: Parsed, start: int, end: int) -> list[Span]:
         value = row.target[start:end]
-        if not PLAIN.fullmatch(value):
+        if not PLAIN_NUMBER.fullmatch(value):
             return []
         padded = (n for n, x in enumerate(row.said) if x.startswith("0") and x.lstrip("0") == value)
         within = [(row.said_edges[n], row.said_edges[n + 1]) for n in padded]  # As in 7:05.

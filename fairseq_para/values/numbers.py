@@ -11,9 +11,8 @@ from babel.numbers import NumberFormatError, parse_decimal
 from text_to_num import alpha2digit
 
 from fairseq_para.text.source import Pairs, Span
-from fairseq_para.text.tokens import split
+from fairseq_para.text.tokens import PLAIN_NUMBER, split
 
-PLAIN = regex.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?")  # As JSON and SQL write one.
 _LANGUAGES = ("en", "de", "es", "fr", "it", "nl", "pt")
 _LOCALES = ("en", "en_IN", "de")  # 1,000.5 and 1,00,000.5 and 1.000,5
 _SUFFIXES = {"k": 10**3, "bn": 10**9}
@@ -54,7 +53,7 @@ class Numbers:
     @classmethod
     def fit(cls, pairs: Pairs) -> "Numbers":
         """The way of reading that finds most of the targets' numbers in their sources."""
-        rows = [(x, found) for x, y in pairs if (found := {*PLAIN.findall(y)} - {*split(x)})]
+        rows = [(x, found) for x, y in pairs if (found := {*PLAIN_NUMBER.findall(y)} - {*split(x)})]
 
         def count(way: Numbers) -> int:
             found = (any(way.places_of(x, text)) for text, its in rows[:_FITTED_ROWS] for x in its)

@@ -17,8 +17,7 @@ from rapidfuzz.distance import OSA
 
 from fairseq_para.errors import InputError, quoted
 from fairseq_para.text.source import Source, Span
-from fairseq_para.text.tokens import is_word, letters, normal, split
-from fairseq_para.values.numbers import PLAIN
+from fairseq_para.text.tokens import PLAIN_NUMBER, is_word, letters, normal, split
 from fairseq_para.values.places import BLANK, ELSEWHERE, Place
 
 TEXT, NUMBER, CHOICE, BARE = "text", "number", "choice", "bare"
@@ -157,7 +156,7 @@ def fit_slot(place: Place, seen: Sequence[Seen], is_first: bool) -> Slot | None:
     # An unquoted word that is never said there is a keyword, and shows nothing of the values.
     known = {x.written for x in said}
     counts = Counter(x.written for x in seen if place.quote or x.written in known)
-    numbers = [x for x in said if PLAIN.fullmatch(x.written)]
+    numbers = [x for x in said if PLAIN_NUMBER.fullmatch(x.written)]
     takes_new = sum(counts[x.written] == 1 for x in said) > _MAX_SHARE_NEW * counts.total()
     is_intent = bool(place.quote) and place.name.casefold() in _LABELS
     if len(said) <= _MIN_SHARE_SAID * counts.total() and not takes_new:
@@ -199,7 +198,7 @@ def _are_read(place: Place, numbers: Sequence[Seen], values: int) -> bool:
 
 def _decimals(numbers: Sequence[Seen]) -> int | None:
     """Only if rows show `10` becoming `10.00`, or `2.50` becoming `2.5`."""
-    are_changed = any(x.said != x.written and PLAIN.fullmatch(x.said) for x in numbers)
+    are_changed = any(x.said != x.written and PLAIN_NUMBER.fullmatch(x.said) for x in numbers)
     return min(len(x.written.partition(".")[2]) for x in numbers) if are_changed else None
 
 

@@ -32,6 +32,14 @@ def negation_flaw(source: Sentence, output: Sentence, relation: str) -> Flaw | N
     return difference("negation", "negation", _freed(source, output), _freed(output, source))
 
 
+def negator_flaw(source: Sentence, output: Sentence, relation: str) -> Flaw | None:
+    """For a lenient oracle, which cannot be left to judge whether another word denies as much."""
+    ours, theirs = (
+        [x.own[0].text for x in operators(y) if x.kind == NOT] for y in (source, output)
+    )
+    return difference("negation", "negation", ours[len(theirs) :], theirs[len(ours) :])
+
+
 def _freed(sentence: Sentence, other: Sentence) -> list[str]:
     """A negation of words that `other` has with nothing to deny them."""
     if _NEGATIVE & (other.forms - sentence.forms):

@@ -39,7 +39,7 @@ def protected_flaw(pair: Pair, keep: Sequence[re.Pattern[str]] = ()) -> Flaw | N
 
 def target_flaw(pair: Pair, keep: Sequence[re.Pattern[str]] = ()) -> Flaw | None:
     """The first change that would give a request another target. Its mood and tone are free."""
-    return _first_flaw(pair, keep, _OF_A_TARGET)
+    return _first_flaw(pair, keep, (clauses.negator_flaw, *_OF_A_TARGET))
 
 
 def failed_check(pair: Pair) -> str | None:
