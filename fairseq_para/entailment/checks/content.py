@@ -85,7 +85,7 @@ def _initials(run: list[Word]) -> str:
 
 def _has_form(other: Sentence, name: Word) -> bool:
     """As "Italy" has in "Italian", and "Doctor" in "Dr."."""
-    for word in filter(is_name, other.words):
+    for word in (x for x in other.words if x.text.istitle()):
         short, long = sorted((name.word, word.word), key=len)
         is_people = {name.pos, word.pos} == {"ADJ", "PROPN"} and long.startswith(short[:-1])
         if is_people or (short.endswith(".") and short[0] == long[0] and short[-2] in long[1:]):
