@@ -12,12 +12,14 @@ from commands import BIN, inline, write
 from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
 
 from fairseq_para.entailment.checks.wording import change
+from fairseq_para.entailment.pairs import Pair
 from fairseq_para.errors import InputError
 from fairseq_para.paraphrasing.writers.choice import DEFAULT_WRITER, instruction_model
+from fairseq_para.paraphrasing.writers.liberties import takes_liberties
 from fairseq_para.paraphrasing.writers.listing import Listing
 from fairseq_para.paraphrasing.writers.local import LocalWriter, _guesses_a_title
 from fairseq_para.paraphrasing.writers.prompts import rewrite_in
-from fairseq_para.paraphrasing.writers.steering import copy_biases
+from fairseq_para.paraphrasing.writers.steering import copy_biases, openings
 from fairseq_para.pretrained.choices import ModelChoice
 from fairseq_para.pretrained.int8 import Int8Linear, has_int8_kernels
 from fairseq_para.pretrained.loading import from_pretrained
@@ -116,6 +118,45 @@ def test_added_detail_is_steered_to_the_nouns():
     biases = (copy_biases("reverse", source, pieces, 0, Random(seed)) for seed in range(30))
     barred = {x for one in biases for run in one.values() for x, bias in run.items() if bias < 0}
     assert {pieces[x] for x in barred} == {" boy", " shirt", " friend"}
+
+
+@pytest.mark.parametrize(
+    ("source", "relation", "found"),
+    [
+        ("We arrived after the storm.", "equivalent", ["After the storm"]),
+        ("We arrived after the storm.", "forward", []),
+        ("The mayor called for an inquiry.", "equivalent", []),
+        ("Dissolve the powder in water.", "equivalent", []),
+    ],
+)
+def test_an_equivalent_may_open_with_a_time_or_a_setting(source, relation, found):
+    assert openings(Pair(source, relation=relation)) == found
+
+
+@pytest.mark.parametrize(
+    ("draft", "relation", "is_refused"),
+    [
+        ("These young owls soon learned to open the jars.", "equivalent", False),
+        ("The young owls quickly learned to open the jars.", "equivalent", True),
+        ("These young owls quickly learned to open the jar.", "equivalent", True),
+        ("These owls quickly learned to open the jars.", "equivalent", True),
+        ("These birds learned to open the jars.", "forward", False),
+        ("These quick owls learned to open the jars.", "forward", True),
+        ("These birds learned to unscrew the jars.", "forward", True),
+        ("These young owls quickly learned to open the glass jars.", "reverse", False),
+        ("These young owls learned to open the glass jars.", "reverse", True),
+    ],
+)
+def test_a_small_models_draft_takes_few_liberties(draft, relation, is_refused):
+    source = "These young owls quickly learned to open the jars."
+    assert takes_liberties(Pair(source, draft, relation)) == is_refused
+
+
+def test_two_texts_may_part_after_one_was_read():
+    tree = TokenTree(AutoModelForCausalLM.from_config(tiny_config("llama")).eval())
+    short, long = tree.add(ROOT, [1, 2]), tree.add(ROOT, [1, 2, 3])
+    expected = tree.logits([short, long])[1:]
+    torch.testing.assert_close(tree.logits([tree.add(short, [3])]), expected)
 
 
 def test_a_name_of_the_prompt_is_no_detail():

@@ -18,13 +18,13 @@ from fairseq_para.entailment.relations import EQUIVALENT, FORWARD, PARAPHRASE_RE
 from fairseq_para.errors import InputError
 from fairseq_para.memory import release_freed_memory
 from fairseq_para.paraphrasing.writers.interface import Round, Writer, Written
+from fairseq_para.paraphrasing.writers.liberties import takes_liberties
 from fairseq_para.paraphrasing.writers.listing import Listing
 from fairseq_para.paraphrasing.writers.prompts import (
     MAX_SENTENCE_CHARACTERS,
     OPENING,
     Message,
     conversation,
-    reframed,
     rewrite_in,
     without_system_role,
 )
@@ -138,7 +138,7 @@ class LocalWriter(Writer):
             for rows in in_trees(needs):
                 tree, replies = TokenTree(self._network), list[Reply]()
                 for row in rows:
-                    asked = reframed(requests[row], turn.number)
+                    asked = requests[row]
                     prompt, source = self._prompt(conversation(asked), OPENING), sources[row]
                     # A reply that would pass the model's last position is cut off there.
                     if (left := positions_of(self._network) - len(prompt)) <= 0:
@@ -190,7 +190,8 @@ def _draft(request: Pair, text: str, reply: Reply) -> Draft | None:
     is_doubtful = mean < _LEAST_LOG_PROB or _guesses_a_title(request.source, rewrite)
     if is_doubtful and request.relation != REVERSE:
         return None
-    return Draft(request._replace(target=rewrite), mean, power=1)
+    pair = request._replace(target=rewrite)
+    return None if takes_liberties(pair) else Draft(pair, mean, power=1)
 
 
 def _guesses_a_title(source: str, rewrite: str) -> bool:

@@ -9,6 +9,7 @@ from itertools import accumulate
 from random import Random
 
 from fairseq_para.english.acts import is_request
+from fairseq_para.english.dates import is_date
 from fairseq_para.english.lexicon import frequency
 from fairseq_para.english.sentence import Word, listed, parsed
 from fairseq_para.entailment.pairs import Pair
@@ -25,7 +26,8 @@ _COPY_BIASES: dict[str, Sequence[float]] = {
 }
 _NEVER, _KEEPING = -100, 2
 _UNCOMMON = 4.5  # A frequency, about that of "angle".
-_FRONTED = listed("after at before despite during for in on since throughout until within")
+_FRONTED = listed("after before despite during since throughout until within")
+_TIMES = listed("morning afternoon evening night day week weekend month year")
 _INSERTING_DRAFTS = 4  # After these, every other draft may append.
 
 Biases = dict[tuple[int, ...], dict[int, float]]  # For each run, of the tokens that may follow.
@@ -66,11 +68,11 @@ def openings(request: Pair) -> list[str]:
     is_plain = sentence.text == request.source and "`" not in sentence.text
     if request.relation != EQUIVALENT or not (is_plain and root.is_verb):
         return []
-    parts = [x for x in root.below("prep") if x.word in _FRONTED] + root.below("advcl")
-    if not is_request(sentence):
-        parts += root.below("npadvmod")
-        if all(x.pos != "PRON" for x in root.below("nsubj", "dobj")):
-            parts += root.below("dobj")  # For the passive.
+    parts = root.below("advcl") + root.below("npadvmod") * (not is_request(sentence))
+    for phrase in root.below("prep"):
+        is_time = any(is_date(x) or x.lemma in _TIMES for x in phrase.below("pobj"))
+        is_setting = phrase.word in ("at", "in", "on") and (is_time or not is_request(sentence))
+        parts += [phrase] * (is_setting or phrase.word in _FRONTED)
     parts = [x for x in parts if x.place > root.place]
     for part in sorted(parts, key=lambda x: -len(x.phrase)):
         text = sentence.written(sentence[part.phrase[0]], sentence[part.phrase[-1]])

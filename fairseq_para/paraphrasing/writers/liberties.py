@@ -1,0 +1,44 @@
+"""The liberties that a small model's draft may not take, though a true paraphrase could.
+
+Such drafts are too often false in a way that the oracle does not see.
+"""
+
+from collections import Counter
+
+from fairseq_para.english.sentence import Sentence, Word, parsed
+from fairseq_para.entailment.pairs import Pair
+from fairseq_para.entailment.relations import EQUIVALENT, FORWARD, REVERSE
+
+_MOST_NEW_WORDS = 1  # Of a `forward`, which may need one more general word.
+_MODIFIERS = ("amod", "advmod", "nummod", "predet")
+
+
+def takes_liberties(pair: Pair) -> bool:
+    source, output = parsed(pair.source), parsed(pair.target)
+    lost = [x for x in source.content if not output.has(x)]
+    new = [x for x in output.content if not source.has(x)]
+    if (pair.relation == REVERSE and lost) or (pair.relation == FORWARD and new[_MOST_NEW_WORDS:]):
+        return True
+    ours, theirs = _once(source), _once(output)
+    for old, same in ((ours[x], theirs[x]) for x in ours.keys() & theirs.keys()):
+        if old.pos == same.pos == "NOUN" and "compound" not in (old.role, same.role):
+            is_repointed = pair.relation != FORWARD and _determiner(old) != _determiner(same)
+            if is_repointed or old.tag != same.tag:
+                return True
+        # It has left its word for another of the source's.
+        if old.role in _MODIFIERS and old.head.stem != same.head.stem and output.has(old.head):
+            return True
+        if pair.relation == EQUIVALENT and len(old.below(*_MODIFIERS)) > len(
+            same.below(*_MODIFIERS)
+        ):
+            return True
+    return False
+
+
+def _once(sentence: Sentence) -> dict[str, Word]:
+    counts = Counter(x.stem for x in sentence.content)
+    return {x.stem: x for x in sentence.content if counts[x.stem] == 1}
+
+
+def _determiner(noun: Word) -> list[str]:
+    return ["a" if x.word == "an" else x.word for x in noun.below("det")]
