@@ -126,10 +126,10 @@ def test_added_detail_is_steered_to_the_nouns():
         ("We arrived after the storm.", "equivalent", ["After the storm"]),
         ("We arrived after the storm.", "forward", []),
         ("The mayor called for an inquiry.", "equivalent", []),
-        ("Dissolve the powder in water.", "equivalent", []),
+        ("Volunteers are planting young oaks.", "equivalent", ["Young oaks"]),
     ],
 )
-def test_an_equivalent_may_open_with_a_time_or_a_setting(source, relation, found):
+def test_an_equivalent_may_open_with_a_setting_or_its_object(source, relation, found):
     assert openings(Pair(source, relation=relation)) == found
 
 
@@ -140,6 +140,7 @@ def test_an_equivalent_may_open_with_a_time_or_a_setting(source, relation, found
         ("The young owls quickly learned to open the jars.", "equivalent", True),
         ("These young owls quickly learned to open the jar.", "equivalent", True),
         ("These owls quickly learned to open the jars.", "equivalent", True),
+        ("Opening the jars was easy for these young owls.", "equivalent", True),
         ("These birds learned to open the jars.", "forward", False),
         ("These quick owls learned to open the jars.", "forward", True),
         ("These birds learned to unscrew the jars.", "forward", True),

@@ -5,7 +5,7 @@ Such drafts are too often false in a way that the oracle does not see.
 
 from collections import Counter
 
-from fairseq_para.english.sentence import Sentence, Word, parsed
+from fairseq_para.english.sentence import SUBJECTS, Sentence, Word, parsed
 from fairseq_para.entailment.pairs import Pair
 from fairseq_para.entailment.relations import EQUIVALENT, FORWARD, REVERSE
 
@@ -25,6 +25,9 @@ def takes_liberties(pair: Pair) -> bool:
             is_repointed = pair.relation != FORWARD and _determiner(old) != _determiner(same)
             if is_repointed or old.tag != same.tag:
                 return True
+        is_agent = same.role in (*SUBJECTS, "conj") or same.head.role == "agent"
+        if pair.relation == EQUIVALENT and old.role == "nsubj" and not is_agent:
+            return True
         # It has left its word for another of the source's.
         if old.role in _MODIFIERS and old.head.stem != same.head.stem and output.has(old.head):
             return True

@@ -9,7 +9,6 @@ from itertools import accumulate
 from random import Random
 
 from fairseq_para.english.acts import is_request
-from fairseq_para.english.dates import is_date
 from fairseq_para.english.lexicon import frequency
 from fairseq_para.english.sentence import Word, listed, parsed
 from fairseq_para.entailment.pairs import Pair
@@ -26,9 +25,7 @@ _COPY_BIASES: dict[str, Sequence[float]] = {
 }
 _NEVER, _KEEPING = -100, 2
 _UNCOMMON = 4.5  # A frequency, about that of "angle".
-_FRONTED = listed("after before despite during since throughout until within")
-_TIMES = listed("morning afternoon evening night day week weekend month year")
-_INSERTING_DRAFTS = 4  # After these, every other draft may append.
+_FRONTED = listed("after at before despite during in on since throughout until within")
 
 Biases = dict[tuple[int, ...], dict[int, float]]  # For each run, of the tokens that may follow.
 
@@ -46,9 +43,10 @@ def copy_biases(
     bias = _COPY_BIASES[relation][draft % len(_COPY_BIASES[relation])]
     by_place = dict.fromkeys(range(len(source)) if bias > 0 else words, bias)
     if relation == REVERSE and by_place:
-        # Left alone it only appends. With a noun barred once, it puts a detail in that place.
+        # Left alone it only appends. With a noun barred once, it puts a detail in that place,
+        # but often loses a word, so every other draft may append.
         by_place[len(source) - 1] += bias
-        if (nouns := _nouns(pieces)) and (draft < _INSERTING_DRAFTS or draft % 2):
+        if (nouns := _nouns(pieces)) and draft % 2 == 0:
             by_place[chance.choice(nouns)] = _NEVER
         else:
             del by_place[len(source) - 1]
@@ -68,11 +66,11 @@ def openings(request: Pair) -> list[str]:
     is_plain = sentence.text == request.source and "`" not in sentence.text
     if request.relation != EQUIVALENT or not (is_plain and root.is_verb):
         return []
-    parts = root.below("advcl") + root.below("npadvmod") * (not is_request(sentence))
-    for phrase in root.below("prep"):
-        is_time = any(is_date(x) or x.lemma in _TIMES for x in phrase.below("pobj"))
-        is_setting = phrase.word in ("at", "in", "on") and (is_time or not is_request(sentence))
-        parts += [phrase] * (is_setting or phrase.word in _FRONTED)
+    parts = [x for x in root.below("prep") if x.word in _FRONTED] + root.below("advcl")
+    if not is_request(sentence):
+        parts += root.below("npadvmod")
+        if all(x.pos != "PRON" for x in root.below("nsubj", "dobj")):
+            parts += root.below("dobj")  # For the passive.
     parts = [x for x in parts if x.place > root.place]
     for part in sorted(parts, key=lambda x: -len(x.phrase)):
         text = sentence.written(sentence[part.phrase[0]], sentence[part.phrase[-1]])
