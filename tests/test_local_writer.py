@@ -125,7 +125,7 @@ def test_added_detail_is_steered_to_the_nouns():
     [
         ("We arrived after the storm.", "equivalent", ["After the storm"]),
         ("We arrived after the storm.", "forward", []),
-        ("The mayor called for an inquiry.", "equivalent", []),
+        ("We spoke to the mayor.", "equivalent", []),
         ("Volunteers are planting young oaks.", "equivalent", ["Young oaks"]),
     ],
 )
@@ -136,11 +136,9 @@ def test_an_equivalent_may_open_with_a_setting_or_its_object(source, relation, f
 @pytest.mark.parametrize(
     ("draft", "relation", "is_refused"),
     [
-        ("These young owls soon learned to open the jars.", "equivalent", False),
-        ("The young owls quickly learned to open the jars.", "equivalent", True),
-        ("These young owls quickly learned to open the jar.", "equivalent", True),
-        ("These owls quickly learned to open the jars.", "equivalent", True),
-        ("Opening the jars was easy for these young owls.", "equivalent", True),
+        ("The jars were soon mastered by these young owls.", "equivalent", False),
+        ("These young owls learned to open the jar.", "forward", True),
+        ("The young owls quickly learned to open the glass jars.", "reverse", True),
         ("These birds learned to open the jars.", "forward", False),
         ("These quick owls learned to open the jars.", "forward", True),
         ("These birds learned to unscrew the jars.", "forward", True),

@@ -25,7 +25,7 @@ _COPY_BIASES: dict[str, Sequence[float]] = {
 }
 _NEVER, _KEEPING = -100, 2
 _UNCOMMON = 4.5  # A frequency, about that of "angle".
-_FRONTED = listed("after at before despite during in on since throughout until within")
+_FRONTED = listed("after at before despite during for in on since throughout until within")
 
 Biases = dict[tuple[int, ...], dict[int, float]]  # For each run, of the tokens that may follow.
 
