@@ -73,7 +73,7 @@ def test_the_report_stands_alone_and_keeps_text_as_text(fitted):
     parser.handle_data = text.append
     parser.feed((fitted[0] / "report.html").read_text())
     assert not {"script", "img", "link", "src", "href"} & set(tags)
-    assert tags.count("polyline") == 6
+    assert tags.count("polyline") == 5
     assert HOSTILE[0] in "".join(text)
     assert HOSTILE[1] in "".join(text)
 

@@ -102,7 +102,7 @@ def test_fit_labels_trains_rewards_and_leaves_a_folder_that_can_be_moved(agreeab
     done = para("paraphrase", moved, *flags, stdin=source)
     assert done.ok().out == f"{pairs[0].target}\n"
     first_stage = StoredModel(moved / "supervised")
-    assert first_stage.oracle(None, None, False, "another").name == str(agreeable)
+    assert first_stage.oracle(None, None, int8=False).name == str(agreeable)
     assert first_stage.fitted_with("similarity_model") == str(agreeable)
     assert fairseq_para.load(moved).paraphrase([source], "forward", fast=True) == [pairs[1].target]
 

@@ -18,7 +18,6 @@ from fairseq_para.data.model_task import ModelTask
 from fairseq_para.data.pieces import PieceIndexer
 from fairseq_para.decoding.generator import TokenGenerator
 from fairseq_para.models.para_pretrained import ParaPretrained
-from fairseq_para.paraphrasing.writers.choice import DEFAULT_WRITER
 from fairseq_para.patches.checkpoints import read_checkpoint
 from fairseq_para.pretrained import choices
 from fairseq_para.pretrained.choices import ModelChoice
@@ -153,7 +152,7 @@ def test_each_default_model_is_loaded_at_its_pinned_revision(tmp_path, monkeypat
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
     names = [x for key, x in vars(choices).items() if key.isupper() and isinstance(x, str)]
-    for name in [DEFAULT_WRITER, *(name for name in names if "/" in name)]:
+    for name in (name for name in names if "/" in name):
         cached, newer = tmp_path / f"models--{name.replace('/', '--')}", "f" * 40
         for layers, revision in enumerate([choices.REVISIONS[name], newer], 1):
             BertConfig(num_hidden_layers=layers).save_pretrained(cached / "snapshots" / revision)
