@@ -1,86 +1,57 @@
-"""Drops one detail from an English sentence: a modifier, an aside, or a phrase at either end.
+"""Drops one detail from a parsed English sentence, where that says less."""
 
-There is no parser. How the corpus uses each word tells where a cut leaves a sentence whole.
-"""
+from collections.abc import Iterator
 
-import random
-import re
-from collections import Counter
-from collections.abc import Iterable, Iterator
-from itertools import pairwise
+from reordering import MOVABLE, NEEDS_ITS_PLACE
+from spans import Parts, without
 
-ARTICLES = {"a", "an", "the", "his", "her", "their", "its", "my", "your", "our", "this", "some"}
-OPENERS = {"in", "on", "at", "during", "after", "before", "because", "when", "while", "near"}
-OPENERS |= {"with", "for", "from", "since", "until", "under", "through", "every", "last", "and"}
-_OTHERS = "of to by or but that which who is are was were be been has have had will would can "
-_OTHERS += "could should may do does did as than it not so if i you he she we they"
-FUNCTION_WORDS = ARTICLES | OPENERS | set(_OTHERS.split())
-NEEDED_WORDS = {"only", "hardly", "barely", "nearly", "rarely", "likely", "lot", "few", "most"}
-NEEDED_WORDS |= {"same", "other", "more", "least", "best", "first", "last", "next"}
-ASIDES = re.compile(r" \([^()]+\)|, (?:which|who|including|such as|an?) [^,]+(?:,|$)")
-FEWEST_USES = 3
+from fairseq_para.english.scopes import operators
+from fairseq_para.english.sentence import NOUNS, Sentence, Word, listed
+
+NEEDED = listed(
+    "actually allegedly almost apparently barely fake few first former hardly high last likely "
+    "many more most much nearly next only other own possible possibly potential probably "
+    "reportedly same second several such"
+)
+OPTIONAL = MOVABLE | listed("across by down through with")
 
 
-class Deletions:
-    def __init__(self, corpus: Iterable[str]) -> None:
-        self.uses, self.ends, self.after_article, self.modifies = (Counter() for _ in range(4))
-        for sentence in corpus:
-            words = re.findall(r"[\w'-]+", sentence.lower())
-            self.uses.update(words)
-            self.ends.update(words[-1:])
-            for (last, word), following in zip(pairwise(words), [*words[2:], "of"], strict=False):
-                if last in ARTICLES:
-                    self.after_article[word] += 1
-                    self.modifies[word] += following not in FUNCTION_WORDS
-
-    def shortened(self, sentence: str, chance: random.Random) -> str | None:
-        body = sentence.rstrip(".?! ")
-        words, ending = body.split(), sentence[len(body) :]
-        kinds = [[*cut(words)] for cut in (self._ends, self._modifiers, self._openings)]
-        kinds.append([ASIDES.sub("", body, count=1).split()] if ASIDES.search(body) else [])
-        if not (kinds := [kind for kind in kinds if kind]):
-            return None
-        return " ".join(chance.choice(chance.choice(kinds))).rstrip(",") + ending
-
-    def _ends(self, words: list[str]) -> Iterator[list[str]]:
-        for place in range(max(4, len(words) - 6), len(words) - 1):
-            last = words[place - 1].lower().rstrip(",")
-            can_end = self.ends[last] >= max(2, 0.15 * self.uses[last])
-            is_one_phrase = FUNCTION_WORDS.difference(ARTICLES).isdisjoint(words[place + 1 :])
-            if words[place] in OPENERS and can_end and is_one_phrase and "between" not in words:
-                yield words[:place]
-
-    def _modifiers(self, words: list[str]) -> Iterator[list[str]]:
-        for place in range(1, len(words) - 1):
-            last, word, following = words[place - 1 : place + 2]
-            if (
-                not word.isalpha()
-                or not word.islower()
-                or word in NEEDED_WORDS
-                or word.endswith("est")
-            ):
-                continue
-            if last.lower() in ARTICLES:
-                if self._is_modifier(word) and self._is_noun(following.rstrip(",")):
-                    yield [*words[: place - 1], _article(last, following), *words[place + 1 :]]
-            elif word.endswith("ly") and self.after_article[word] < 0.1 * self.uses[word]:
-                yield words[:place] + words[place + 1 :]
-
-    def _openings(self, words: list[str]) -> Iterator[list[str]]:
-        comma = next((i for i, word in enumerate(words[1:6], 1) if word.endswith(",")), None)
-        if comma and words[0].lower() in OPENERS - {"and", "every"} and len(words) > comma + 4:
-            first, *rest = words[comma + 1 :]
-            yield [first[0].upper() + first[1:], *rest]
-
-    def _is_modifier(self, word: str) -> bool:
-        return self.modifies[word] >= max(FEWEST_USES, 0.8 * self.after_article[word])
-
-    def _is_noun(self, word: str) -> bool:
-        heads = self.after_article[word] - self.modifies[word]
-        return word not in FUNCTION_WORDS and heads >= max(2, 0.08 * self.uses[word])
+def deletions(sentence: Sentence) -> list[list[Parts]]:
+    """The outputs for each role that a detail has."""
+    ruled = {place for x in operators(sentence) for place in (*x.scope, *(y.place for y in x.own))}
+    ruled |= {x.place for x in sentence.words if x.text in "()"}
+    by_role: dict[str, list[Parts]] = {}
+    for role, places in _details(sentence):
+        if ruled.isdisjoint(places) and 2 * len(places) <= len(sentence.words):
+            by_role.setdefault(role, []).append([*without(sentence, places)])
+    return [*by_role.values()]
 
 
-def _article(article: str, following: str) -> str:
-    if article.lower() not in ("a", "an"):
-        return article
-    return article[0] + "n" * (following[0] in "aeiou")
+def _details(sentence: Sentence) -> Iterator[tuple[str, range]]:
+    for word in sentence.words:
+        if _is_detail(word) and "-" not in (word.before.text, word.after.text):
+            yield word.role, word.phrase
+        joint = sentence[word.phrase.start - 1]
+        is_subject = any(x.role.startswith("nsubj") for x in word.upward())
+        is_listed = word.head.role == "conj" or word.head.head.word == "between"
+        if word.role == "conj" and joint.word == "and" and not (is_subject or is_listed):
+            yield word.role, range(joint.place, word.phrase.stop)
+
+
+def _is_detail(word: Word) -> bool:
+    head = word.head
+    if word.role == "amod":
+        is_plain = word.tag == "JJ" and word.text.islower() and word.after.text != ","
+        return is_plain and word.word not in NEEDED and head.pos == "NOUN"
+    if word.role == "advmod":
+        return word.word.endswith("ly") and word.word not in NEEDED and head.pos != "NUM"
+    if word.role == "prep":
+        is_whole = head.pos in NOUNS or bool(head.below("dobj")) or head.after is not word
+        is_whole &= not head.below("conj") or head.is_verb
+        return word.word in OPTIONAL and is_whole and head.lemma not in NEEDS_ITS_PLACE
+    if word.role in ("relcl", "acl", "appos"):
+        is_whole = word.before.text != "(" or word.role == "appos"
+        return is_whole and word.tag != "VB" and bool(head.head) and head.role != "attr"
+    if word.role == "advcl":
+        return any(x.word in ("because", "while", "as", "after") for x in word.below("mark"))
+    return word.role == "npadvmod" and head.pos == "VERB"

@@ -1,4 +1,4 @@
-"""Prints X<TAB>Y pairs of many kinds of English for the general paraphraser, still unlabelled.
+"""Prints X<TAB>Y<TAB>relation pairs of many kinds of English, for `verify` to choose among.
 
 Usage: general_pairs.py DATA PERCENT
 
@@ -6,84 +6,68 @@ DATA is as for recipes/paraphraser.sh, and PERCENT scales the number of pairs. A
 best from pairs that share most words, since it then keeps what it does not understand.
 """
 
-import random
 import re
 import sys
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
+from random import Random
 
-from deletions import Deletions
+from rule_pairs import rule_pairs
 
 from fairseq_para.cli.main import exit_status
 from fairseq_para.datasets.corpus import read_aligned_lines
-from fairseq_para.entailment.checks.rules import failed_check
 from fairseq_para.entailment.checks.wording import words
-from fairseq_para.entailment.nli import Example, read_nli
-from fairseq_para.entailment.pairs import Pair, sampled
-from fairseq_para.entailment.relations import ENTAILMENT, FORWARD
+from fairseq_para.entailment.nli import read_nli
+from fairseq_para.entailment.pairs import Pair, read_pairs, sampled
+from fairseq_para.entailment.relations import ENTAILMENT, EQUIVALENT, FORWARD
 from fairseq_para.files.reading import read_lines
-from fairseq_para.text.tokens import letters
 
-COUNTS = {"MultiNLI": 1200, "SNLI": 400, "Tatoeba": 1600, "deletions": 3000, "questions": 400}
-MOST_WORDS = 32
-KEPT_SHARE = 0.5
-PAIRS_OF_ONE_EDIT = 8
+SENTENCES = 26_000  # For the rules.
+COUNTS = {"reorderings": 4500, "cuts": 3600, "Wikipedia": 2600, "MultiNLI": 900}
+COUNTS |= {"SugarCrepe++": 900, "Tatoeba": 700}
+FEWEST_WORDS, MOST_WORDS = 5, 24
+KEPT_SHARE = 0.7
 # Edited text: it has a capital and an end mark, and no stray quote, mojibake or transcript's "um".
-WHOLE_SENTENCE = re.compile(r"(?!.*\b(?:um|uh)\b)[A-Z][\w ,'’$%():;/-]*\w[.?!]", re.ASCII)
+WHOLE_SENTENCE = re.compile(r"(?!.*\b(?:um|uh)\b|.*  |.* [,;])[A-Z][\w ,'$%:;/-]*\w[.?!]", re.ASCII)
 
 
-def is_usable(pair: Pair) -> bool:
-    return all(
-        WHOLE_SENTENCE.fullmatch(text) and len(text.split()) <= MOST_WORDS for text in pair[:2]
-    ) and not failed_check(pair._replace(relation=FORWARD))
+def is_whole(text: str) -> bool:
+    return bool(WHOLE_SENTENCE.fullmatch(text)) and FEWEST_WORDS <= len(text.split()) <= MOST_WORDS
 
 
-def entailed(examples: Iterable[Example]) -> Iterator[Pair]:
-    for premise, hypothesis, label in examples:
-        short, stems = words(hypothesis), {word[:4] for word in words(premise)}
-        is_close = sum(word[:4] in stems for word in short) >= KEPT_SHARE * len(short)
-        if label == ENTAILMENT and is_close and 2 * len(short) >= len(words(premise)):
-            yield Pair(premise, hypothesis)
+def close(pairs: Iterable[Pair]) -> list[Pair]:
+    def is_close(pair: Pair) -> bool:
+        short, stems = words(pair.target), {word[:4] for word in words(pair.source)}
+        is_kept = sum(word[:4] in stems for word in short) >= KEPT_SHARE * len(short)
+        return is_kept and 2 * len(short) >= len(words(pair.source))
 
-
-def varied(pairs: list[Pair], chance: random.Random) -> Iterator[Pair]:
-    """Half of Tatoeba's pairs only add "that" or spell out a contraction."""
-    edits: Counter[frozenset[str]] = Counter()
-    for pair in chance.sample(pairs, len(pairs)):
-        edit = frozenset(words(pair.source)).symmetric_difference(words(pair.target))
-        edits[edit] += 1
-        if edits[edit] <= PAIRS_OF_ONE_EDIT:
-            yield pair
+    return [x for x in pairs if all(map(is_whole, x[:2])) and is_close(x)]
 
 
 def main(data: Path, percent: int) -> None:
-    chance = random.Random(1)
-    # SICK was made from captions that SNLI has too, and its test set must stay unseen.
-    sick = {letters(x) for line in read_lines(data / "sick/SICK.txt") for x in line.split("\t")}
-    snli = read_nli(data / "nli/snli_1.0_dev.jsonl.gz").examples
-    snli = [example for example in snli if sick.isdisjoint(map(letters, example[:2]))]
+    chance = Random(1)
     multi = read_nli(data / "nli/taxinli10k.tsv.gz").examples
+    wiki = [*read_pairs(data / "paraphrase/wiki-entailments.tsv.gz")]
     sides = read_aligned_lines({n: data / f"paraphrase/tatoeba/eng{n}.txt" for n in "12"})
-    tatoeba = [*map(Pair, *sides.values())]
-
-    texts = [*(text for example in multi for text in example[:2]), *sides["1"]]
-    texts += read_lines(data / "en-cs/tatoeba/tatoeba.en")
-    sentences = [text for text in dict.fromkeys(texts) if "Tom" not in text or "?" in text]
-    deletions = Deletions(dict.fromkeys([*texts, *(example.premise for example in snli)]))
-    cut = [Pair(text, short) for text in sentences if (short := deletions.shortened(text, chance))]
+    everyday = [*sides["1"], *read_lines(data / "en-cs/tatoeba/tatoeba.en")]
+    texts = [x for row in (*multi, *wiki[::2]) for x in row[:2]]
+    texts = [*filter(is_whole, dict.fromkeys([*texts, *(x for x in everyday if "Tom" not in x)]))]
+    made = [*rule_pairs(chance.sample(texts, min(len(texts), SENTENCES * percent // 100)), chance)]
     sets = {
-        "MultiNLI": entailed(multi),
-        "SNLI": entailed(snli),
-        "Tatoeba": varied(tatoeba, chance),
-        "deletions": (pair for pair in cut if not pair.source.endswith("?")),
-        "questions": (pair for pair in cut if pair.source.endswith("?")),
+        "reorderings": [x for x in made if x.relation == EQUIVALENT],
+        "cuts": [x for x in made if x.relation == FORWARD],
+        "Wikipedia": close(wiki),
+        "MultiNLI": close(Pair(*x[:2]) for x in multi if x.label == ENTAILMENT),
+        "SugarCrepe++": close(read_pairs(data / "paraphrase/sugarcrepe-pp.tsv.gz")),
+        "Tatoeba": close(map(Pair, *sides.values())),
     }
     for name, pairs in sets.items():
-        chosen = sampled(filter(is_usable, pairs), COUNTS[name] * percent // 100, seed=1)
+        chosen = sampled(pairs, COUNTS[name] * percent // 100, seed=1)
         print(f"{name}: {len(chosen):,} pairs", file=sys.stderr)
         for pair in chosen:
-            print(pair.line())
+            # What people wrote as an entailment may say the same, or less.
+            for relation in [pair.relation] if pair.relation else [EQUIVALENT, FORWARD]:
+                print(pair._replace(relation=relation).line())
 
 
 if __name__ == "__main__":

@@ -1,16 +1,16 @@
 #!/usr/bin/env bash
-# Public paraphrase sets -> OUT/{train,valid}.tsv: weakly labelled, in both directions, balanced.
+# Public captions -> OUT/{train,valid}.tsv: labelled pairs, in both directions, balanced.
 #
 # Usage: preprocess/paraphrases.sh DATA OUT
 #
 # DATA holds:
-#   sick/SICK.txt                                  only to leave out the images that SICK uses
-#   paraphrase/captions/train.{1..5}.en.gz         github.com/multi30k/dataset, data/task2
-#   paraphrase/tatoeba/eng{1,2}.txt                github.com/Helsinki-NLP/OPUS-MT-testsets
-#   paraphrase/paranmt/{reference,paraphrase}.txt  line-aligned pairs of ParaNMT (Wieting, Gimpel)
-#   paraphrase/parabank2-slice.tsv                 lines of ParaBank 2 (Hu et al.)
-# The oracle labels about 25 pairs a second on a core, so only part of each set is taken. PERCENT
-# scales those parts.
+#   sick/SICK.txt                           only to leave out the images that SICK uses
+#   nli/snli_1.0_dev.jsonl.gz               SNLI's development set (Bowman et al.)
+#   paraphrase/captions/train.{1..5}.en.gz  github.com/multi30k/dataset, data/task2
+#   paraphrase/sugarcrepe-pp.tsv.gz         X<TAB>Y: both true captions of github.com/Sri-Harsha/scpp
+#   paraphrase/abstract-scenes.tsv.gz       X<TAB>Y: captions of one scene, the most alike first,
+#                                           from github.com/vrama91/cider
+# PERCENT scales the number of pairs.
 set -euo pipefail
 here=$(dirname "$0")
 # shellcheck source=preprocess/common.sh
@@ -20,24 +20,16 @@ sick=$1/sick/SICK.txt sets=$1/paraphrase out=$2 percent=${PERCENT:-100}
 [[ -f $sick && -d $sets ]] || fail "$1 lacks sick/SICK.txt or paraphrase/; see the top of $0"
 
 made_from "$out/captions.tsv" "PERCENT=$percent" "$sick" "$sets"
-aligned() { paste "$2" "$3" | fairseq-para pairs --sample "$1"; }
-into "$out/captions.tsv" python "$here/caption_pairs.py" "$sick" $((120 * percent)) \
-  "$sets"/captions/train.?.en.gz
-into "$out/tatoeba.tsv" aligned $((20 * percent)) "$sets"/tatoeba/eng{1,2}.txt
-into "$out/paranmt.tsv" aligned $((15 * percent)) "$sets"/paranmt/{reference,paraphrase}.txt
-into "$out/parabank.tsv" fairseq-para pairs "$sets/parabank2-slice.tsv" --format parabank2 \
-  --sample $((3 * percent))
+into "$out/captions.tsv" python "$here/caption_pairs.py" "$1" "$percent"
+into "$out/known.tsv" awk -F '\t' 'NF == 3' "$out/captions.tsv"
+into "$out/open.tsv" awk -F '\t' 'NF == 2' "$out/captions.tsv"
+[[ -f $out/labelled.tsv ]] || fairseq-para label "$out/open.tsv" --int8 \
+  --oracle cross-encoder/nli-MiniLM2-L6-H768 --out "$out/labelled.tsv"
 
-for name in captions tatoeba paranmt parabank; do
-  [[ -f $out/$name.labelled ]] || fairseq-para label "$out/$name.tsv" --int8 \
-    --oracle cross-encoder/nli-MiniLM2-L6-H768 --out "$out/$name.labelled"
-done
-
-# Every 50th pair is held out before it is turned round, so that no mirror image leaks. Past
-# 20,000 pairs the default model would be twice as wide, and too slow for a CPU.
+# Every 200th pair is held out before it is turned round, so that no mirror image leaks.
 part() {
-  awk "NR % 50 $1 0" "$out"/{captions,tatoeba,paranmt,parabank}.labelled >"$out/part"
-  fairseq-para pairs "$out/part" --both-ways --balance --sample 20000
+  awk "NR % 200 $1 0" "$out"/{known,labelled}.tsv >"$out/part"
+  fairseq-para pairs "$out/part" --both-ways --balance
 }
 into "$out/train.tsv" part '!='
 into "$out/valid.tsv" part '=='

@@ -5,7 +5,8 @@
 #
 # DATA is as for preprocess/paraphrases.sh. Finished steps are skipped. Variables narrow the work:
 #   SYSTEMS="Seq2seq-A ERAP-A"  JOBS=2
-# JOBS is the number of systems at once, each on one thread. The tables also go to OUT/tables.md.
+# JOBS is the number of systems at once, each on one thread. A name such as ERAP-A.2 tunes the same
+# start with seed 2. The tables also go to OUT/tables.md.
 set -euo pipefail
 here=$(dirname "$0") preprocess=$(dirname "$0")/../preprocess
 # shellcheck source=preprocess/common.sh
@@ -17,7 +18,8 @@ data=$1 out=$2
 shift 2
 extra=("$@") plugin=(--user-dir fairseq_para --task entailment_paraphrase)
 all="Pre-trained-A Pre-trained-U Seq2seq-A Seq2seq-U Fine-tuned-A Fine-tuned-U ERAP-A ERAP-U"
-all+=" Re-rank-s2s-U Re-rank-FT-U Consistency Plus-similarity Plus-diversity"
+all+=" Re-rank-s2s-U Re-rank-FT-U Consistency Plus-similarity Plus-diversity Plain-A Plain-U"
+all+=" ERAP-A.2 ERAP-U.2 Plus-diversity.2"
 read -ra systems <<<"${SYSTEMS:-$all}"
 
 # A data-bin of SICK with its own dictionary (sick), or with that of pretraining (shared).
@@ -64,16 +66,19 @@ train() {
 }
 
 model() {
-  local told=() off=(--erap-{adversary,diversity,similarity}-weight=0)
-  [[ $1 == *-U ]] && told=(--relation-unaware)
-  case $1 in
+  local name=${1%.*} told=() seed=() off=(--erap-{adversary,rewording,diversity,similarity}-weight=0)
+  [[ $name == *-U ]] && told=(--relation-unaware)
+  [[ $1 == *.* ]] && seed=(--seed "${1##*.}")
+  tune() { train "$1" shared rewards "Pre-trained-$2" --erap-int8 "${seed[@]}" "${@:3}"; }
+  case $name in
     Seq2seq-?) train "$1" sick paraphraser "" "${told[@]}" ;;
-    Pre-trained-?) train "$1" pretraining paraphraser "" "${told[@]}" --max-epoch 6 --best-checkpoint-metric loss ;;
-    Fine-tuned-?) train "$1" shared paraphraser "Pre-trained-${1: -1}" "${told[@]}" --max-update 2000 ;;
-    ERAP-?) train "$1" shared rewards "Pre-trained-${1: -1}" --erap-int8 ;;
-    Plus-diversity) train "$1" shared rewards Pre-trained-A --erap-int8 "${off[@]:0:1}" ;;
-    Plus-similarity) train "$1" shared rewards Pre-trained-A --erap-int8 "${off[@]:0:2}" ;;
-    Consistency) train "$1" shared rewards Pre-trained-A --erap-int8 "${off[@]}" ;;
+    Pre-trained-?) train "$1" pretraining paraphraser "" "${told[@]}" --best-checkpoint-metric loss ;;
+    Fine-tuned-?) train "$1" shared paraphraser "Pre-trained-${1: -1}" "${told[@]}" --max-update 1000 ;;
+    ERAP-?) tune "$1" "${name: -1}" ;;
+    Plain-?) tune "$1" "${name: -1}" --erap-lesson-weight=0 ;;
+    Plus-diversity) tune "$1" A "${off[@]:0:1}" ;;
+    Plus-similarity) tune "$1" A "${off[@]:0:3}" ;;
+    Consistency) tune "$1" A "${off[@]}" ;;
     *) fail "there is no system $1; choose among $all" ;;
   esac
 }

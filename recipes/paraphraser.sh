@@ -1,19 +1,20 @@
 #!/usr/bin/env bash
-# Trains the general English paraphraser into OUT/model. Then a strong writer teaches it to reword,
-# which gives OUT/student.
+# Trains the general English paraphraser into OUT/model. With a TEACHER, that writer then teaches it
+# more, which gives OUT/student.
 #
 # Usage: recipes/paraphraser.sh DATA OUT [FIT_PARAPHRASER_FLAGS...]
 #
 # DATA holds:
-#   nli/taxinli10k.tsv.gz            MultiNLI pairs, from github.com/microsoft/TaxiNLI
-#   nli/snli_1.0_dev.jsonl.gz        SNLI's development set
-#   paraphrase/tatoeba/eng{1,2}.txt  github.com/Helsinki-NLP/OPUS-MT-testsets
-#   en-cs/tatoeba/tatoeba.en         the same
-#   sick/SICK.txt                    as for preprocess/sick.sh; only its training pairs are learned
+#   nli/taxinli10k.tsv.gz               MultiNLI pairs, from github.com/microsoft/TaxiNLI
+#   paraphrase/tatoeba/eng{1,2}.txt     github.com/Helsinki-NLP/OPUS-MT-testsets
+#   en-cs/tatoeba/tatoeba.en            the same
+#   paraphrase/sugarcrepe-pp.tsv.gz     as for preprocess/paraphrases.sh
+#   paraphrase/wiki-entailments.tsv.gz  X<TAB>Y: the Wikipedia entailments of
+#                                       github.com/google-research-datasets/Textual-Entailment-New-Protocols
 # Finished steps are skipped. Variables, with their defaults:
 #   PERCENT=100                 scales the number of pairs, and the default of TAUGHT
 #   START=google/flan-t5-small  the generator
-#   TEACHER=default             a writer, as for `fairseq-para paraphrase`; if empty, no student
+#   TEACHER=                    a writer, as for `fairseq-para paraphrase`
 #   TEACHER_URL=                the teacher's server
 #   TAUGHT=75                   sentences that the teacher rewrites, each in all three relations
 #   HELD_OUT=                   a file of sentences that no training pair may hold
@@ -22,9 +23,9 @@ preprocess=$(dirname "$0")/../preprocess
 # shellcheck source=preprocess/common.sh
 source "$preprocess/common.sh"
 (($# >= 2)) || fail "usage: $0 DATA OUT [FIT_PARAPHRASER_FLAGS...]"
-data=$1 out=$2 text=$2/text percent=${PERCENT:-100} teacher=${TEACHER-default}
+data=$1 out=$2 text=$2/text percent=${PERCENT:-100} teacher=${TEACHER:-}
 shift 2
-# The default oracle would take three times as long over these thousands of pairs.
+# The default oracle would take ten times as long over these thousands of pairs.
 fast_oracle=cross-encoder/nli-MiniLM2-L6-H768
 
 general_pairs() {
@@ -33,17 +34,17 @@ general_pairs() {
       "${HELD_OUT:-/dev/null}" -
 }
 
-made_from "$text/pairs.tsv" "PERCENT=$percent" "$data"/{nli,paraphrase/tatoeba,en-cs/tatoeba,sick} \
+made_from "$text/pairs.tsv" "PERCENT=$percent" "$data"/{nli,paraphrase,en-cs/tatoeba} \
   ${HELD_OUT:+"$HELD_OUT"}
 into "$text/pairs.tsv" general_pairs
-[[ -f $text/labelled.tsv ]] ||
-  fairseq-para label "$text/pairs.tsv" --out "$text/labelled.tsv" --oracle "$fast_oracle"
-into "$text/sick.tsv" fairseq-para pairs "$data/sick/SICK.txt" --sick train --sample $((6 * percent))
-into "$text/train.tsv" awk 'FNR % 70 || NR > FNR' "$text/labelled.tsv" "$text/sick.tsv"
-into "$text/valid.tsv" awk 'FNR % 70 == 0' "$text/labelled.tsv"
+into "$text/verdicts.tsv" fairseq-para verify "$text/pairs.tsv" --oracle "$fast_oracle" --int8 \
+  --min-change 0.25
+part() { awk -F '\t' -v OFS='\t' "\$4 == \"ok\" && n++ % 150 $1 0 { print \$1, \$2, \$3 }" "$text/verdicts.tsv"; }
+into "$text/train.tsv" part '!='
+into "$text/valid.tsv" part '=='
 
 fairseq-para fit-paraphraser --train "$text/train.tsv" --valid "$text/valid.tsv" \
-  --out "$out/model" --start "${START:-google/flan-t5-small}" "$@"
+  --out "$out/model" --start "${START:-google/flan-t5-small}" --int8 "$@"
 
 [[ $teacher ]] || exit 0
 taught=$out/taught sentences=${TAUGHT:-$(((75 * percent + 99) / 100))}

@@ -9,6 +9,7 @@ from commands import OPTIMISE, PARAPHRASING, TRAIN, run_fairseq, train_on_two_wo
 
 from fairseq_para.rewards.adversary import Adversary
 from fairseq_para.rewards.reward import Scorers, Scores
+from fairseq_para.rewards.weights import RewardWeights
 
 
 @pytest.fixture
@@ -57,7 +58,7 @@ def test_rewarding_one_word_makes_it_more_frequent(tuning, pair_bin, tmp_path, m
 def test_it_logs_every_figure_and_resumes_exactly(tuning, paraphraser, tmp_path):
     tuning += ["--best-checkpoint-metric", "reward", "--maximize-best-checkpoint-metric"]
     log = train(*tuning, "--max-update", 6, "--save-dir", tmp_path / "unbroken").ok()
-    for name in ("reward", "consistency", "similarity", "diversity", "adversary", "entropy"):
+    for name in ("reward", *RewardWeights._fields, "entropy"):
         assert any(value > 0 for value in log.curve(name)), name
     assert all(map(log.curve, ["adversary_accuracy", "length", "valid_reward"]))
     assert min(log.curve("consistency")) > 0.6  # The model writes all three relations well.

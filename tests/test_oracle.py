@@ -8,7 +8,7 @@ import pytest
 import torch
 from commands import ROOT, contents_of, inline, para, run, write
 from toy_pairs import WORDS, tiny_nli, write_pairs
-from transformers import AutoTokenizer, DebertaV2Config, DebertaV2ForSequenceClassification
+from transformers import DebertaV2Config, DebertaV2ForSequenceClassification
 
 from fairseq_para.entailment import fit_oracle, label
 from fairseq_para.entailment.oracle import Oracle
@@ -19,7 +19,7 @@ from fairseq_para.entailment.relations import CLASSES, PARAPHRASE_RELATIONS
 from fairseq_para.files.resuming import Record
 from fairseq_para.pretrained.choices import ORACLE, ModelChoice
 from fairseq_para.pretrained.distances import skip_impossible_distances
-from fairseq_para.pretrained.int8 import MixedLinear
+from fairseq_para.pretrained.int8 import Int8Linear, has_int8_kernels
 
 PAIRS = [Pair(f"{a} {b}", f"{b} is {a}") for a, b in permutations(WORDS, 2)]
 
@@ -156,13 +156,14 @@ def test_label_minds_polarity_and_never_goes_on_from_labels_without_it(tmp_path,
     assert (loaded[-1], out.read_text().split()[-1]) == (ORACLE, "reverse")
 
 
+@pytest.mark.skipif(not has_int8_kernels(torch.device("cpu")), reason="int8 needs an x86 CPU")
 def test_int8_keeps_small_features_beside_huge_ones():
     torch.manual_seed(0)
     layer, inputs = torch.nn.Linear(128, 32).requires_grad_(False), torch.randn(2, 20, 128)
     inputs[..., 7] *= 300  # A feature that is huge in every token,
     inputs[0, 0] *= 300  # and a token that is huge in every feature.
     exact = layer(inputs)
-    assert (MixedLinear(layer)(inputs) - exact)[1].abs().max() < 0.05
+    assert (Int8Linear(layer)(inputs) - exact)[1].norm() < 0.02 * exact[1].norm()
 
 
 @pytest.mark.parametrize("length", [1, 3, 7, 30])
@@ -177,18 +178,6 @@ def test_deberta_answers_the_same_without_far_distances(length):
     skip_impossible_distances(network)
     torch.testing.assert_close(network(ids).logits, expected)
     assert network.deberta.encoder.layer[0].attention.self.pos_ebd_size == min(length, 8)
-
-
-def test_int8_is_left_out_for_deberta(nli, tmp_path):
-    sizes = {"hidden_size": 32, "pooler_hidden_size": 32, "intermediate_size": 32, "vocab_size": 32}
-    config = DebertaV2Config(
-        **sizes, num_hidden_layers=1, num_attention_heads=1, id2label=dict(enumerate(CLASSES))
-    )
-    DebertaV2ForSequenceClassification(config).save_pretrained(tmp_path)
-    AutoTokenizer.from_pretrained(nli).save_pretrained(tmp_path)
-    command = ["label", write_pairs(tmp_path / "pairs", PAIRS[:1]), "--int8", "--device", "cpu"]
-    assert "runs without it" in inline(*command, "--oracle", tmp_path).ok().err
-    assert "runs without it" not in inline(*command, "--oracle", nli).ok().err
 
 
 def test_a_two_class_label_allows_both_other_classes():

@@ -20,7 +20,7 @@ from fairseq.trainer import Trainer
 from fairseq_para.errors import InputError
 from fairseq_para.files.locking import locked, open_database
 from fairseq_para.files.reading import note_once
-from fairseq_para.pretrained import gpu, int8
+from fairseq_para.pretrained import gpu
 from fairseq_para.pretrained.choices import EXACT_VARIABLE
 from fairseq_para.pretrained.loading import choose_device
 from fairseq_para.pretrained.precision import writer_precision
@@ -160,24 +160,6 @@ def test_a_disk_without_locks_gets_one_warning(tmp_path, monkeypatch, capsys):
         second.execute("SELECT * FROM sqlite_master")  # It would fail if either took a lock.
     assert capsys.readouterr().err.count("has no locks") == 1
     assert [*tmp_path.iterdir()] == [path]
-
-
-@pytest.mark.skipif(
-    "qnnpack" not in torch.backends.quantized.supported_engines, reason="no qnnpack"
-)
-def test_int8_chooses_the_engine_of_apple_silicon():
-    def quantize():
-        # torch starts there with the engine "none", which it does not let anyone choose here.
-        read, current = torch._C._get_qengine, torch._C._get_qengine()
-        torch._C._get_qengine = lambda: 0 if read() == current else read()
-        network = torch.nn.Sequential(torch.nn.Linear(64, 8))
-        inputs = torch.randn(5, 64)
-        expected = network(inputs)
-        int8.use_int8(network, int8.MixedLinear)
-        assert torch.backends.quantized.engine == "qnnpack"
-        torch.testing.assert_close(network(inputs), expected, atol=0.05, rtol=0)
-
-    _forked(quantize).ok()
 
 
 def test_without_the_kernels_help_a_trainer_ends_with_its_parent():

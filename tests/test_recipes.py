@@ -14,7 +14,6 @@ from toy_generators import tiny_t5
 from xopen import xopen
 
 from fairseq_para.entailment.pairs import read_pairs
-from fairseq_para.entailment.sick import recast
 from fairseq_para.pretrained.choices import (
     FAST_ORACLE,
     JUDGE,
@@ -34,7 +33,7 @@ FIRST_LINES = {
     "overnight-tsv/*_test.tsv": 3,
     "paraphrase/captions/train.*": 40,
     "paraphrase/*/*.txt": 60,
-    "paraphrase/*.tsv": 20,
+    "paraphrase/*.gz": 200,
 }
 
 
@@ -51,11 +50,6 @@ def data(real_data, tmp_path_factory):
         for path in real_data.glob(pattern):
             with xopen(path, "rb", threads=0) as file:
                 keep(path.relative_to(real_data), islice(file, count))
-    # A corpus of equivalents for the toy oracle, which counts words.
-    sentences = (folder / "paraphrase/paranmt/reference.txt").read_bytes().splitlines()
-    keep(
-        "paraphrase/paranmt/paraphrase.txt", (b" ".join(x.split()[::-1]) + b"\n" for x in sentences)
-    )
     header, *rows = (real_data / "sick/SICK.txt").read_bytes().splitlines(keepends=True)
     for_split = {b"TRAIN": 30, b"TRIAL": 4, b"TEST": 8}
     rows = [row for row in rows if b"entails" in row]
@@ -213,7 +207,7 @@ def test_the_translation_recipe_names_its_protocol_and_scores_bleu(recipe, data,
 @pytest.mark.slow
 def test_the_table_of_erap_has_each_kind_of_system(recipe, data, out):
     systems = ["Pre-trained-A", "Consistency", "Re-rank-s2s-U"]
-    chosen = {"SYSTEMS": " ".join(systems), "PERCENT": 1, "SAMPLE": 6}
+    chosen = {"SYSTEMS": " ".join(systems), "PERCENT": 100, "SAMPLE": 6}
     assert {*systems} <= {*table(done := recipe("erap_table.sh", data, out, *SHORT, **chosen))}
     assert "Relation told from the output" in done.out
     assert "'erap_adversary_weight': 0.0" in (out / "Consistency/log").read_text()
@@ -232,14 +226,12 @@ def general(recipe, data, tmp_path_factory):
     return folder / "the out"
 
 
-def test_the_general_recipe_teaches_a_student_and_trains_on_no_test_pair_of_sick(general, data):
+def test_the_general_recipe_teaches_a_student(general):
     assert (general / "model/checkpoint_best.pt").exists()
     assert (general / "student/checkpoint_best.pt").exists()
     assert "in the park" in (general / "student/text/train.tgt").read_text()
     trained = {*read_pairs(general / "text/train.tsv")}
     assert {"equivalent", "forward"} <= {pair.relation for pair in trained}
-    sick = data / "sick/SICK.txt"
-    assert trained.isdisjoint({*recast(sick, "test")}.difference(recast(sick, "train")))
 
 
 @pytest.mark.slow

@@ -8,12 +8,13 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fairseq_para.entailment.oracle import Verdict
+from fairseq_para.entailment.oracle import Oracle, Verdict
 from fairseq_para.entailment.pairs import Pair
 from fairseq_para.modules.policy import advantages, policy_loss, sum_steps, without_dropout
-from fairseq_para.pretrained.choices import ModelChoice
+from fairseq_para.pretrained.choices import FAST_ORACLE, SIMILARITY_MODEL, ModelChoice
 from fairseq_para.rewards.adversary import Adversary, penalty
-from fairseq_para.rewards.diversity import diversity
+from fairseq_para.rewards.diversity import diversity, rewording
+from fairseq_para.rewards.lessons import lessons, scored_and_found
 from fairseq_para.rewards.ranking import Draft, Ranking, rank
 from fairseq_para.rewards.reward import Scorers, Scores
 from fairseq_para.rewards.similarity import (
@@ -46,15 +47,31 @@ def test_diversity_is_one_less_bleu():
     assert diversity(Pair("a b c d e", "A, b c d x")) == pytest.approx(1 - bleu)
 
 
+@pytest.mark.parametrize(
+    ("output", "changed"),
+    [
+        ("a man is cutting", 0),
+        ("a man is cutting an onion in a park", 0),
+        ("the old man is cutting the onion", 0),
+        ("a man is slicing an onion", 1 / 4),
+        ("an onion is being cut by a man", 1),
+    ],
+)
+def test_only_moved_and_replaced_words_count_as_rewording(output, changed):
+    expected = 0.3 + 0.7 * min(1, changed / 0.3)
+    assert rewording(Pair("a man is cutting an onion", output)) == pytest.approx(expected)
+
+
 def test_the_reward():
-    scores = Scores(consistency=0.5, similarity=0.8, diversity=0.4, adversary=0.25)
-    assert scores.reward(RewardWeights(1, 2, 1, 4)) == pytest.approx(0.5 * (1 + 1.6 + 0.4 + 3) / 8)
-    assert scores.reward(RewardWeights(1, 0, 0, 0)) == 0.5
-    assert scores.reward(RewardWeights(0, 1, 1, 0)) == pytest.approx(0.6)
+    scores = Scores(consistency=0.5, similarity=0.8, diversity=0.4, rewording=0.3, adversary=0.25)
+    mean = (1 + 1.6 + 0.4) / 4
+    assert scores.reward(RewardWeights(1, 2, 1, 1, 2)) == pytest.approx(0.5 * 0.3 * 0.75**2 * mean)
+    assert scores.reward(RewardWeights(1, 0, 0, 0, 0)) == 0.5
+    assert scores.reward(RewardWeights(0, 1, 1, 0, 0)) == pytest.approx(0.6)
     assert [penalty(x) for x in (0, 1 / 3, 2 / 3, 1)] == pytest.approx([0, 0, 0.5, 1])
 
 
-@pytest.mark.parametrize("weights", [RewardWeights(), *map(RewardWeights._make, np.eye(4))])
+@pytest.mark.parametrize("weights", [RewardWeights(), *map(RewardWeights._make, np.eye(5))])
 def test_tricks_earn_nothing_whichever_scorers_are_on(weights):
     class Believer:
         def verdicts(self, pairs):
@@ -68,6 +85,40 @@ def test_tricks_earn_nothing_whichever_scorers_are_on(weights):
     assert rewards[0] == rewards[1] > 0
     assert rewards[2:] == [0, 0, 0]
     assert asked == [good]
+
+
+@pytest.mark.slow
+def test_with_the_real_scorers_a_rewording_earns_more_than_any_trivial_edit(real_data):
+    source = "A young woman is slicing an onion in the kitchen"
+    outputs = {
+        "equivalent": ["In the kitchen, an onion is being sliced by a young woman", source],
+        "forward": ["An onion is being cut by a woman", "A young woman is slicing an onion"],
+        "reverse": [
+            "In the kitchen, a red onion is being sliced by a young woman",
+            f"{source} in the morning",
+        ],
+    }
+    outputs["equivalent"].append(source.replace("A young", "The young"))
+    models = ModelChoice(FAST_ORACLE, ""), ModelChoice(SIMILARITY_MODEL, "")
+    scorers = Scorers.load(RewardWeights(), *models, {}, Adversary(), torch.device("cpu"))
+    for relation, texts in outputs.items():
+        scores = scorers([Pair(source, text, relation) for text in texts])
+        real, *trivial = (x.reward(RewardWeights()) for x in scores)
+        assert real > 2 * max(trivial), relation
+
+
+def test_a_sample_teaches_the_relation_that_it_has_and_its_mirror_image(discerning):
+    scorers = Scorers(Oracle(ModelChoice(str(discerning), "")), None, Adversary())
+    shorter = Pair("the big dog runs", "the dog runs", "reverse")
+    samples = [shorter, shorter._replace(target=shorter.source)]
+    scores, found = scored_and_found(samples, scorers)
+    assert max(x.reward(RewardWeights()) for x in scores) < 0.05
+    assert [*found] == [forward := shorter._replace(relation="forward")]
+    taught = lessons(found, samples, scorers)
+    assert [*taught] == [forward, Pair("the dog runs", "the big dog runs", "reverse")]
+    assert min(x.reward(RewardWeights()) for x in taught.values()) > 0.05
+    # What was asked for in its own relation has had its reward already.
+    assert [*lessons(found, [forward], scorers)] == [forward.turned()]
 
 
 def test_the_similarity_in_a_reward_is_the_rescaled_one():

@@ -28,6 +28,7 @@ from fairseq_para.pretrained import choices
 from fairseq_para.pretrained.choices import ModelChoice
 from fairseq_para.registered import PARAPHRASING
 from fairseq_para.rewards.adversary import Adversary
+from fairseq_para.rewards.lessons import lessons, scored_and_found
 from fairseq_para.rewards.reward import Scorers, Scores
 from fairseq_para.rewards.weights import RewardWeights
 from fairseq_para.text.source import Source
@@ -55,12 +56,14 @@ class ErapConfig(FairseqDataclass):
     erap_consistency_weight: float = flag(_WEIGHTS.consistency, "weight of the oracle")
     erap_similarity_weight: float = flag(_WEIGHTS.similarity, "weight of MoverScore")
     erap_diversity_weight: float = flag(_WEIGHTS.diversity, "weight of inverse BLEU")
+    erap_rewording_weight: float = flag(_WEIGHTS.rewording, "weight of the cost of trivial edits")
     erap_adversary_weight: float = flag(_WEIGHTS.adversary, "weight of the adversary")
     erap_anchor_weight: float = flag(0.02, "weight of the divergence from the starting model")
+    erap_lesson_weight: float = flag(1.0, "weight of learning the relation that each sample has")
     erap_oracle: str = flag(choices.FAST_ORACLE, "a three-way NLI model, by name or folder")
     erap_oracle_labels: Optional[str] = flag(None, "its classes in order, with commas")
     erap_similarity_model: str = flag(choices.SIMILARITY_MODEL, "the encoder of MoverScore")
-    erap_int8: bool = flag(False, "run both on a CPU in int8: a little faster, and less exact")
+    erap_int8: bool = flag(False, "run both on a CPU in int8: faster, and a little less exact")
 
 
 @register_criterion("erap", dataclass=ErapConfig)
@@ -75,7 +78,7 @@ class ErapCriterion(FairseqCriterion):
             raise InputError(f"--criterion erap needs --task {PARAPHRASING}")
         self.cfg, self.indexer = cfg, indexer
         self.weights = RewardWeights._make(getattr(cfg, f"erap_{name}_weight") for name in _SCORERS)
-        all_weights = (*self.weights, cfg.erap_anchor_weight)
+        all_weights = (*self.weights, cfg.erap_anchor_weight, cfg.erap_lesson_weight)
         if not all(0 <= weight < math.inf for weight in all_weights) or not any(self.weights):
             raise InputError("no --erap-...-weight may be negative, and some scorer needs one")
         if cfg.erap_samples < 2:
@@ -112,30 +115,39 @@ class ErapCriterion(FairseqCriterion):
         relations = [PARAPHRASE_RELATIONS[index] for index in drawn]
         sources = [*map(self.indexer.request, sample["texts"], relations)]
         sources, outputs = self._write(model, sources, sampling=True, beam=size)
-        pairs, scores = self._score(model, sources, outputs)
+        pairs, scorers = self._pairs(sources, outputs), self._scorers_beside(model)
+        scores, found = scored_and_found(pairs, scorers)
         figures = _figures(scores, outputs, self.weights)
-        figures["adversary_accuracy"] = self._train_adversary(pairs, scores)
+        taught = lessons(found, pairs, scorers) if self.cfg.erap_lesson_weight else {}
+        figures["adversary_accuracy"] = self._train_adversary([*found])
 
+        # A lesson is one more sample, with its reward in place of an advantage.
+        sources += (self.indexer.request(x.source, x.relation) for x in taught)
+        outputs += (self.indexer.codec.encode_source(x.target) for x in taught)
+        gains = advantages(torch.tensor(figures["reward"]).view(-1, size)).flatten().tolist()
+        gains += (self.cfg.erap_lesson_weight * x.reward(self.weights) for x in taught.values())
         device = sample["target"].device
         batch = utils.apply_to_sample(lambda x: x.to(device), self.indexer.batch(sources, outputs))
-        net_input = batch["net_input"]
+        net_input, target = batch["net_input"], batch["target"]
         with without_dropout(model):
             both = model(**net_input)[0], self.anchor.scores(_unwrapped(model), net_input)
-        steps = sum_steps(*both, net_input.get("copy_ids"), batch["target"], self.padding_idx)
-        rewards = torch.tensor(figures["reward"], device=device).view(-1, size)
-        loss = policy_loss(steps, advantages(rewards).flatten(), self.cfg.erap_anchor_weight)
-        figures["entropy"] = steps.entropy.tolist()
-        figures["divergence"] = steps.divergence.tolist()
-        return loss, figures
+        steps = sum_steps(*both, net_input.get("copy_ids"), target, self.padding_idx)
+        gain = torch.tensor(gains, device=device)
+        # A lesson may need a word that the model can neither write nor copy.
+        gain = gain.where((target != self.indexer.unk).all(-1), gain.clamp(max=0))
+        figures["entropy"] = steps.entropy[: len(pairs)].tolist()
+        figures["divergence"] = steps.divergence[: len(pairs)].tolist()
+        return policy_loss(steps, gain, self.cfg.erap_anchor_weight), figures
 
     def _validate(self, model: nn.Module, sample: Batch) -> tuple[Tensor, _Figures]:
         """The loss is minus the reward of the greedy output for each row's own relation."""
         sources = [*map(self.indexer.request, sample["texts"], sample["relations"])]
         sources, outputs = self._write(model, sources, beam=1)
-        _, scores = self._score(model, sources, outputs)
+        scorers = self._scorers_beside(model)
+        scores = scorers(self._pairs(sources, outputs))
         # A run may stop here. An answer depends a little on its batch, so none may be kept.
-        if self._scorers and self._scorers.oracle:
-            self._scorers.oracle.forget()
+        if scorers.oracle:
+            scorers.oracle.forget()
         # The adversary keeps changing, so with it two checkpoints could not be compared.
         steady = self.weights._replace(adversary=0)
         figures = _figures(scores, outputs, steady if any(steady) else self.weights)
@@ -157,18 +169,18 @@ class ErapCriterion(FairseqCriterion):
             [beam[rank % len(beam)].tokens for beam in beams for rank in range(size)],
         )
 
-    def _score(
-        self, model: nn.Module, sources: Sequence[Source], outputs: Sequence[list[str]]
-    ) -> tuple[list[Pair], list[Scores]]:
+    def _pairs(self, sources: Sequence[Source], outputs: Sequence[list[str]]) -> list[Pair]:
+        return [
+            Pair(source.text, self.indexer.codec.decode(source, output), source.relation)
+            for source, output in zip(sources, outputs, strict=True)
+        ]
+
+    def _scorers_beside(self, model: nn.Module) -> Scorers:
         if self._scorers is None:
             # Loading draws random numbers, which a resumed run would draw at another update.
             with torch.random.fork_rng(devices=[]):
                 self._scorers = self._load_scorers(next(model.parameters()).device)
-        pairs = [
-            Pair(source.text, self.indexer.codec.decode(source, output), source.relation)
-            for source, output in zip(sources, outputs, strict=True)
-        ]
-        return pairs, self._scorers(pairs)
+        return self._scorers
 
     def _load_scorers(self, device: torch.device) -> Scorers:
         cfg = self.cfg
@@ -181,17 +193,15 @@ class ErapCriterion(FairseqCriterion):
             device,
         )
 
-    def _train_adversary(self, pairs: Sequence[Pair], scores: Sequence[Scores]) -> list[bool]:
+    def _train_adversary(self, found: list[Pair]) -> list[bool]:
         """Its turn, after it has scored the samples. Returns which of them it told right."""
-        lesson = [pair for pair, score in zip(pairs, scores, strict=True) if not score.failed_check]
-        lesson = list(dict.fromkeys(lesson))
-        hits = self.adversary.hits(lesson)
+        hits = self.adversary.hits(found)
         if torch.distributed.is_initialized():
             # Every worker learns from all samples, so that all keep the same adversary.
-            lessons: list[list[Pair]] = [[]] * torch.distributed.get_world_size()
-            torch.distributed.all_gather_object(lessons, lesson)
-            lesson = [pair for theirs in lessons for pair in theirs]
-        self.adversary.learn(lesson)
+            gathered: list[list[Pair]] = [[]] * torch.distributed.get_world_size()
+            torch.distributed.all_gather_object(gathered, found)
+            found = [pair for theirs in gathered for pair in theirs]
+        self.adversary.learn(found)
         return hits
 
     @classmethod

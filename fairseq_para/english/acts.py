@@ -3,13 +3,15 @@
 NLI models have read only statements, so to them a question or a command is one too.
 """
 
+from functools import lru_cache
+
 from fairseq_para.english.sentence import SUBJECTS, Mark, Sentence, Word, listed
 from fairseq_para.english.verbs import times
 from fairseq_para.text.style import opens_question
 
 STATEMENT, COMMAND, WHETHER = "statement", "command", "whether"
 _ASKED = listed("who what when where why how much far long often old")
-_KINDS = {"whom": "who", "whose": "who", "which": "what", "come": "why"}
+_KINDS = {"whom": "who", "whose": "who", "which": "what"}
 _INQUIRING = listed(
     "check describe determine display explain find give identify know list look name provide "
     "search share show specify state tell wonder"
@@ -19,6 +21,7 @@ _WISHING = listed("want need like love wish wonder look ask request recommend su
 _OBLIGING = listed("must should shall ought need require necessary important prohibit forbid")
 
 
+@lru_cache(2**9)
 def act_of(sentence: Sentence) -> Mark:
     """Its senses are all that it can serve as. A heap of keywords has none."""
     root, text, asking = sentence.root, sentence.text, _asking(sentence)

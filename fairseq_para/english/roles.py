@@ -7,20 +7,13 @@ from fairseq_para.english.lexicon import PERSONS, is_name
 from fairseq_para.english.sentence import Sentence, Word, listed
 
 _SYMMETRIC = listed("meet marry resemble border equal near beside next alongside opposite versus")
-_CONVERSES = (
-    "borrow lend",
-    "borrow loan",
-    "buy sell",
-    "learn teach",
-    "receive send",
-    "give receive",
-)
+_CONVERSES = "borrow lend, borrow loan, buy sell, learn teach, receive send, give receive"
 _SAME_ROLES = {"nsubjpass": "dobj", "attr": "nsubj", "poss": "of", "dative": "to"}
 
 
 def swaps(first: Sentence, second: Sentence) -> Iterator[tuple[Word, Word]]:
     """The words around them tell it where the parser errs, and the parse where those differ."""
-    ours, theirs = _once(first), _once(second)
+    ours, theirs = unrepeated(first), unrepeated(second)
     shared = [
         (ours[key], theirs[key])
         for key in ours
@@ -37,7 +30,7 @@ def swaps(first: Sentence, second: Sentence) -> Iterator[tuple[Word, Word]]:
 
 def converses(first: Sentence, second: Sentence) -> Iterator[tuple[Word, Word]]:
     """Verbs that see one deal from its two sides, and have the same subject."""
-    for verbs in map(listed, _CONVERSES):
+    for verbs in map(listed, _CONVERSES.split(",")):
         ours, theirs = ([x for x in side.words if x.lemma in verbs] for side in (first, second))
         for old, new in zip(ours, theirs, strict=False):
             subjects = [{x.stem for x in verb.below("nsubj")} for verb in (old, new)]
@@ -45,7 +38,7 @@ def converses(first: Sentence, second: Sentence) -> Iterator[tuple[Word, Word]]:
                 yield old, new
 
 
-def _once(sentence: Sentence) -> dict[str, Word]:
+def unrepeated(sentence: Sentence) -> dict[str, Word]:
     """Its content words and pronouns that it has only once."""
     words = [x for x in sentence.words if x.is_content or x.tag == "PRP"]
     keys = [min(PERSONS.at(x)[0], default=x.stem) for x in words]

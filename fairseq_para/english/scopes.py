@@ -102,13 +102,8 @@ def _condition(word: Word) -> set[int]:
 _Scope = Callable[[Word], set[int]]  # Empty where the word is no operator after all.
 # The kind, the polarity, the scope, and entries of the form `words=what stands for them`.
 _TABLE: list[tuple[str, int, _Scope, str]] = [
-    (
-        "",
-        UPWARD,
-        _rest,
-        "not only, not just, no matter, no doubt, a few, or not, no less, not less",
-    ),
-    ("", UPWARD, _rest, "no fewer, no later than, not later than, no earlier than, as if"),
+    ("", UPWARD, _rest, "not only, not just, no matter, no doubt, a few, or not, as if, no less"),
+    ("", UPWARD, _rest, "not less, no fewer, no later than, not later than, no earlier than"),
     (NOT, DOWNWARD, _rest, "not, never, no longer=still"),
     (NOT, DOWNWARD, _phrase, "without=with"),
     (NOT, DOWNWARD, _quantified, "no=some, none=some, nobody=somebody, nothing=something"),
@@ -165,13 +160,8 @@ def _at(word: Word) -> Iterator[Operator]:
     root = [*word.upward()][-1]
     if word.word == "if" and word.clause().role == "ccomp":
         yield Operator("whether", [word], _condition(word), UNCLEAR)
-    is_past = "past" in times(root) or root.tag == "VBD"
-    if (
-        word.word == "when"
-        and word.after.pos != "AUX"
-        and word.head.role != "ccomp"
-        and not is_past
-    ):
+    is_when = word.word == "when" and word.after.pos != "AUX" and word.head.role != "ccomp"
+    if is_when and "past" not in times(root) and root.tag != "VBD":
         yield Operator("if", [word], _condition(word), DOWNWARD, "because")
     for own in word.runs():
         is_verb = own == [word] and word.tag in _ENDINGS

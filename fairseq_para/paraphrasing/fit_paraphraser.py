@@ -106,7 +106,7 @@ class FitParaphraser:
             **LANGUAGES,
             **{f"--{split}pref": text / split for split in data.splits},
             "--joined-dictionary": True,
-            **self.start.dictionary_flags(),
+            **self.start.dictionary_flags(len(data.splits["train"])),
             "--destdir": data_bin,
         }
         command = preprocess_command(PARAPHRASING, flags, self.folder.path, *self.start.folders())

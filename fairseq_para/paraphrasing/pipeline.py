@@ -98,7 +98,7 @@ class Pipeline:
                 *self._rankers,
                 keep=search.keep,
                 min_change=search.min_change,
-                least_likelihoods=self.writer.least_likelihoods(self.oracle_choice.name),
+                least_likelihoods=self.writer.least_likelihoods(self.oracle_choice),
             )
         for number, drafts in enumerate(rounds):
             short = [x for its in unsettled.values() for x in its if not x.ranking.is_full()]

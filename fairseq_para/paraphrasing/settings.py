@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from fairseq_para.entailment.pairs import Pair
 from fairseq_para.paraphrasing.start import Start
@@ -13,7 +13,7 @@ from fairseq_para.training.lstm_size import LstmSize
 from fairseq_para.training.schedule import Batching, Epochs, Schedule
 from fairseq_para.training.settings import Component, TrainSettings
 
-REWARD_UPDATES = 120
+REWARD_UPDATES = 400
 PRETRAINED_REWARD_UPDATES = 60
 
 # No label smoothing: the model will be sampled from, and that would fill it with noise.
@@ -21,6 +21,8 @@ _LIKELIHOOD = "paraphrase_multitask"
 _PRETRAINED_MAX_TOKENS = 4096
 # Training skips a pair that is too long for the model, and validation would stop at one.
 _WITHIN_POSITIONS = {"--skip-invalid-size-inputs-valid-test": True}
+# An LSTM copies most of what it writes, so many pairs need fewer passes than a parser takes.
+_LSTM_PAIRS, _LEAST_EPOCHS, _USUAL_EPOCHS = 320_000, 3, 10
 # A pretrained generator sees about this many pairs, in whole epochs.
 _PRETRAINED_PAIRS, _MAX_PRETRAINED_EPOCHS = 12_000, 5
 
@@ -38,9 +40,12 @@ class SupervisedSettings:
         return settings.flags(self.user)
 
     def _lstm(self, lengths: Sequence[int]) -> TrainSettings:
-        pairs, size = len(lengths), LstmSize.for_rows(len(lengths))
+        pairs, size = len(lengths), LstmSize.for_pairs(len(lengths))
         epochs = Epochs.of(lengths, size.batching, self.user)
         schedule = Schedule.sized(epochs, pairs, pairs, self.user)
+        if (passes := max(_LEAST_EPOCHS, _LSTM_PAIRS // pairs)) < _USUAL_EPOCHS:
+            updates = epochs.limited(epochs.updates(passes), self.user)
+            schedule = replace(schedule, updates=updates)
         return TrainSettings(
             arch=size.arch({}),
             criterion=Component(_LIKELIHOOD, schedule.pretraining_flags()),
@@ -84,7 +89,7 @@ class RewardSettings:
     updates: int | None = None
     oracle: ModelChoice | None = None  # These two default to the criterion's own.
     similarity_model: str | None = None
-    batch_size: int = 16
+    batch_size: int = 8
     lstm_rate: float = 1e-3
     share_of_pretrained_rate: float = 0.4
     metric: str = "reward"
@@ -99,7 +104,7 @@ class RewardSettings:
             )
             rate = float(f"{self.share_of_pretrained_rate * _pretrained_rate(family):g}")
         else:
-            arch, batching = LstmSize.for_rows(len(pairs)).arch({}), Batching(self.batch_size)
+            arch, batching = LstmSize.for_pairs(len(pairs)).arch({}), Batching(self.batch_size)
             rate = self.lstm_rate
         validations = 2 if family else 4  # Each one samples, which is dear for a large model.
         settings = TrainSettings(

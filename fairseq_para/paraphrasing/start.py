@@ -7,9 +7,11 @@ from pathlib import Path
 from fairseq_para.errors import InputError
 from fairseq_para.pretrained.choices import ModelChoice, findable
 from fairseq_para.training.flags import Flags
+from fairseq_para.training.lstm_size import MAX_NARROW_PAIRS
 from fairseq_para.training.model_folder import ModelFolder
 
-PARAPHRASE_VOCABULARY = 20_000  # Rarer words are copied.
+# Rarer words are copied. A narrow model spends most of its time on scoring its vocabulary.
+_NARROW_VOCABULARY, _WIDE_VOCABULARY = 4000, 20_000
 
 
 @dataclass(frozen=True)
@@ -48,11 +50,13 @@ class Start:
             return {"--finetune-from-model": self.folder.best_checkpoint}
         return {"--pretrained-generator": self.name} if self.name else {}
 
-    def dictionary_flags(self) -> Flags:
+    def dictionary_flags(self, pairs: int) -> Flags:
         """An LSTM's weights are tied to its words. A pretrained generator reads any text."""
         if self.folder and not self.family:
             return {"--srcdict": _whole(self.folder).data_bin / "dict.src.txt"}
-        return {"--nwordssrc": PARAPHRASE_VOCABULARY}
+        return {
+            "--nwordssrc": _NARROW_VOCABULARY if pairs <= MAX_NARROW_PAIRS else _WIDE_VOCABULARY
+        }
 
 
 def _whole(folder: ModelFolder) -> ModelFolder:

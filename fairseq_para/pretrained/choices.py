@@ -38,6 +38,11 @@ class ModelChoice:
     labels: str | None = None  # An NLI model's classes in the order of its outputs, with commas.
     int8: bool = False
 
+    @property
+    def is_large(self) -> bool:
+        """Such an oracle is too slow for a CPU without int8, and is surer of a true pair."""
+        return self.name == LARGE_ORACLE
+
 
 def findable(name: str) -> str:
     """A model's name in a form that holds in any working folder."""

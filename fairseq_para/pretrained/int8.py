@@ -1,7 +1,7 @@
-"""Runs a pretrained model's linear layers in int8, on a CPU.
+"""Runs a pretrained model's linear layers in int8, on an x86 CPU.
 
 torch's own dynamic quantisation gives all tokens one scale. These models have a few huge
-activations, which would round the rest to zero. So both layers here scale each token by itself.
+activations, which would round the rest to zero. So each token is scaled by itself here.
 """
 
 import math
@@ -12,48 +12,14 @@ from scipy.linalg import hadamard
 from torch import Tensor, nn
 
 _LEVELS, _ROTATED_FEATURES = 127, 64
-_EXACT_FEATURES = 16
 
 
 def has_int8_kernels(device: torch.device) -> bool:
     return device.type == "cpu" and torch.backends.quantized.engine in ("x86", "fbgemm")
 
 
-def suits_int8(model_type: str) -> bool:
-    """DeBERTa gains a sixth in speed, and changes one answer in five on long sentences."""
-    return not model_type.startswith("deberta")
-
-
-class MixedLinear(nn.Module):
-    """For small encoders: the largest features stay in fp32, as in LLM.int8().
-
-    On their large batches this is the faster layer, but it keeps the fp32 weights too.
-    """
-
-    def __init__(self, layer: nn.Linear) -> None:
-        super().__init__()
-        self.weight, self.bias = layer.weight, layer.bias
-        layer.register_parameter("bias", None)
-        with warnings.catch_warnings():
-            # torch calls this deprecated, and has nothing else built in.
-            warnings.simplefilter("ignore")
-            quantization = torch.ao.quantization
-            scheme = {nn.Linear: quantization.per_channel_dynamic_qconfig}
-            self._rounded = quantization.quantize_dynamic(nn.Sequential(layer), scheme)
-
-    def forward(self, inputs: Tensor) -> Tensor:
-        """(..., in features) to (..., out features)."""
-        sizes = inputs.abs()
-        peaks = sizes.flatten(end_dim=-2).amax(0)
-        largest = peaks.topk(min(_EXACT_FEATURES, len(peaks))).indices
-        exact = nn.functional.linear(inputs[..., largest], self.weight[:, largest], self.bias)
-        scales = sizes.index_fill_(-1, largest, 0).amax(-1, keepdim=True)
-        scales.clamp_(min=torch.finfo().eps)
-        return exact.addcmul_(self._rounded((inputs / scales).index_fill_(-1, largest, 0)), scales)
-
-
 class Int8Linear(nn.Module):
-    """For large models on x86. Inputs and weights are turned by one rotation, as in QuaRot.
+    """Inputs and weights are turned by one rotation, as in QuaRot.
 
     That leaves their product as it is, and spreads a huge feature over its neighbours.
     """
@@ -86,13 +52,9 @@ class Int8Linear(nn.Module):
         return rows.div_(scales), scales
 
 
-def use_int8(network: nn.Module, kind: type[MixedLinear | Int8Linear]) -> None:
+def use_int8(network: nn.Module) -> None:
     """The other weights become fp32. Layers go one by one, so the model is never held twice."""
-    engines = torch.backends.quantized
-    # On Apple Silicon torch has qnnpack, but chooses no engine.
-    if engines.engine == "none" and "qnnpack" in engines.supported_engines:
-        engines.engine = "qnnpack"
     for parent in [x for x in network.modules() if not isinstance(x, nn.Linear)]:
         for name in [name for name, x in parent.named_children() if type(x) is nn.Linear]:
-            setattr(parent, name, kind(getattr(parent, name)))
+            setattr(parent, name, Int8Linear(getattr(parent, name)))
     network.float()

@@ -12,18 +12,11 @@ import torch
 
 from fairseq_para.errors import InputError
 from fairseq_para.modules.layers import speed_up_linear_layers
-from fairseq_para.pretrained.choices import EXACT_VARIABLE, LARGE_ORACLE, REVISIONS, ModelChoice
+from fairseq_para.pretrained.choices import EXACT_VARIABLE, REVISIONS, ModelChoice
 from fairseq_para.pretrained.distances import skip_impossible_distances
 from fairseq_para.pretrained.gpu import first_sentence, gpu_fault, has_gpu
-from fairseq_para.pretrained.int8 import (
-    Int8Linear,
-    MixedLinear,
-    has_int8_kernels,
-    suits_int8,
-    use_int8,
-)
+from fairseq_para.pretrained.int8 import has_int8_kernels, use_int8
 from fairseq_para.pretrained.precision import has_fast_bfloat16
-from fairseq_para.progress import note
 
 if TYPE_CHECKING:
     from transformers import (
@@ -148,10 +141,6 @@ def generator_family(choice: ModelChoice) -> str:
     return config.model_type
 
 
-def _is_large(choice: ModelChoice) -> bool:
-    return choice.name == LARGE_ORACLE and not os.environ.get(EXACT_VARIABLE)
-
-
 class FrozenModel:
     """Not a torch module, so that no trainer that holds it halves, saves or trains it."""
 
@@ -169,16 +158,11 @@ class FrozenModel:
         self.max_pieces = max_pieces(network, self.tokenizer)
         self.network = network.eval().requires_grad_(False).to(self.device)
         skip_impossible_distances(self.network)
-        in_int8 = choice.int8 and self.device.type == "cpu" and not _is_large(choice)
-        if in_int8 and not suits_int8(network.config.model_type):
-            note(f"--int8 would spoil the answers of {choice.name}, so that model runs without it")
-            in_int8 = False
-        if in_int8:
-            use_int8(self.network, MixedLinear)
-        elif not exact and has_fast_bfloat16(self.device):
+        in_int8 = choice.int8 or (choice.is_large and not (exact or os.environ.get(EXACT_VARIABLE)))
+        if not exact and has_fast_bfloat16(self.device) and (choice.is_large or not choice.int8):
             self.network.bfloat16()
-        elif not exact and _is_large(choice) and has_int8_kernels(self.device):
-            use_int8(self.network.base_model, Int8Linear)
+        elif in_int8 and has_int8_kernels(self.device):
+            use_int8(self.network.base_model)
         else:
             speed_up_linear_layers(self.network)
 

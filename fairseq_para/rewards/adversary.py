@@ -17,7 +17,8 @@ from fairseq_para.entailment.relations import PARAPHRASE_RELATIONS
 
 CHANCE = 1 / len(PARAPHRASE_RELATIONS)
 _BUCKETS = 2**15  # Few of the common words and pairs then share one.
-_LEARNING_RATE = 0.15
+_LEARNING_RATE = 0.25
+_MEMORY = 0.95  # Its steps must not shrink for good, since the generator keeps changing.
 
 
 class Adversary:
@@ -36,7 +37,7 @@ class Adversary:
         return (_logits(self._weights, pairs).argmax(-1) == _classes(pairs)).tolist()
 
     def learn(self, pairs: Sequence[Pair]) -> None:
-        """One step of Adagrad."""
+        """One step of RMSprop."""
         if not pairs:
             return
         with torch.enable_grad():
@@ -44,7 +45,7 @@ class Adversary:
             logits = _logits(weights, pairs)
             loss = torch.nn.functional.cross_entropy(logits, _classes(pairs), reduction="sum")
             (gradient,) = torch.autograd.grad(loss, weights)
-        self._squared_gradients += gradient**2
+        self._squared_gradients.mul_(_MEMORY).add_(gradient**2)
         self._weights -= _LEARNING_RATE * gradient / (self._squared_gradients + 1).sqrt()
 
     def state_dict(self) -> dict[str, Tensor]:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from fairseq_para.entailment.checks.wording import change
 from fairseq_para.entailment.pairs import Pair
 from fairseq_para.rewards.reward import Scores
-from fairseq_para.rewards.weights import RewardWeights
+from fairseq_para.rewards.weights import RANKING
 
 PROBABILITY_POWER = 0.25  # λ: low, or the likeliest output, a near copy, would always win.
 UNCONFIRMED = "unconfirmed"
@@ -32,9 +32,8 @@ class Candidate(NamedTuple):
     scores: Scores
 
     def reward(self) -> float:
-        weights = RewardWeights()
         is_measured = self.scores.similarity is not None
-        return self.scores.reward(weights if is_measured else weights._replace(similarity=0))
+        return self.scores.reward(RANKING if is_measured else RANKING._replace(similarity=0))
 
     def merit(self) -> float:
         return self.reward() * self.draft.bound()

@@ -1,10 +1,10 @@
-"""The reward of a paraphrase, from 0 to 1: a weighted mean that consistency multiplies.
+"""The reward of a paraphrase, from 0 to 1.
 
-    R = C · (wc + ws·S + wd·D + wa·(1 − A)) / (wc + ws + wd + wa)
+    R = C · E^we · (1 − A)^wa · (wc + ws·S + wd·D) / (wc + ws + wd)
 
-C is consistency, S similarity, D diversity and A the adversary's penalty. So nothing is earned by
-an output in the wrong relation, however novel. With wc = 0, C is 1. An output that fails a check
-earns 0.
+C is consistency, E rewording, A the adversary's penalty, S similarity and D diversity. So nothing
+is earned by an output in the wrong relation, however novel, and little by a trivial edit or a stock
+phrase. With wc = 0, C is 1. An output that fails a check earns 0.
 """
 
 from collections.abc import Mapping, Sequence
@@ -15,10 +15,12 @@ import torch
 from fairseq_para.entailment.checks.wording import wording_flaw
 from fairseq_para.entailment.oracle import HOPELESS, Oracle
 from fairseq_para.entailment.pairs import Pair
+from fairseq_para.entailment.polarity import PolarOracle
+from fairseq_para.entailment.relations import PARAPHRASE_RELATIONS
 from fairseq_para.entailment.verifier import Verifier
 from fairseq_para.pretrained.choices import ModelChoice
 from fairseq_para.rewards.adversary import Adversary, penalty
-from fairseq_para.rewards.diversity import diversity
+from fairseq_para.rewards.diversity import diversity, rewording
 from fairseq_para.rewards.similarity import MoverScore, rescaled
 from fairseq_para.rewards.weights import RewardWeights
 
@@ -32,18 +34,21 @@ class Scores:
     consistency: float | None = None
     similarity: float | None = None
     diversity: float | None = None
+    rewording: float | None = None
     adversary: float | None = None
 
     def reward(self, weights: RewardWeights) -> float:
         if self.failed_check:
             return 0.0
-        earned = (
-            weights.consistency
-            + weights.similarity * (self.similarity or 0)
-            + weights.diversity * (self.diversity or 0)
-            + weights.adversary * (1 - (self.adversary or 0))
+        total = weights.consistency + weights.similarity + weights.diversity
+        earned = weights.consistency + weights.similarity * (self.similarity or 0)
+        earned += weights.diversity * (self.diversity or 0)
+        return (
+            ((self.consistency or 0) if weights.consistency else 1)
+            * (self.rewording or 1) ** weights.rewording
+            * (1 - (self.adversary or 0)) ** weights.adversary
+            * (earned / total if total else 1)
         )
-        return ((self.consistency or 0) if weights.consistency else 1) * earned / sum(weights)
 
 
 @dataclass
@@ -82,6 +87,15 @@ class Scorers:
         similarity = 1 if self.similarity else None
         return Scores(consistency=1, similarity=similarity, diversity=diversity(pair))
 
+    def relabelled(self, pairs: Sequence[Pair]) -> list[Pair]:
+        """The distinct ones in which the oracle finds a paraphrase relation, with that relation."""
+        worded = [x for x in dict.fromkeys(pairs) if not wording_flaw(x)]
+        if not self.oracle:
+            return worded  # Each is taken to have the relation that was asked for.
+        relations = zip(worded, PolarOracle(self.oracle).relations(worded), strict=True)
+        found = (x._replace(relation=its) for x, its in relations if its in PARAPHRASE_RELATIONS)
+        return [*dict.fromkeys(found)]
+
     def __call__(self, pairs: Sequence[Pair]) -> list[Scores]:
         """Each distinct pair is scored once, and a costly scorer sees only what can still earn."""
         flaws = {pair: wording_flaw(pair, self.min_change) for pair in dict.fromkeys(pairs)}
@@ -95,7 +109,7 @@ class Scorers:
             scores[pair] = Scores(failed, is_confirmed, likelihood)
         alive = [pair for pair in worded if not scores[pair].failed_check]
         for pair in alive:
-            scores[pair].diversity = diversity(pair)
+            scores[pair].diversity, scores[pair].rewording = diversity(pair), rewording(pair)
         if self.adversary:
             for pair, chance in zip(alive, self.adversary.chances(alive), strict=True):
                 scores[pair].adversary = penalty(chance)

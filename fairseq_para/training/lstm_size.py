@@ -9,6 +9,7 @@ from fairseq_para.training.flags import Flags
 from fairseq_para.training.schedule import Batching
 from fairseq_para.training.settings import Component
 
+MAX_NARROW_PAIRS = 200_000
 _MAX_SMALL_ROWS = 20_000
 _WIDE: Flags = {
     "--encoder-embed-dim": 256,
@@ -33,6 +34,12 @@ class LstmSize(NamedTuple):
         if rows <= _MAX_SMALL_ROWS:
             return cls(Batching(32), 8e-3, {})
         return cls(Batching(128), 2e-3, _WIDE)
+
+    @classmethod
+    def for_pairs(cls, pairs: int) -> "LstmSize":
+        """A paraphraser stays narrow for longer, so that a CPU can go on to tune it."""
+        is_middling = _MAX_SMALL_ROWS < pairs <= MAX_NARROW_PAIRS
+        return cls(Batching(64), 8e-3, {"--dropout": 0.1}) if is_middling else cls.for_rows(pairs)
 
     def arch(self, options: Flags) -> Component:
         return Component("para_lstm", {**self.dimensions, **options})

@@ -4,6 +4,7 @@ Inflection and derivation explain it, and so does the relation if the word is a 
 can vouch for a common word in place of another, but it cannot tell two rare words apart.
 """
 
+from functools import lru_cache
 from itertools import groupby
 
 from fairseq_para.english.dates import is_date
@@ -41,6 +42,7 @@ def word_flaw(source: Sentence, output: Sentence, relation: str) -> Flaw | None:
     return difference("word", "rare word", old, new, relation)
 
 
+@lru_cache(2**2)
 def _missing(sentence: Sentence, other: Sentence) -> list[Word]:
     """Less those that other checks read."""
     taken = quantities(sentence)[1]

@@ -38,8 +38,8 @@ def _is_detail(mark: Mark, other: Sentence) -> bool:
 
 def _modals(sentence: Sentence) -> list[Mark]:
     """A command can stand for a duty or for advice."""
-    marks = [*verbs.modals(sentence, is_request(sentence))]
-    commands = COMMAND in act_of(sentence).senses and is_request(sentence)
+    marks = [*verbs.modals(sentence, asks := is_request(sentence))]
+    commands = asks and COMMAND in act_of(sentence).senses
     return marks + [Mark(listed("duty advice"), "", is_firm=False)] * commands
 
 

@@ -59,7 +59,7 @@ class Writer(ABC):
     def oracle(self, name: str | None, labels: str | None, int8: bool, usual: str) -> ModelChoice:
         return ModelChoice(name or usual, "--oracle", labels, int8)
 
-    def least_likelihoods(self, oracle: str) -> Mapping[str, float]:
+    def least_likelihoods(self, oracle: ModelChoice) -> Mapping[str, float]:
         """Of each relation, by that oracle, for a draft to be confirmed."""
         return {}
 

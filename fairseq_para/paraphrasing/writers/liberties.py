@@ -3,9 +3,8 @@
 Such drafts are too often false in a way that the oracle does not see.
 """
 
-from collections import Counter
-
-from fairseq_para.english.sentence import Sentence, Word, parsed
+from fairseq_para.english.roles import unrepeated
+from fairseq_para.english.sentence import Word, parsed
 from fairseq_para.entailment.pairs import Pair
 from fairseq_para.entailment.relations import EQUIVALENT, FORWARD, REVERSE
 
@@ -21,7 +20,7 @@ def takes_liberties(pair: Pair) -> bool:
     new = [x for x in output.content if not source.has(x)]
     if (pair.relation == REVERSE and lost) or (pair.relation == FORWARD and new[_MOST_NEW_WORDS:]):
         return True
-    ours, theirs = _once(source), _once(output)
+    ours, theirs = unrepeated(source), unrepeated(output)
     for old, same in ((ours[x], theirs[x]) for x in ours.keys() & theirs.keys()):
         if old.pos == same.pos == "NOUN" and "compound" not in (old.role, same.role):
             is_repointed = pair.relation == REVERSE and _determiner(old) != _determiner(same)
@@ -31,11 +30,6 @@ def takes_liberties(pair: Pair) -> bool:
         if old.role in _MODIFIERS and old.head.stem != same.head.stem and output.has(old.head):
             return True
     return False
-
-
-def _once(sentence: Sentence) -> dict[str, Word]:
-    counts = Counter(x.stem for x in sentence.content)
-    return {x.stem: x for x in sentence.content if counts[x.stem] == 1}
 
 
 def _determiner(noun: Word) -> list[str]:

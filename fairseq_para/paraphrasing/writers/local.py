@@ -30,8 +30,8 @@ from fairseq_para.paraphrasing.writers.prompts import (
 )
 from fairseq_para.paraphrasing.writers.replies import Reply, Sampling, ended, in_trees
 from fairseq_para.paraphrasing.writers.steering import Biases, copy_biases, openings
-from fairseq_para.pretrained.choices import LARGE_ORACLE, ModelChoice
-from fairseq_para.pretrained.int8 import Int8Linear, has_int8_kernels, use_int8
+from fairseq_para.pretrained.choices import ModelChoice
+from fairseq_para.pretrained.int8 import has_int8_kernels, use_int8
 from fairseq_para.pretrained.loading import choose_device, from_pretrained, positions_of
 from fairseq_para.pretrained.precision import has_fast_bfloat16, writer_precision
 from fairseq_para.pretrained.token_tree import ROOT, TokenTree, fits_a_tree
@@ -64,9 +64,9 @@ class LocalWriter(Writer):
     def identity(self) -> str:
         return self._choice.name
 
-    def least_likelihoods(self, oracle: str) -> Mapping[str, float]:
-        """Most of its drafts that an oracle half believes are untrue. The large one is surer."""
-        if oracle == LARGE_ORACLE:
+    def least_likelihoods(self, oracle: ModelChoice) -> Mapping[str, float]:
+        """Most of its drafts that an oracle half believes are untrue."""
+        if oracle.is_large:
             return {EQUIVALENT: 0.995, FORWARD: 0.97, REVERSE: 0.97}
         return dict.fromkeys(PARAPHRASE_RELATIONS, 0.85)
 
@@ -118,7 +118,7 @@ class LocalWriter(Writer):
         dtype = writer_precision(device, self._config.dtype)
         network = from_pretrained("AutoModelForCausalLM", self._choice, dtype=dtype)
         if not has_fast_bfloat16(device) and has_int8_kernels(device):
-            use_int8(network, Int8Linear)
+            use_int8(network)
             release_freed_memory()
         return network.eval().to(device)
 
@@ -138,8 +138,8 @@ class LocalWriter(Writer):
             for rows in in_trees(needs):
                 tree, replies = TokenTree(self._network), list[Reply]()
                 for row in rows:
-                    asked = requests[row]
-                    prompt, source = self._prompt(conversation(asked), OPENING), sources[row]
+                    request, source = requests[row], sources[row]
+                    prompt = self._prompt(conversation(request), OPENING)
                     # A reply that would pass the model's last position is cut off there.
                     if (left := positions_of(self._network) - len(prompt)) <= 0:
                         advance(turn.drafts)
@@ -148,8 +148,8 @@ class LocalWriter(Writer):
                     room = min(left, _GROWTH * len(source) + _ADDED_TOKENS)
                     kept = turn.kept[row] if turn.kept else frozenset()
                     pieces = self._pieces(source)
-                    steer = partial(copy_biases, asked.relation, source, pieces, kept=kept)
-                    starts = cycle([*([] if is_greedy else openings(asked)), ""])
+                    steer = partial(copy_biases, request.relation, source, pieces, kept=kept)
+                    starts = cycle([*([] if is_greedy else openings(request)), ""])
                     for number, start in islice(enumerate(starts), first, first + turn.drafts):
                         given = self._tokenizer.encode(start, add_special_tokens=False)
                         at, biases = tree.add(node, given), steer(number, chance)
