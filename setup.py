@@ -4,6 +4,7 @@ from setuptools import find_packages, setup
 from setuptools.command.build_py import build_py
 
 START_UP_FILE = "fairseq_para_shim.pth"
+RUNTIME = Path("runtime/requirements.txt").read_text(encoding="utf-8")
 
 
 class BuildWithStartUpFile(build_py):
@@ -28,14 +29,17 @@ setup(
     python_requires=">=3.10,<3.13",
     packages=find_packages(include=["fairseq_para", "fairseq_para.*"]),
     py_modules=["fairseq_para_shim"],
-    package_data={"fairseq_para": ["py.typed", "evaluation/*.css", "datasets/demo/*.tsv"]},
+    package_data={
+        "fairseq_para": ["py.typed", "evaluation/*.css", "datasets/demo/*.tsv", "serving/*.html"]
+    },
     install_requires=[
+        *(x for x in RUNTIME.splitlines() if not x.startswith("#")),
         "fairseq==0.12.2",
         "babel>=2.14",
         "torch>=2.6",
         "gensim>=4.4",
         "jinja2",
-        "numpy",
+        "onnx>=1.16",
         "openai>=1.98",
         "openpyxl>=3.1",
         "pint>=0.24",
@@ -44,22 +48,17 @@ setup(
         "py3langid>=0.4",
         "pysbd",
         "python-dateutil",
-        "PyYAML>=6",
-        "rapidfuzz>=3",
-        "regex",
+        "rstr>=3.2",
         "sacrebleu>=2.3",
         "scipy>=1.12",
         "sentencepiece",
         "snowballstemmer",
         "spacy>=3.8,<3.9",  # Its models are made for one minor version.
         "subword-nmt",
-        "text2num>=3",
         # fairseq asks for it, and nothing imports it. Later ones replace a torch before 2.11.
         "torchaudio<=2.11.0",
-        "tqdm",
         "transformers>=5",
         "wordfreq>=3",
-        "xopen>=2",
     ],
     extras_require={
         "dev": [
@@ -67,6 +66,7 @@ setup(
             "pytest-xdist",
             "hypothesis",
             "pandas",
+            "selenium",
             "ruff",
             "mypy",
             "types-PyYAML",
@@ -75,7 +75,6 @@ setup(
             # For the test against `transformers serve`.
             "accelerate",
             "fastapi",
-            "uvicorn",
         ]
     },
     entry_points={"console_scripts": ["fairseq-para = fairseq_para.cli.main:main"]},

@@ -20,8 +20,8 @@ from pathlib import Path
 from statistics import median
 
 import fairseq_para
-from fairseq_para.cli.arguments import input_file, output_folder
-from fairseq_para.cli.main import exit_status
+from fairseq_para.cli.kinds import input_file, output_folder
+from fairseq_para.cli.program import exit_status
 from fairseq_para.datasets.corpus import read_corpus
 from fairseq_para.datasets.requests import Slot, target_of
 from fairseq_para.datasets.rows import Corpus

@@ -15,7 +15,7 @@ from fairseq_para.datasets.rows import REQUIRED_FIELDS
 from fairseq_para.datasets.splits import SEED
 from fairseq_para.datasets.values import VALUE_FIELDS, read_values
 from fairseq_para.errors import InputError
-from fairseq_para.files.objects import Given, Rows, given_rows
+from fairseq_para.files.objects import Given, Rows, given_files, given_rows
 from fairseq_para.files.reading import PathLike
 from fairseq_para.paraphrasing.sampling import MIN_CHANGE, ModelSettings, SearchSettings
 from fairseq_para.paraphrasing.writers.choice import (
@@ -47,11 +47,15 @@ def load(
     url: str | None = None,
     parallel: int = PARALLEL_REQUESTS,
 ) -> Predictor | Paraphraser:
-    """Open a model folder or one checkpoint file, on `device` or else on a GPU if there is one.
+    """Open a model folder, an exported one or a checkpoint file, on `device` or else on any GPU.
 
     `path` may also name any writer of `fairseq-para paraphrase`, such as "default". The other
     options are for a paraphraser, and mean what that command's flags do.
     """
+    from fairseq_para.answering import exported
+
+    if exported.is_exported(path) and not url:
+        return exported.load(path, device=device)
     from fairseq_para.paraphrasing.paraphraser import Paraphraser
     from fairseq_para.paraphrasing.pipeline import Pipeline
 
@@ -66,9 +70,8 @@ def load(
         from fairseq_para.training.stored_model import StoredModel
 
         if not (stored := StoredModel(path)).is_paraphraser:
-            return Predictor(
-                Searcher(stored, device).beams, Confidence.from_stored(stored.calibration)
-            )
+            confidence = Confidence.from_stored(stored.calibration)
+            return Predictor(Searcher(stored, device).beams, confidence, stored.project)
         writer = TrainedWriter(stored, device)
     return Paraphraser(Pipeline.for_readers(writer, models, similarity_model))
 
@@ -98,7 +101,8 @@ def fit(
     validation rows. Called again, it resumes.
 
     `rows`, `valid` and `test` are each a path, a data frame, or a list of (source, target) pairs or
-    of dicts. `fields` names columns, as {"source": "question"} does, and `flags` are for
+    of dicts. `rows` may also be a folder or a list of paths.
+    `fields` names columns, as {"source": "question"} does, and `flags` are for
     fairseq-train. The other options mean what the flags of `fairseq-para fit` do.
     """
     from fairseq_para.augmenting.in_fit import InFit
@@ -115,7 +119,7 @@ def fit(
     settings = earlier.settings(settings) if earlier else settings
     augmenter = InFit.of(augment, url, augment_budget, augment_cache, settings.user.on_cpu)
     files = FitFiles(
-        given_rows(rows, "rows", REQUIRED_FIELDS),
+        given_files(rows, "rows", REQUIRED_FIELDS),
         None if valid is None else given_rows(valid, "valid", REQUIRED_FIELDS),
         None if test is None else given_rows(test, "test", REQUIRED_FIELDS),
         settings.domains,

@@ -19,7 +19,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from fairseq_para.cli.main import exit_status
+from fairseq_para.cli.program import exit_status
 from fairseq_para.datasets.emrqa import stand_in
 from fairseq_para.datasets.emrqa.restricted import read_questions
 from fairseq_para.datasets.emrqa.splits import KINDS, split_questions

@@ -14,7 +14,7 @@ from random import Random
 
 from rule_pairs import rule_pairs
 
-from fairseq_para.cli.main import exit_status
+from fairseq_para.cli.program import exit_status
 from fairseq_para.datasets.corpus import read_aligned_lines
 from fairseq_para.entailment.checks.wording import words
 from fairseq_para.entailment.nli import read_nli

@@ -18,7 +18,7 @@ from collections.abc import Iterable, Mapping
 from itertools import cycle, islice
 from pathlib import Path
 
-from fairseq_para.cli.main import exit_status
+from fairseq_para.cli.program import exit_status
 from fairseq_para.errors import InputError
 from fairseq_para.files.reading import read_lines
 from fairseq_para.files.writing import write_lines

@@ -14,7 +14,7 @@ import re
 import sys
 from pathlib import Path
 
-from fairseq_para.cli.main import exit_status
+from fairseq_para.cli.program import exit_status
 from fairseq_para.datasets.requests import Request, target_of
 from fairseq_para.datasets.snips import SnipsFile
 from fairseq_para.errors import InputError

@@ -16,7 +16,7 @@ import re
 import sys
 from pathlib import Path
 
-from fairseq_para.cli.main import exit_status
+from fairseq_para.cli.program import exit_status
 from fairseq_para.datasets.corpus import read_corpus, table_lines
 from fairseq_para.datasets.rows import Row
 from fairseq_para.datasets.splits import SEED

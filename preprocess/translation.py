@@ -16,7 +16,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from fairseq_para.cli.main import exit_status
+from fairseq_para.cli.program import exit_status
 from fairseq_para.datasets import czeng
 from fairseq_para.datasets.corpus import read_aligned, read_aligned_lines
 from fairseq_para.datasets.prepare import write_splits

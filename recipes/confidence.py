@@ -12,7 +12,7 @@ import numpy as np
 from scipy.stats import mannwhitneyu
 
 import fairseq_para
-from fairseq_para.cli.main import exit_status
+from fairseq_para.cli.program import exit_status
 from fairseq_para.datasets.corpus import read_corpus
 from fairseq_para.errors import InputError
 from fairseq_para.evaluation.tables import markdown

@@ -15,7 +15,7 @@ from pathlib import Path
 from statistics import fmean
 
 import fairseq_para
-from fairseq_para.cli.main import exit_status
+from fairseq_para.cli.program import exit_status
 from fairseq_para.datasets.corpus import read_corpus, table_lines
 from fairseq_para.datasets.rows import Row
 from fairseq_para.errors import CommandFailed, InputError

@@ -19,7 +19,7 @@ from statistics import fmean
 
 import numpy as np
 
-from fairseq_para.cli.main import exit_status
+from fairseq_para.cli.program import exit_status
 from fairseq_para.datasets.corpus import read_corpus
 from fairseq_para.datasets.top import CLOSING, OPENINGS, is_tree
 from fairseq_para.errors import InputError

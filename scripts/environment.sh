@@ -8,7 +8,7 @@ source "$repository/scripts/python.sh"
 
 install_environment() {
   local venv=$repository/.venv wanted python
-  wanted=$(cd "$repository" && pwd && cat setup.py constraints.txt ./*.pth | cksum)
+  wanted=$(cd "$repository" && pwd && cat setup.py runtime/requirements.txt constraints.txt ./*.pth | cksum)
   [[ -f $venv/installed && $(<"$venv/installed") == "$wanted" ]] && return
 
   python=$(suitable_python) || exit 2

@@ -27,7 +27,7 @@ QUICK = ("slots", "checks", "codec", "data", "formats", "layers", "losses", "mod
 QUICK += ("projection", "reading", "rewards", "search", "spans", "structure")
 # Started first, so that the workers end together.
 LONGEST = ("values", "examples", "recipes", "devices", "faults", "training", "fit", "pretrained")
-LONGEST += ("paraphrase", "docs")
+LONGEST += ("paraphrase", "docs", "deploying")
 LONGEST += ("shipping", "encoders", "decoding", "local_writer", "comparing", "text", "erap")
 
 

@@ -17,7 +17,6 @@ from fairseq_para.cli.main import SUBCOMMANDS
 PAGES = [README, CONTRIBUTING, *DOCS]
 FLAG = re.compile(r"(?<![\w-])--[a-z][a-z0-9-]*[a-z0-9](?![\w-])")
 SOURCE_FILE = re.compile(r"[\w/-]+\.(?:py|sh)\b")
-READERS_OWN = {"service.py"}
 
 
 def anchors(page):
@@ -88,7 +87,7 @@ def test_the_flags_in_prose_and_in_usage_lines_exist(page):
 
 @pytest.mark.parametrize("page", GUIDES, ids=lambda page: page.name)
 def test_the_source_files_in_prose_exist(page):
-    named = {*SOURCE_FILE.findall(" ".join(inline_code(page)))} - READERS_OWN
+    named = {*SOURCE_FILE.findall(" ".join(inline_code(page)))}
     assert not [x for x in named if not any((ROOT / y / x).exists() for y in ("", "fairseq_para"))]
 
 

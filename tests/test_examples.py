@@ -32,7 +32,9 @@ NOT_RUN = {
     ("README.md", "scripts/quickstart.sh"): "it installs, trains at full size and runs these tests",
     ("README.md", "pip install 'pip<24.1'"): "it installs, as test_install.py does with a wheel",
     ("CONTRIBUTING.md", "scripts/test.sh -m quick"): "it runs these tests",
-    ("shipping.md", "pip install fastapi uvicorn"): "it installs, and serves until it is stopped",
+    ("shipping.md", "fairseq-para fit --train my-bot --out model"): "test_deploying.py runs it",
+    ("shipping.md", "pip install ./runtime"): "it installs, as test_deploying.py does",
+    ("README.md", "fairseq-para fit --train my-bot --out bot-model"): "it serves until stopped",
 }
 PYTHON_RUN_ELSEWHERE = {"shipping.md": "test_shipping.py"}
 FILES = {

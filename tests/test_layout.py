@@ -6,7 +6,7 @@ import pytest
 from commands import ROOT
 
 PLAIN = ["errors", "registered", "memory", "progress", "files", "text", "values", "codec"]
-PLAIN += ["answering", "datasets", "english"]
+PLAIN += ["answering", "serving", "datasets", "english"]
 WITH_TORCH = ["modules", "pretrained", "entailment", "rewards", "evaluation"]
 ADAPTERS = [
     "config",

@@ -176,11 +176,11 @@ def test_the_adversary_learns_a_set_phrase_from_outputs_alone():
     assert min(restored.chances(pairs("fox"))) > 0.5
 
 
-def test_an_advantage_is_a_reward_less_the_mean_of_the_others():
+def test_an_advantage_is_a_reward_less_the_mean_of_the_others_in_units_of_their_spread():
     rewards = torch.tensor([[1.0, 0, 0.5], [0.3, 0.3, 0.3]])
-    assert advantages(rewards).flatten().tolist() == pytest.approx(
-        [0.75, -0.75, 0, 0, 0, 0], abs=1e-6
-    )
+    lead = 0.75 / (0.5 + 0.03)
+    expected = [lead, -lead, 0, 0, 0, 0]
+    assert advantages(rewards).flatten().tolist() == pytest.approx(expected, abs=1e-5)
 
 
 def test_the_policy_loss_and_its_gradient():

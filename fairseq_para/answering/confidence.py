@@ -9,16 +9,19 @@ second factor is fixed.
 """
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+import regex
 
 from fairseq_para.answering.beams import Beam, Candidate
-from fairseq_para.answering.familiarity import Familiarity, count_bigrams
+from fairseq_para.answering.familiarity import Familiarity, count_bigrams, hidden_bigrams
 from fairseq_para.answering.limits import BEAM
+from fairseq_para.answering.parts import Parts
 from fairseq_para.text.tokens import is_word
 from fairseq_para.values.noise import without_courtesies
 from fairseq_para.values.rendering import Rendered
@@ -28,6 +31,10 @@ _USUAL_WEIGHTS, _THEIR_DEVIATIONS = (0.1, 2.25, 0.45, -0.3, 0.2), (0.7, 0.5, 0.1
 _MAX_LOG_ODDS, _MAX_UNSEEN = 9.0, 6
 _SCOPE_SLOPE, _SCOPE_EDGE = 2.0, -3.0
 _NO_KNOWN_WORD = -4.5  # A small corpus makes any short wording look fairly usual.
+# The threshold is half the confidence of the least sure validation rows that are right.
+_MOST_THRESHOLD, _SHARE_LOST = 0.08, 0.005
+_THRESHOLD_FOR_TEMPLATES = 1e-5  # Rows that repeat training's wordings show nothing of new ones.
+_LONGEST_REPLY = 3  # Words.
 _LEAST_SPREAD = 0.8  # Nats. Where validation only repeats wordings, a new one is still in scope.
 
 
@@ -39,10 +46,12 @@ class Confidence:
     bigrams: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
     mean: float = 0.0
     spread: float = 1.0
+    threshold: float = 0.0  # Below this, a request is plainly out of scope.
 
     @classmethod
     def from_stored(cls, stored: Mapping[str, Any]) -> "Confidence":
-        return cls(**{name: stored[name] for name in cls.__dataclass_fields__ if name in stored})
+        found = cls(**{name: stored[name] for name in cls.__dataclass_fields__ if name in stored})
+        return replace(found, bigrams=hidden_bigrams(found.bigrams))
 
     @classmethod
     def fit(cls, train: Iterable[Rendered], judged: Sequence[tuple[Beam, bool]]) -> "Confidence":
@@ -52,7 +61,8 @@ class Confidence:
         if not judged:
             return cls()
         beams, correct = zip(*judged, strict=True)
-        found = cls(bigrams=count_bigrams(map(_wording, train)))
+        known = Counter((*_wording(row),) for row in train)
+        found = cls(bigrams=count_bigrams(known.elements()))
         scores = [found._familiarity(_wording(beam.best)) for beam in beams]
         spread = max(_LEAST_SPREAD, float(np.std(scores)))
         found = replace(found, mean=float(np.mean(scores)), spread=spread)
@@ -63,7 +73,25 @@ class Confidence:
             away = (weights - _USUAL_WEIGHTS) / _THEIR_DEVIATIONS
             return away @ away / 2 - np.log(np.where(correct, chances, 1 - chances)).sum()
 
-        return replace(found, weights=minimize(loss, _USUAL_WEIGHTS).x.tolist())
+        found = replace(found, weights=minimize(loss, _USUAL_WEIGHTS).x.tolist())
+        right = _chances(features, np.array(found.weights))[[*correct]]
+        threshold = min(_MOST_THRESHOLD, np.quantile([*right, 1], _SHARE_LOST) / 2)
+        if 2 * sum((*_wording(beam.best),) in known for beam in beams) > len(beams):
+            threshold = _THRESHOLD_FOR_TEMPLATES
+        return replace(found, threshold=float(threshold))
+
+    def parts(self, beam: Beam) -> Parts:
+        features = np.array(self._features(beam))
+        in_scope = math.exp(-np.logaddexp(0, -_scope_odds(features)))
+        whole = float(_chances(features, np.array(self.weights)))
+        return Parts(Beam(beam.distinct()), whole, in_scope)
+
+    def rules_out(self, beam: Beam) -> bool:
+        """A bare name or number answers a question, of which the model knows nothing."""
+        if not (self.threshold and beam.best.texts) or _is_bare_reply(beam.best):
+            return False
+        chance = _chances(np.array(self._features(beam)), np.array(self.weights))
+        return bool(chance < self.threshold)
 
     def __call__(self, beam: Beam, more: Sequence[Candidate] = ()) -> list[tuple[Rendered, float]]:
         """Each distinct output with its confidence, the best first. `more` do not sway that one's.
@@ -87,10 +115,11 @@ class Confidence:
         (best, *others), wording = Beam(beam.candidates[:BEAM]).distinct(), _wording(beam.best)
         odds = best.log_prob - np.logaddexp.reduce([x.log_prob for x in others])
         usualness = (self._familiarity(wording) - self.mean) / self.spread if self.bigrams else 0
-        if self.bigrams and self.bigrams.keys().isdisjoint(wording):
+        if self.bigrams and not any(map(self._familiarity.knows, wording)):
             usualness = min(usualness, _NO_KNOWN_WORD)
         per_step = beam.candidates[0].log_prob / best.steps
-        unseen = sum(x not in self.bigrams for x in filter(is_word, wording)) if self.bigrams else 0
+        words = filter(is_word, wording) if self.bigrams else ()
+        unseen = sum(not self._familiarity.knows(word) for word in words)
         return [1, per_step, min(odds, _MAX_LOG_ODDS), min(unseen, _MAX_UNSEEN), usualness]
 
     @cached_property
@@ -103,6 +132,18 @@ def _wording(rendered: Rendered) -> Sequence[str]:
     return without_courtesies(rendered.wording())
 
 
+def _is_bare_reply(answer: Rendered) -> bool:
+    """A few words, which are all in values or each begin with a capital or a digit."""
+    words = regex.findall(r"\w\S*", answer.source.text)
+    are_values = all(x.startswith("{") or not is_word(x) for x in answer.wording())
+    are_marked = all(word[0].isupper() or word[0].isdigit() for word in words)
+    return 0 < len(words) <= _LONGEST_REPLY and (are_values or are_marked)
+
+
+def _scope_odds(features: np.ndarray) -> np.ndarray:
+    return _SCOPE_SLOPE * (features[..., -1] - _SCOPE_EDGE)
+
+
 def _chances(features: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    odds = np.stack([features @ weights, _SCOPE_SLOPE * (features[..., -1] - _SCOPE_EDGE)])
+    odds = np.stack([features @ weights, _scope_odds(features)])
     return np.exp(-np.logaddexp(0, -odds).sum(0))

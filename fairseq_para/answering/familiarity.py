@@ -10,6 +10,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 from statistics import fmean
 
+from fairseq_para.text.hiding import hidden
+
 _EDGE = ""  # Before the first word and after the last.
 _UNSEEN_COUNT = 0.3
 
@@ -17,9 +19,18 @@ _UNSEEN_COUNT = 0.3
 def count_bigrams(wordings: Iterable[Sequence[str]]) -> dict[str, dict[str, int]]:
     following: dict[str, Counter[str]] = defaultdict(Counter)
     for wording in wordings:
-        for first, second in pairwise([_EDGE, *wording, _EDGE]):
-            following[str(first)][str(second)] += 1
+        for first, second in _pairs(wording):
+            following[first][second] += 1
     return {word: dict(counts) for word, counts in following.items()}
+
+
+def hidden_bigrams(bigrams: Mapping[str, Mapping[str, int]]) -> dict[str, dict[str, int]]:
+    """Format 3 stored the words themselves."""
+    return {hidden(x): {hidden(y): n for y, n in its.items()} for x, its in bigrams.items()}
+
+
+def _pairs(wording: Sequence[str]) -> Iterable[tuple[str, str]]:
+    return pairwise(map(hidden, [_EDGE, *wording, _EDGE]))
 
 
 class Familiarity:
@@ -30,7 +41,10 @@ class Familiarity:
 
     def __call__(self, wording: Sequence[str]) -> float:
         """The mean log-probability of a word, in nats."""
-        return fmean(math.log(self._chance(*pair)) for pair in pairwise([_EDGE, *wording, _EDGE]))
+        return fmean(math.log(self._chance(*pair)) for pair in _pairs(wording))
+
+    def knows(self, word: str) -> bool:
+        return hidden(word) in self._bigrams
 
     def _chance(self, first: str, second: str) -> float:
         """With Witten and Bell's interpolation."""

@@ -1,6 +1,6 @@
 """What a search found, as a codec's parts, and the choice of those that may be given out."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -60,6 +60,14 @@ class Hypothesis:
     @cached_property
     def tokens(self) -> list[str]:
         return Aligned(self.source, self.parts).tokens()
+
+
+def distinct(ranked: Iterable[Hypothesis]) -> list[Hypothesis]:
+    """A phrase can also be written token by token, which gives the same text again."""
+    firsts: dict[tuple[Part, ...], Hypothesis] = {}
+    for hypothesis in ranked:
+        firsts.setdefault(tuple(hypothesis.parts), hypothesis)
+    return [*firsts.values()]
 
 
 def answers(

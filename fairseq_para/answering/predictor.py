@@ -1,45 +1,63 @@
 """What `fairseq_para.load` and `fairseq_para.fit` return for a model of `fit`."""
 
 from collections.abc import Iterable
-from typing import TypedDict
+from typing import NamedTuple, TypedDict
 
 from fairseq_para.answering.beams import Beam, Beams
 from fairseq_para.answering.confidence import Confidence
 from fairseq_para.answering.limits import BEAM
+from fairseq_para.answering.parts import Parts
+from fairseq_para.answering.project import Project
 from fairseq_para.errors import InputError
 from fairseq_para.files.reading import kept_places, note_once, trimmed
 from fairseq_para.values.rendering import Rendered, Value
 
 _DIGITS = 4
+_OUT_OF_SCOPE = "the request is unlike those of training"
 _NOT_CALIBRATED = (
     "warning: this model's confidence is not calibrated, and is no guide to what is out of scope; "
     "that takes a finished fit with validation rows"
 )
+Placed = dict[str, str | int | float]
 
 
 class Alternative(TypedDict):
     output: str
     confidence: float
-    values: list[dict[str, str | int]]
+    values: list[Placed]
 
 
 class Answer(Alternative, total=False):
     input: str
+    intent: dict[str, str | float]
     withheld: str
     alternatives: list[Alternative]
+
+
+class Understanding(NamedTuple):
+    """What a bot can use of a request, even where the whole answer is withheld."""
+
+    intents: dict[str, float]
+    values: list[Placed]
+    is_out_of_scope: bool
 
 
 class Predictor:
     """One may be called from several threads."""
 
-    def __init__(self, beams: Beams, confidence: Confidence) -> None:
-        self._beams, self._confidence = beams, confidence
+    def __init__(self, beams: Beams, confidence: Confidence, project: Project) -> None:
+        self._beams, self._confidence, self.project = beams, confidence, project
 
     def paraphrase(self, *args: object, **options: object) -> list[str]:
         raise InputError("this model was not trained to paraphrase; use predict")
 
     def predict(
-        self, lines: Iterable[str], *, beam: int = BEAM, domain: str = "", min_confidence: float = 0
+        self,
+        lines: Iterable[str],
+        *,
+        beam: int = BEAM,
+        domain: str = "",
+        min_confidence: float | None = None,
     ) -> list[str]:
         """One output for each line, in order. It is empty for an empty line, and where the answer
         is withheld: see `parse`."""
@@ -48,7 +66,11 @@ class Predictor:
         if min_confidence:
             answers = self.parse(lines, beam=beam, domain=domain, min_confidence=min_confidence)
             return [answer["output"] for answer in answers]
-        return [x.best.text for x in self._beams(_texts(_listed(lines)), beam, domain, most=1)]
+        guards = min_confidence is None and bool(self._confidence.threshold)
+        beams = self._beams(_texts(_listed(lines)), beam, domain, None if guards else 1)
+        return [
+            "" if guards and self._confidence.rules_out(x) else self._shown(x.best) for x in beams
+        ]
 
     def parse(
         self,
@@ -56,16 +78,16 @@ class Predictor:
         *,
         beam: int = BEAM,
         domain: str = "",
-        min_confidence: float = 0,
+        min_confidence: float | None = None,
         nbest: int = 1,
     ) -> list[Answer]:
-        """For each line, a dict of its `input`, its `output`, a `confidence` from 0 to 1, and the
-        `values` that were copied. With `nbest`, the next best are its `alternatives`.
+        """For each line, a dict of its `input`, its `output`, a `confidence` from 0 to 1, the
+        `values` that were copied, and any `intent`. With `nbest`, the next best are `alternatives`.
 
         If a value does not fit its slot, or the confidence is below `min_confidence`, the output is
-        empty and `withheld` says why.
+        empty and `withheld` says why. Without that, only what is plainly out of scope is withheld.
         """
-        if not 0 <= min_confidence <= 1:
+        if not 0 <= (min_confidence or 0) <= 1:
             raise InputError(f"min_confidence must be from 0 to 1, not {min_confidence}")
         if nbest < 1:
             raise InputError(f"nbest must be at least 1, not {nbest}")
@@ -80,19 +102,56 @@ class Predictor:
         searched = zip(given, beams, wider, strict=True)
         return [self._answer(*each, min_confidence, nbest) for each in searched]
 
-    def _answer(self, line: str, beam: Beam, wider: Beam, least: float, nbest: int) -> Answer:
+    def understand(self, line: str, domain: str = "") -> Understanding:
+        (beam,) = self._beams(_texts([line]), BEAM, domain)
+        if not beam.best.texts:
+            return Understanding({}, [], True)
+        parts = self._confidence.parts(beam)
+        sound = [x for x in beam.best.values if x not in beam.best.faulty_values]
+        intents = {name: round(chance, _DIGITS) for name, chance in parts.intents().items()}
+        values = self._placed(sound, line, parts)
+        return Understanding(intents, values, self._confidence.rules_out(beam))
+
+    def _answer(
+        self, line: str, beam: Beam, wider: Beam, least: float | None, nbest: int
+    ) -> Answer:
+        is_out = least is None and self._confidence.rules_out(beam)
+        parts = self._confidence.parts(beam) if beam.best.texts else None
+
         def shown(found: Rendered, chance: float) -> Alternative:
-            output = found.text if (chance := round(chance, _DIGITS)) >= least else ""
-            values = _placed(found.values, line) if output else []
+            is_given = (chance := round(chance, _DIGITS)) >= (least or 0) and not is_out
+            output = self._shown(found) if is_given else ""
+            its_parts = parts if found is beam.best else None
+            values = self._placed(found.values, line, its_parts) if output else []
             return {"output": output, "confidence": chance, "values": values}
 
         best, *others = (shown(*x) for x in self._confidence(beam, wider.candidates)[:nbest])
         answer: Answer = {"input": line, **best}
-        if beam.best.source.text and (beam.best.fault or best["confidence"] < least):
+        for name, chance in [*parts.intents().items()][:1] if parts and not is_out else ():
+            if round(chance, _DIGITS) >= (least or 0):
+                answer["intent"] = {"name": name, "confidence": round(chance, _DIGITS)}
+        if is_out:
+            answer["withheld"] = beam.best.fault or _OUT_OF_SCOPE
+        elif beam.best.source.text and (beam.best.fault or best["confidence"] < (least or 0)):
             answer["withheld"] = beam.best.fault or f"the confidence is below {least:g}"
         if nbest > 1:
             answer["alternatives"] = [other for other in others if other["output"]]
         return answer
+
+    def _shown(self, found: Rendered) -> str:
+        return self.project.with_synonyms(found.text)
+
+    def _placed(self, values: Iterable[Value], line: str, parts: Parts | None) -> list[Placed]:
+        """With offsets into the line as it was given."""
+        places, found = kept_places(line), list[Placed]()
+        for value in values:
+            start, end = places[value.start], places[value.end - 1] + 1
+            found.append({"slot": value.slot, "text": line[start:end], "start": start, "end": end})
+            if (meaning := self.project.meaning_of(value.text)) != value.text:
+                found[-1]["value"] = meaning
+            if parts:
+                found[-1]["confidence"] = round(parts.of_value(value), _DIGITS)
+        return found
 
 
 def _listed(lines: Iterable[str]) -> list[str]:
@@ -109,10 +168,3 @@ def _listed(lines: Iterable[str]) -> list[str]:
 
 def _texts(lines: list[str]) -> list[str]:
     return [trimmed(line, f"line {number}") for number, line in enumerate(lines, 1)]
-
-
-def _placed(values: Iterable[Value], line: str) -> list[dict[str, str | int]]:
-    """With offsets into the line as it was given."""
-    places = kept_places(line)
-    spans = ((x.slot, places[x.start], places[x.end - 1] + 1) for x in values)
-    return [{"slot": slot, "text": line[a:b], "start": a, "end": b} for slot, a, b in spans]

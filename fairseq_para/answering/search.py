@@ -42,24 +42,16 @@ def likeliest(
     """Twice the beam, since half of them may end."""
     scores = -(log_probs + totals[..., None]).reshape(len(totals), -1)
     count = min(2 * totals.shape[1], scores.shape[1])
-    best = scores.argpartition(count - 1)[:, :count]
-    ranked = np.take_along_axis(best, np.take_along_axis(scores, best, 1).argsort(kind="stable"), 1)
+    best, rows = scores.argpartition(count - 1)[:, :count], np.arange(len(scores))[:, None]
+    ranked = best[rows, scores[rows, best].argsort(kind="stable")]
     return np.divmod(ranked, log_probs.shape[-1])
 
 
 class BeamSearch:
     def __init__(
-        self,
-        network: Network,
-        rules: WellFormed,
-        sizes: Sequence[int],
-        beam: int,
-        choose: Choose = likeliest,
+        self, network: Network, rules: WellFormed, beam: int, choose: Choose = likeliest
     ) -> None:
-        """`sizes` has the number of tokens that each symbol writes."""
         self._network, self._rules, self._beam, self._choose = network, rules, beam, choose
-        self._sizes = np.array([*sizes, 1])
-        self._sizes[rules.end] = 0
 
     def __call__(
         self, sources: Sequence[Tokens], limits: Sequence[tuple[int, int]], steps: float = np.inf
@@ -89,19 +81,18 @@ class BeamSearch:
     def _restrict(
         self, scores: np.ndarray, paths: Sequence[Path], limits: Sequence[tuple[int, int]]
     ) -> None:
-        size, end = self._rules.size, self._rules.end
-        allowed, closing = map(
-            np.stack, zip(*(self._rules.allowed(x.state) for x in paths), strict=True)
-        )
-        least, most = (np.array(limits) - [[x.tokens] for x in paths]).T
-        allowed &= self._sizes <= most[:, None]
-        allowed[:, end] &= least <= 0
+        rules, found = self._rules, [self._rules.allowed(path.state) for path in paths]
+        barred, written = ~np.array([x.ids for x in found]), scores[:, : rules.size]
+        for row, (path, (least, most)) in enumerate(zip(paths, limits, strict=True)):
+            if path.tokens < least:
+                barred[row, rules.end] = True
+            if path.tokens + rules.longest > most:
+                barred[row] |= rules.sizes > most - path.tokens
         # A decoder does not count its brackets. Where it wants to end, it must close them first.
-        np.maximum(
-            scores[:, :size], scores[:, end, None], scores[:, :size], where=closing[:, :size]
-        )
-        scores[:, :size][~allowed[:, :size]] = -np.inf
-        scores[~allowed[:, size], size:] = -np.inf
+        closing = np.array([x.closing for x in found])[:, :-1]
+        np.maximum(written, scores[:, rules.end, None], written, where=closing)
+        written[barred[:, :-1]] = -np.inf
+        scores[barred[:, -1], rules.size :] = -np.inf
 
     def _extended(
         self,
@@ -125,7 +116,8 @@ class BeamSearch:
     def _after(self, path: Path, index: int, score: float) -> Path:
         state, tokens, symbol = path.state, path.tokens, min(index, self._rules.size)
         if not (begins_value := symbol == self._rules.size and not path.is_in_value):
-            state, tokens = self._rules.after(state, symbol) or START, tokens + self._sizes[symbol]
+            state = self._rules.after(state, symbol) or START
+            tokens += int(self._rules.sizes[symbol])
         ids, log_probs = (*path.ids, index), (*path.log_probs, score)
         return Path(ids, log_probs, path.total + score, state, tokens, begins_value)
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fairseq_para.codec.phrases import words_of
 from fairseq_para.codec.spans import items_of
 from fairseq_para.codec.structure import END, START, VALUE, State, Structure, without_keys
 
@@ -33,6 +34,8 @@ class WellFormed:
         )
         self._items = {index: items_of(symbol) for index, symbol in words}
         self._items |= {self.end: [END], self.size: [VALUE]}
+        self.sizes = np.array([*(len(words_of(symbol)) for symbol in symbols), 1])  # In tokens.
+        self.sizes[self.end], self.longest = 0, int(self.sizes.max())
         self.after = lru_cache(_CACHED_STATES)(self._after)
         self.allowed = lru_cache(_CACHED_STATES)(self._allowed)
 

@@ -1,11 +1,18 @@
-"""Argument types and flags that several subcommands share."""
+"""Groups of flags that several subcommands share."""
 
-from argparse import Action, ArgumentParser, ArgumentTypeError, Namespace
-from pathlib import Path
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 
+from fairseq_para.cli.kinds import (
+    add_device,
+    fraction,
+    input_file,
+    input_rows,
+    output_file,
+    output_folder,
+    positive_integer,
+)
 from fairseq_para.datasets.splits import SEED
 from fairseq_para.errors import InputError
-from fairseq_para.files.reading import STANDARD_INPUT
 from fairseq_para.paraphrasing.sampling import MIN_CHANGE
 from fairseq_para.paraphrasing.start import Start
 from fairseq_para.paraphrasing.writers.choice import DEFAULT_NAME, DEFAULT_WRITER, PARALLEL_REQUESTS
@@ -18,44 +25,6 @@ from fairseq_para.training.flags import TrainFlags
 _MAX_SEED = 2**31
 
 
-def input_file(text: str) -> Path:
-    path = Path(text)
-    if path != STANDARD_INPUT and (path.is_dir() or not path.exists()):
-        raise ArgumentTypeError(f"{text} is not a file")
-    return path
-
-
-def output_file(text: str) -> Path:
-    if text == "-" or (Path(text).exists() and not Path(text).is_file()):
-        raise ArgumentTypeError(f"{text} is not an ordinary file")
-    return Path(text)
-
-
-def output_folder(text: str) -> Path:
-    path = Path(text)
-    if path.exists() and not path.is_dir():
-        raise ArgumentTypeError(f"{text} is not a folder")
-    return path
-
-
-def positive_integer(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise ArgumentTypeError(f"{text!r} is not a whole number above zero")
-    return int(text)
-
-
-def share(text: str) -> float:
-    if not 0 <= float(text) < 1:
-        raise ArgumentTypeError(f"{text} is not at least 0 and below 1")
-    return float(text)
-
-
-def fraction(text: str) -> float:
-    if not 0 <= float(text) <= 1:
-        raise ArgumentTypeError(f"{text} is not from 0 to 1")
-    return float(text)
-
-
 def seed(text: str) -> int:
     if not text.isdecimal() or int(text) >= _MAX_SEED:
         raise ArgumentTypeError(f"{text!r} is not a whole number from 0 to {_MAX_SEED - 1}")
@@ -64,40 +33,6 @@ def seed(text: str) -> int:
 
 def add_seed(parser: ArgumentParser) -> None:
     parser.add_argument("--seed", type=seed, default=SEED, metavar="N", help="default: %(default)s")
-
-
-def count(text: str) -> int:
-    if not text.isdecimal():
-        raise ArgumentTypeError(f"{text!r} is not a whole number")
-    return int(text)
-
-
-def add_input(parser: ArgumentParser, what: str) -> None:
-    text = f"{what} (default: standard input)"
-    parser.add_argument(
-        "file", type=input_file, nargs="?", default=STANDARD_INPUT, metavar="FILE", help=text
-    )
-
-
-class _AddColumn(Action):
-    def __call__(
-        self, parser: ArgumentParser, args: Namespace, text: object, flag: str | None = None
-    ) -> None:
-        name, _, column = (part.strip() for part in str(text).partition("="))
-        if not (name and column):
-            parser.error(f"write --field NAME=COLUMN, such as source=question, and not {text!r}")
-        args.columns = {**args.columns, name.lower(): column}
-
-
-def add_fields(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--field",
-        action=_AddColumn,
-        dest="columns",
-        default={},
-        metavar="NAME=COLUMN",
-        help="read the field NAME from this column or JSON key, such as source=question",
-    )
 
 
 def add_nli_model(parser: ArgumentParser, flag: str, default: str) -> None:
@@ -206,16 +141,15 @@ def add_outputs(parser: ArgumentParser) -> None:
 
 def add_speed_choices(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("--int8", action="store_true", help="on a CPU: score a little faster, less exactly")
+    add("--int8", action="store_true", help="on a CPU: score faster, and a little less exactly")
     add_device(parser)
 
 
-def add_device(parser: ArgumentParser) -> None:
-    parser.add_argument("--device", help="such as cpu or cuda:1 (default: a GPU if there is one)")
-
-
 def add_training_choices(parser: ArgumentParser) -> None:
-    parser.add_argument("--train", type=input_file, required=True, metavar="FILE", help=ROWS_HELP)
+    text = f"{ROWS_HELP}; or several files, or a folder, such as a Rasa project"
+    parser.add_argument(
+        "--train", type=input_rows, nargs="+", required=True, metavar="FILE", help=text
+    )
     text = f"a Hugging Face encoder to fine-tune, by name or folder, such as {ENCODER}"
     parser.add_argument("--encoder", type=findable, metavar="MODEL", help=text)
     parser.add_argument(
@@ -231,8 +165,8 @@ def add_training_choices(parser: ArgumentParser) -> None:
 def add_fit_choices(parser: ArgumentParser, out: str) -> None:
     add_training_choices(parser)
     add = parser.add_argument
-    add("--valid", type=input_file, metavar="FILE", help="default: held out of the training rows")
-    add("--test", type=input_file, metavar="FILE", help="rows to score the finished model on")
+    add("--valid", type=input_rows, metavar="FILE", help="default: held out of the training rows")
+    add("--test", type=input_rows, metavar="FILE", help="rows to score the finished model on")
     add("--out", type=output_folder, required=True, metavar="DIR", help=out)
     add("--values", type=input_file, metavar="FILE", help="slot<TAB>value lines to train with")
     add("--domains", action="store_true", help="one model that is told each row's domain field")

@@ -5,17 +5,8 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 import fairseq_para
 from fairseq_para.augmenting.nli import DEFAULT_RULES, NEW_NLI_ROWS
 from fairseq_para.augmenting.parallel import NEW_WORDINGS
-from fairseq_para.cli.arguments import (
-    add_budget,
-    add_cache,
-    add_fields,
-    add_input,
-    add_paraphraser,
-    add_search,
-    input_file,
-    output_file,
-    positive_integer,
-)
+from fairseq_para.cli.arguments import add_budget, add_cache, add_paraphraser, add_search
+from fairseq_para.cli.kinds import add_fields, add_input, input_file, output_file, positive_integer
 from fairseq_para.cli.settings import call_with
 from fairseq_para.entailment.projection import RULES, Change
 from fairseq_para.entailment.relations import PARAPHRASE_RELATIONS

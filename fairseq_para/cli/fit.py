@@ -5,7 +5,8 @@ from pathlib import Path
 
 import fairseq_para
 from fairseq_para.augmenting.in_fit import BUDGET
-from fairseq_para.cli.arguments import add_budget, add_cache, add_fields, add_fit_choices, add_url
+from fairseq_para.cli.arguments import add_budget, add_cache, add_fit_choices, add_url
+from fairseq_para.cli.kinds import add_fields
 from fairseq_para.cli.settings import call_with
 from fairseq_para.evaluation.summary import as_text
 from fairseq_para.pretrained.choices import ENCODER

@@ -2,10 +2,10 @@
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 
-from fairseq_para.cli.arguments import (
+from fairseq_para.cli.arguments import add_seed
+from fairseq_para.cli.kinds import (
     add_device,
     add_fields,
-    add_seed,
     input_file,
     output_folder,
     positive_integer,

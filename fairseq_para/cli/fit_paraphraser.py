@@ -2,16 +2,8 @@
 
 from argparse import ArgumentParser, Namespace
 
-from fairseq_para.cli.arguments import (
-    add_fields,
-    add_nli_model,
-    add_seed,
-    add_start,
-    count,
-    input_file,
-    output_folder,
-    start_of,
-)
+from fairseq_para.cli.arguments import add_nli_model, add_seed, add_start, start_of
+from fairseq_para.cli.kinds import add_fields, count, input_file, output_folder
 from fairseq_para.paraphrasing.fit_paraphraser import FitParaphraser
 from fairseq_para.paraphrasing.settings import (
     PRETRAINED_REWARD_UPDATES,

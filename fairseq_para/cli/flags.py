@@ -3,7 +3,8 @@
 import shlex
 from argparse import ArgumentParser, Namespace
 
-from fairseq_para.cli.arguments import add_fields, add_start, add_training_choices, start_of
+from fairseq_para.cli.arguments import add_start, add_training_choices, start_of
+from fairseq_para.cli.kinds import add_fields
 from fairseq_para.datasets.corpus import read_corpus
 from fairseq_para.entailment.pairs import read_paraphrase_pairs
 from fairseq_para.errors import InputError
@@ -29,10 +30,10 @@ def run(args: Namespace) -> None:
     user = TrainFlags.from_user(args.extra)
     if args.stage:
         stage = RewardSettings if args.stage == "rewards" else SupervisedSettings
-        pairs = read_paraphrase_pairs(args.train, args.columns)
+        pairs = [x for path in args.train for x in read_paraphrase_pairs(path, args.columns)]
         flags = stage(start_of(args), args.seed, user).flags(pairs)
     else:
         corpus = read_corpus(args.train, args.columns)
-        rows = RowStatistics(corpus.rows, made=made_rows(corpus.families()))
+        rows = RowStatistics(corpus.rows, corpus.values, made=made_rows(corpus.families()))
         flags = ParserSettings(args.aux, args.seed, user, encoder=args.encoder).flags(rows)
     print(shlex.join([*as_arguments({**device_flags(flags), **worker_flags(flags)}), *flags.words]))

@@ -1,15 +1,11 @@
-"""Parses the command line, and turns each failure into one message."""
+"""The command `fairseq-para`."""
 
-import os
-import signal
-import sys
 from argparse import ArgumentParser
-from collections.abc import Callable, Sequence
-from importlib.metadata import version
-from typing import NoReturn
+from collections.abc import Sequence
 
 from fairseq_para.cli import (
     augment,
+    export,
     fit,
     fit_oracle,
     fit_paraphraser,
@@ -24,63 +20,24 @@ from fairseq_para.cli import (
     score,
     score_paraphrases,
     score_ratings,
+    serve,
     sweep,
     verify,
 )
-from fairseq_para.errors import USER_ERROR_STATUS, CommandFailed, InputError
+from fairseq_para.cli.program import command_line, name_of, run_command
 
-SUBCOMMANDS = {
-    module.__name__.rpartition(".")[2].replace("_", "-"): module
-    for module in (
-        *(fit, predict, prepare, score, sweep, report),
-        *(fit_paraphraser, paraphrase, verify, augment, label, pairs, score_paraphrases),
-        *(fit_oracle, rating_sheet, score_ratings, flags),
-    )
-}
-
-
-class _Parser(ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        self.exit(USER_ERROR_STATUS, f"error: {message}; see {self.prog} --help\n")
+_MODULES = (
+    *(fit, predict, export, serve, prepare, score, sweep, report),
+    *(fit_paraphraser, paraphrase, verify, augment, label, pairs, score_paraphrases),
+    *(fit_oracle, rating_sheet, score_ratings, flags),
+)
+SUBCOMMANDS = {name_of(module): module for module in _MODULES}
 
 
 def _parser() -> ArgumentParser:
-    parser = _Parser(
-        prog="fairseq-para", description="Train and use models that copy and paraphrase."
-    )
-    parser.add_argument("--version", action="version", version=version("fairseq-para"))
-    subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
-    for name, module in SUBCOMMANDS.items():
-        # No abbreviations: a flag added later must not change what an old command line means.
-        subparser = subparsers.add_parser(
-            name, help=module.__doc__, description=module.__doc__, allow_abbrev=False
-        )
-        module.add_arguments(subparser)
-        subparser.set_defaults(run=module.run, refuse=subparser.error)
-    return parser
+    description = "Train and use models that copy and paraphrase."
+    return command_line("fairseq-para", description, _MODULES)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    args, unknown = _parser().parse_known_args(arguments)
-    if unknown:
-        hint = " (flags for fairseq-train go after --)" if "extra" in args else ""
-        args.refuse(f"unrecognized arguments: {' '.join(unknown)}{hint}")
-    if hasattr(sys.stdout, "reconfigure"):
-        sys.stdout.reconfigure(encoding="utf-8")
-    return exit_status(lambda: args.run(args))
-
-
-def exit_status(job: Callable[[], None]) -> int:
-    try:
-        job()
-    except BrokenPipeError:
-        # The reader, such as `head`, has what it wanted. Keep Python's last flush quiet too.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 128 + signal.SIGPIPE
-    except (InputError, OSError, CommandFailed) as error:
-        print(f"error: {error}", file=sys.stderr)
-        return 1 if isinstance(error, CommandFailed) else USER_ERROR_STATUS
-    except KeyboardInterrupt:
-        print("interrupted", file=sys.stderr)
-        return 128 + signal.SIGINT
-    return 0
+    return run_command(_parser(), arguments)

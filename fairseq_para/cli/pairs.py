@@ -4,7 +4,8 @@ from argparse import ArgumentParser, Namespace
 from collections import Counter
 from collections.abc import Iterator
 
-from fairseq_para.cli.arguments import add_fields, add_input, add_seed, positive_integer
+from fairseq_para.cli.arguments import add_seed
+from fairseq_para.cli.kinds import add_fields, add_input, positive_integer
 from fairseq_para.entailment import sick
 from fairseq_para.entailment.pairs import (
     READERS,

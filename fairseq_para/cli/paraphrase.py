@@ -2,7 +2,8 @@
 
 from argparse import ArgumentParser, Namespace
 
-from fairseq_para.cli.arguments import add_input, add_paraphraser, add_search, positive_integer
+from fairseq_para.cli.arguments import add_paraphraser, add_search
+from fairseq_para.cli.kinds import add_input, positive_integer
 from fairseq_para.cli.settings import call_with
 from fairseq_para.entailment.relations import PARAPHRASE_RELATIONS
 from fairseq_para.memory import bound_kernel_caches

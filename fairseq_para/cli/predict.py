@@ -7,7 +7,13 @@ from pathlib import Path
 
 import fairseq_para
 from fairseq_para.answering.limits import BEAM
-from fairseq_para.cli.arguments import add_device, add_fields, add_input, fraction, positive_integer
+from fairseq_para.cli.kinds import (
+    add_device,
+    add_fields,
+    add_input,
+    add_min_confidence,
+    positive_integer,
+)
 from fairseq_para.datasets.inputs import read_inputs
 from fairseq_para.errors import InputError
 from fairseq_para.files.lines import to_line
@@ -19,17 +25,11 @@ _LINES_AT_ONCE = 1024
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("model", type=Path, metavar="DIR", help="a model folder, or one checkpoint file")
+    add("model", type=Path, metavar="DIR", help="the model's folder, or one checkpoint file")
     add_input(parser, "one input a line, or a table or JSON Lines with a source field")
     add_fields(parser)
     add("--json", action="store_true", help="objects, with a confidence and the copied values")
-    add(
-        "--min-confidence",
-        type=fraction,
-        default=0,
-        metavar="P",
-        help="give an empty answer where the confidence is below this",
-    )
+    add_min_confidence(parser)
     text = "with --json: up to N answers, of which all but the best are alternatives"
     add("--nbest", type=positive_integer, default=1, metavar="N", help=text)
     add("--beam", type=positive_integer, default=BEAM, help="default: %(default)s")

@@ -3,14 +3,8 @@
 from argparse import ArgumentParser, Namespace
 from functools import partial
 
-from fairseq_para.cli.arguments import (
-    ROWS_HELP,
-    add_fields,
-    add_seed,
-    input_file,
-    output_folder,
-    share,
-)
+from fairseq_para.cli.arguments import ROWS_HELP, add_seed
+from fairseq_para.cli.kinds import add_fields, input_file, output_folder, share
 from fairseq_para.datasets.corpus import read_aligned, read_corpus
 from fairseq_para.datasets.prepare import advice, audit, split_rows, write_splits
 from fairseq_para.datasets.rows import FIELDS, REQUIRED_FIELDS
@@ -52,6 +46,8 @@ def run(args: Namespace) -> None:
     given = {name: read(path) for name in _SHARES if (path := getattr(args, name))}
     for found in (corpus, *given.values()):
         note(found.summary())
+    if corpus.project.synonyms or corpus.values:
+        note(f"{corpus.name}: synonyms, tables and patterns are left out; `fit` reads them from it")
     shares = {name: getattr(args, f"{name}_share") for name in _SHARES}
     given_rows = {name: found.rows for name, found in given.items()}
     splits = split_rows(corpus.rows, given_rows, shares, args.split, args.seed)

@@ -2,13 +2,8 @@
 
 from argparse import ArgumentParser, Namespace
 
-from fairseq_para.cli.arguments import (
-    add_fields,
-    add_paraphrase_files,
-    add_seed,
-    output_folder,
-    positive_integer,
-)
+from fairseq_para.cli.arguments import add_paraphrase_files, add_seed
+from fairseq_para.cli.kinds import add_fields, output_folder, positive_integer
 from fairseq_para.entailment.pairs import read_paraphrase_pairs
 from fairseq_para.errors import InputError
 from fairseq_para.evaluation.ratings import make_sheet

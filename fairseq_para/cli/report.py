@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from fairseq_para.cli.arguments import output_folder, positive_integer
+from fairseq_para.cli.kinds import output_folder, positive_integer
 from fairseq_para.evaluation.comparison import table
 from fairseq_para.evaluation.scores import METRICS
 from fairseq_para.evaluation.tables import markdown

@@ -3,13 +3,8 @@
 import json
 from argparse import ArgumentParser, Namespace
 
-from fairseq_para.cli.arguments import (
-    add_device,
-    add_fields,
-    add_nli_model,
-    add_outputs,
-    input_file,
-)
+from fairseq_para.cli.arguments import add_nli_model, add_outputs
+from fairseq_para.cli.kinds import add_device, add_fields, input_file
 from fairseq_para.entailment.pairs import Pair, read_pairs, read_paraphrase_pairs
 from fairseq_para.entailment.relations import PARAPHRASE_RELATIONS
 from fairseq_para.errors import InputError

@@ -3,7 +3,7 @@
 import json
 from argparse import ArgumentParser, Namespace
 
-from fairseq_para.cli.arguments import add_fields, input_file
+from fairseq_para.cli.kinds import add_fields, input_file
 from fairseq_para.errors import InputError
 from fairseq_para.evaluation.ratings import QUESTIONS, SCALES, read_answers, score_ratings
 from fairseq_para.evaluation.tables import markdown

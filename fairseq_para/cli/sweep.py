@@ -4,7 +4,8 @@ import math
 import shlex
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 
-from fairseq_para.cli.arguments import add_fields, add_fit_choices, positive_integer
+from fairseq_para.cli.arguments import add_fit_choices
+from fairseq_para.cli.kinds import add_fields, positive_integer
 from fairseq_para.errors import InputError
 from fairseq_para.evaluation.tables import markdown
 from fairseq_para.files.reading import read_json
@@ -37,7 +38,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    if not all(path.is_file() for path in (args.train, args.valid, args.test) if path):
+    if not all(x.is_file() or x.is_dir() for x in (*args.train, args.valid, args.test) if x):
         raise InputError("each trial reads the rows again, so a sweep needs files and not pipes")
     files = FitFiles(args.train, args.valid, args.test, args.domains, args.columns, args.values)
     user = TrainFlags.from_user(args.extra)

@@ -2,14 +2,8 @@
 
 from argparse import ArgumentParser, Namespace
 
-from fairseq_para.cli.arguments import (
-    add_checks,
-    add_fields,
-    add_input,
-    add_nli_model,
-    add_speed_choices,
-    fraction,
-)
+from fairseq_para.cli.arguments import add_checks, add_nli_model, add_speed_choices
+from fairseq_para.cli.kinds import add_fields, add_input, fraction
 from fairseq_para.entailment.verify import Verifying
 from fairseq_para.memory import bound_kernel_caches
 from fairseq_para.pretrained.choices import LARGE_ORACLE, ModelChoice

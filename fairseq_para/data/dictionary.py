@@ -16,6 +16,7 @@ from fairseq_para.files.lines import from_line
 from fairseq_para.files.reading import BYTE_ORDER_MARK, read_json, read_lines_for_fairseq
 from fairseq_para.files.versions import check_stamp, stamp
 from fairseq_para.files.writing import write_json
+from fairseq_para.text.hiding import Indices
 from fairseq_para.text.source import to_symbol, to_text
 from fairseq_para.text.tokens import split
 
@@ -28,6 +29,7 @@ def word_dictionary(symbols: Sequence[str], counts: Sequence[int] = ()) -> Dicti
     words = Dictionary()
     for symbol, count in zip(symbols, counts or [1] * len(symbols), strict=True):
         words.add_symbol(symbol, count)
+    words.indices = Indices(words.indices)
     return words
 
 

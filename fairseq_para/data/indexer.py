@@ -17,8 +17,10 @@ from fairseq_para.answering.well_formed import WellFormed
 from fairseq_para.codec.interface import Codec
 from fairseq_para.codec.spans import SpanRules
 from fairseq_para.data.batches import Batch, NetInput, Paraphrases
-from fairseq_para.modules.char_ngrams import Spelling, grams_of
+from fairseq_para.data.dictionary import word_dictionary
+from fairseq_para.modules.char_ngrams import grams_of
 from fairseq_para.text.source import Tokens, to_text
+from fairseq_para.text.spelling import Spelling
 from fairseq_para.text.tokens import as_typed
 from fairseq_para.values.alignment import Aligned, Part
 
@@ -29,7 +31,7 @@ def pad_rows(rows: Sequence[list[int]], pad: int) -> Tensor:
 
 
 def _without(dictionary: Dictionary, tokens: Collection[str]) -> Dictionary:
-    kept, left_out = Dictionary(), set(tokens)
+    kept, left_out = word_dictionary([]), set(tokens)
     for index in range(dictionary.nspecial, len(dictionary)):
         if dictionary[index] not in left_out:
             kept.add_symbol(dictionary[index], dictionary.count[index])

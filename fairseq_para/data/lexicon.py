@@ -16,12 +16,14 @@ from fairseq_para.codec.stored import (
     spans_from_stored,
     to_stored,
 )
+from fairseq_para.codec.text import TextCodec
 from fairseq_para.data.dictionary import word_dictionary
 from fairseq_para.data.indexer import Indexer
 from fairseq_para.data.pieces import PieceIndexer
 from fairseq_para.data.relations import RelationIndexer
 from fairseq_para.files.versions import check_stamp, digest, stamp
 from fairseq_para.registered import MULTITASK
+from fairseq_para.text.hiding import hidden
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,19 @@ class Lexicon:
             return self
         counts = [dictionary.count[dictionary.index(word)] for word in self.source_words]
         return replace(self, source_counts=counts)
+
+    def without_training_text(self) -> "Lexicon":
+        """It reads and writes the same, and shows only the words that it can write."""
+        if not isinstance(codec := self.codec, TextCodec):
+            return self
+        written = {*self.target_words}
+        source_words, only_copied = (
+            [word if word in written else hidden(word) for word in words]
+            for words in (self.source_words, self.only_copied)
+        )
+        slots = [replace(x, endings=[*map(hidden, x.endings)]) for x in codec.notation.slots]
+        codec = replace(codec, notation=replace(codec.notation, slots=slots))
+        return replace(self, codec=codec, source_words=source_words, only_copied=only_copied)
 
     def to_state(self) -> dict[str, object]:
         return stamp(**as_plain_data(asdict(self) | {"codec": to_stored(self.codec)}))

@@ -1,11 +1,14 @@
 """Reads a user's file in whichever format it has, and writes the files that fairseq reads."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
+from fairseq_para.datasets.folders import files_in, project_root
 from fairseq_para.datasets.formats import tool_records
-from fairseq_para.datasets.rasa import is_rasa
-from fairseq_para.datasets.rows import FIELDS, ROWS, Corpus, Row
+from fairseq_para.datasets.rasa import RasaFile, is_rasa
+from fairseq_para.datasets.rasa_project import RasaProject
+from fairseq_para.datasets.rows import FIELDS, ROWS, Corpus, Line, Row
 from fairseq_para.errors import InputError
 from fairseq_para.files.documents import Opened
 from fairseq_para.files.lines import to_line
@@ -15,15 +18,40 @@ from fairseq_para.files.schema import NO_COLUMNS, Columns
 from fairseq_para.files.tables import write_table
 from fairseq_para.files.writing import write_lines
 
+Files = PathLike | list[Path]
 SUFFIXES = {"source": "src", "target": "tgt", "paraphrase": "para"}
 SUFFIXES |= {"group": "group", "template": "template", "domain": "domain"}
 
 
-def read_corpus(path: PathLike | InMemory, columns: Columns = NO_COLUMNS) -> Corpus:
-    file = Opened(path, columns)
-    if not is_rasa(file):  # YAML is read only up to its limit.
-        file.head.extend(file.rest)  # The rows are all kept, so they may all show the quoting.
-    return Corpus.from_records(file.name, tool_records(file, columns) or file.records(ROWS))
+def read_corpus(given: Files | InMemory, columns: Columns = NO_COLUMNS) -> Corpus:
+    """From one file or several, any of which may be a folder."""
+    if isinstance(given, InMemory):
+        return _joined(given.name, [Opened(given, columns)], None)
+    paths = [*map(Path, given)] if isinstance(given, list) else [Path(given)]
+    files = [x for path in paths for x in (files_in(path) if path.is_dir() else [path])]
+    opened = [Opened(path, columns) for path in {x.resolve(): x for x in files}.values()]
+    name = opened[0].name if len(opened) == 1 else " and ".join(map(name_of, paths))
+    return _joined(name, opened, project_root(paths[0]))
+
+
+def _joined(name: str, files: Sequence[Opened], root: Path | None) -> Corpus:
+    rasa_files: list[RasaFile] = []
+
+    def records() -> Iterator[tuple[Line, Mapping[str, str]]]:
+        for file in files:
+            if is_rasa(file):  # YAML is read only up to its limit.
+                rasa_files.append(RasaFile(file))
+                found = rasa_files[-1].records()
+            else:
+                file.head.extend(file.rest)  # The rows are all kept, so all may show the quoting.
+                found = tool_records(file, file.columns) or file.records(ROWS)
+            yield from ((f"{n} of {file.name}" if files[1:] else n, row) for n, row in found)
+
+    corpus = Corpus.from_records(name, records())
+    if not rasa_files:
+        return corpus
+    rasa = RasaProject(rasa_files, root)
+    return replace(corpus, project=rasa.project(), values=rasa.values())
 
 
 def read_aligned_lines(

@@ -8,6 +8,7 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from itertools import chain
+from typing import NamedTuple
 
 import yaml
 
@@ -24,15 +25,17 @@ _NLU_KEY = re.compile(r"nlu:\s*(#.*)?")
 # [text](entity), [text](entity:synonym), [text]{...} or [text][{...}, {...}]
 _MARKED = re.compile(r"\[([^\[\]]+)\](\([^)\[]*\)|\{[^{}]*\}|\[\s*\{[^\[\]]*\])")
 _HALF_MARKED = re.compile(r"\](\(|\{|\[\s*\{)")
+_SLOT_MARKS = {"entity": "", "role": ".", "group": "#"}
 _MARKS = 'write [text](name) or [text]{"entity": "name"}'
-_SYNONYMS = "synonyms are not applied; a slot's value is the text of the request"
-_UNUSED = {
-    "synonym": _SYNONYMS,
-    "regex": "regex items are not used",
-    "lookup": "lookup tables are used only where the file is given as --values",
-}
 
 Example = tuple[int, str]  # Its line, and its text.
+
+
+class Mark(NamedTuple):
+    slot: str
+    named: dict[str, str]  # Its entity, and any role and group.
+    text: str
+    value: str  # The text, or its synonym.
 
 
 def is_rasa(file: Opened) -> bool:
@@ -45,6 +48,7 @@ class RasaFile:
     suffixes: tuple[str, ...] = (".yml", ".yaml")
 
     def __init__(self, file: Opened) -> None:
+        self.name = file.name
         self._tree = tree = YamlTree(file.name, chain(file.head, file.rest))
         sections = [pair for node in tree.documents for pair in tree.pairs(node, "a Rasa file")]
         lists = [tree.items(node, "nlu") for key, node in sections if key == "nlu"]
@@ -58,14 +62,15 @@ class RasaFile:
         name = self._tree.name
         if self._other_sections:
             note_once(f"{name}: sections not used: {', '.join(map(quoted, self._other_sections))}")
-        for kind, _, _ in self._items:
-            if kind in _UNUSED:
-                note_once(f"{name}: {_UNUSED[kind]}")
-        for intent, (line, example) in self._examples_of("intent"):
-            request, has_synonym = _parsed(example, intent, name, line)
-            if has_synonym:
-                note_once(f"{name}: {_SYNONYMS}")
-            yield request
+        for intent, (line, example) in self.listed("intent"):
+            marked = self._marks_in(example := trimmed(example, f"{name}, line {line}"), line)
+            yield Request(
+                line, _MARKED.sub(r"\1", example), intent, [(x.slot, x.text) for x in marked]
+            )
+
+    def marks(self) -> Iterator[Mark]:
+        for _, (line, example) in self.listed("intent"):
+            yield from self._marks_in(example, line)
 
     def records(self) -> Iterator[Record]:
         return request_records(self._tree.name, self.requests())
@@ -90,12 +95,7 @@ class RasaFile:
         return [*lines[:end], *(indent + line for line in added), *lines[end:]]
 
     def _new_examples(self, rows: Sequence[Row]) -> dict[str, list[str]]:
-        marks = {
-            _slot_name(entity): _mark_of(entity)
-            for _, (line, example) in self._examples_of("intent")
-            for _, mark in _MARKED.findall(example)
-            for entity in _entities(mark, f"{self._tree.name}, line {line}")
-        }
+        marks = {mark.slot: _mark_of(mark.named) for mark in self.marks()}
         examples: dict[str, list[str]] = {}
         for intent, chunks in chunked(rows):
             parts = (f"[{text}]{marks[slot]}" if slot else text for slot, text in chunks)
@@ -105,11 +105,21 @@ class RasaFile:
     def lookups(self) -> Iterator[tuple[int, str, str]]:
         """Each value's line, slot and text. A table serves every role and group of its entity."""
         slots: dict[str, dict[str, None]] = {}
-        for intent, (line, example) in self._examples_of("intent"):
-            for slot, _ in _parsed(example, intent, self._tree.name, line)[0].slots:
-                slots.setdefault(re.split("[.#]", slot)[0], {})[slot] = None
-        for table, (line, value) in self._examples_of("lookup"):
+        for mark in self.marks():
+            slots.setdefault(mark.named["entity"], {})[mark.slot] = None
+        for table, (line, value) in self.listed("lookup"):
             yield from ((line, slot, value) for slot in slots.get(table, [table]))
+
+    def _marks_in(self, example: str, line: int) -> list[Mark]:
+        place, marks = f"{self.name}, line {line}", []
+        for text, mark in _MARKED.findall(example):
+            for entity in _entities(mark, place):
+                named = {key: entity[key].strip() for key in _SLOT_MARKS if entity.get(key)}
+                slot = "".join(_SLOT_MARKS[key] + name for key, name in named.items())
+                marks.append(Mark(slot, named, text, str(entity.get("value", text))))
+        if _HALF_MARKED.search(_MARKED.sub(" ", example)):
+            raise InputError(f"{place}: an entity's brackets do not pair up; {_MARKS}")
+        return marks
 
     def _item(self, node: yaml.Node) -> tuple[str, str, yaml.Node]:
         tree = self._tree
@@ -121,13 +131,13 @@ class RasaFile:
             raise tree.refusal(line_of(node), f"this {kinds[0]} has no `examples:`; add or drop it")
         return kinds[0], tree.text(item[kinds[0]], "a name").strip(), item["examples"]
 
-    def _examples_of(self, wanted: str) -> Iterator[tuple[str, Example]]:
+    def listed(self, wanted: str) -> Iterator[tuple[str, Example]]:
         for kind, title, node in self._items:
             if kind == wanted:
-                read = self._listed if isinstance(node, yaml.SequenceNode) else self._block
+                read = self._sequence if isinstance(node, yaml.SequenceNode) else self._block
                 yield from ((title, example) for example in read(node))
 
-    def _listed(self, examples: yaml.Node) -> Iterator[Example]:
+    def _sequence(self, examples: yaml.Node) -> Iterator[Example]:
         tree = self._tree
         for node in examples.value:
             if isinstance(node, yaml.MappingNode):
@@ -149,19 +159,6 @@ class RasaFile:
                 raise tree.refusal(number, f"{quoted(line)} is no example; begin it with '- '")
 
 
-def _parsed(example: str, intent: str, name: str, line: int) -> tuple[Request, bool]:
-    """Also whether a mark gives a synonym."""
-    place, slots, has_synonym = f"{name}, line {line}", [], False
-    example = trimmed(example, place)
-    for text, mark in _MARKED.findall(example):
-        for entity in _entities(mark, place):
-            slots.append((_slot_name(entity), text))
-            has_synonym |= entity.get("value", text) != text
-    if _HALF_MARKED.search(_MARKED.sub(" ", example)):
-        raise InputError(f"{place}: an entity's brackets do not pair up; {_MARKS}")
-    return Request(line, _MARKED.sub(r"\1", example), intent, slots), has_synonym
-
-
 def _entities(mark: str, place: str) -> list[dict[str, str]]:
     if mark.startswith("("):
         name, _, synonym = mark[1:-1].partition(":")
@@ -176,8 +173,7 @@ def _entities(mark: str, place: str) -> list[dict[str, str]]:
     return entities
 
 
-def _mark_of(entity: dict[str, str]) -> str:
-    named = {key: entity[key] for key in ("entity", "role", "group") if entity.get(key)}
+def _mark_of(named: dict[str, str]) -> str:
     is_plain = len(named) == 1 and re.fullmatch(r"[\w.-]+", named["entity"])
     return f"({named['entity']})" if is_plain else json.dumps(named, ensure_ascii=False)
 
@@ -185,10 +181,5 @@ def _mark_of(entity: dict[str, str]) -> str:
 def _is_entity(entity: object) -> bool:
     if not isinstance(entity, dict):
         return False
-    parts = [entity.get(key) or "" for key in ("entity", "role", "group")]
+    parts = [entity.get(key) or "" for key in _SLOT_MARKS]
     return all(isinstance(part, str) for part in parts) and bool(parts[0].strip())
-
-
-def _slot_name(entity: dict[str, str]) -> str:
-    marks = {"entity": "", "role": ".", "group": "#"}
-    return "".join(mark + entity[key].strip() for key, mark in marks.items() if entity.get(key))

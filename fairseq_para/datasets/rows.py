@@ -1,12 +1,13 @@
 """A user's examples."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from fairseq_para.answering.project import Project
 from fairseq_para.errors import InputError
 from fairseq_para.files.reading import clean, trimmed
-from fairseq_para.files.schema import Record, Schema
+from fairseq_para.files.schema import Schema
 
 
 class Row(NamedTuple):
@@ -23,6 +24,7 @@ class Row(NamedTuple):
         return cls(**{k: (clean if k in _IDS else trimmed)(x, place) for k, x in texts})
 
 
+Line = int | str  # Among several files, it says which, as in "12 of a.tsv".
 FIELDS = Row._fields
 REQUIRED_FIELDS = ("source", "target")
 ORIGIN = "augmented_from"  # The field in which `augment` marks its new rows.
@@ -41,11 +43,14 @@ class Corpus:
     name: str
     rows: list[Row]
     skipped: int
-    lines: list[int]  # Where each row begins in the file.
-    augmented: frozenset[int] = frozenset()  # Lines of new rows, which follow their old one.
+    lines: list[Line]  # Where each row begins.
+    augmented: frozenset[Line] = frozenset()  # Lines of new rows, which follow their old one.
+    # What Rasa's files hold beside their examples.
+    project: Project = field(default_factory=Project)
+    values: Mapping[str, list[str]] = field(default_factory=dict)
 
     @classmethod
-    def from_records(cls, name: str, records: Iterable[Record]) -> "Corpus":
+    def from_records(cls, name: str, records: Iterable[tuple[Line, Mapping[str, str]]]) -> "Corpus":
         """Rows with an empty source or target are skipped and counted."""
         rows, lines, skipped, augmented = [], [], 0, set()
         for number, fields in records:

@@ -1,6 +1,6 @@
 """Lists of the values that slots can take: `slot<TAB>value` rows, or Rasa's lookup tables."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 
 from fairseq_para.datasets.rasa import RasaFile, is_rasa
 from fairseq_para.errors import InputError, quoted
@@ -28,6 +28,11 @@ def read_values(path: PathLike | InMemory, columns: Columns = NO_COLUMNS) -> dic
             f"{file.name} has no values; write slot<TAB>value lines, or Rasa's lookup tables"
         )
     return {slot: [*found] for slot, found in values.items()}
+
+
+def joined_values(*lists: Mapping[str, Sequence[str]]) -> dict[str, list[str]]:
+    slots = dict.fromkeys(slot for values in lists for slot in values)
+    return {x: [*dict.fromkeys(y for values in lists for y in values.get(x, ()))] for x in slots}
 
 
 def _rows(file: Opened) -> Iterator[tuple[int, str, str]]:

@@ -15,10 +15,9 @@ from fairseq.models import BaseFairseqModel
 from fairseq.search import BeamSearch as PlainSearch
 from torch import Tensor
 
-from fairseq_para.answering.hypotheses import Hypothesis
+from fairseq_para.answering.hypotheses import Hypothesis, distinct
 from fairseq_para.answering.limits import BEAM, DECODING_BATCH
 from fairseq_para.answering.search import BeamSearch, Path, likeliest
-from fairseq_para.codec.phrases import words_of
 from fairseq_para.data.batches import Batch
 from fairseq_para.data.indexer import Indexer
 from fairseq_para.data.model_task import ModelTask
@@ -62,10 +61,7 @@ class TokenGenerator:
         if indexer.spans:
             self._network = TorchNetwork(models, indexer, self.args.temperature)
             choose = likeliest if type(search) is PlainSearch else choosing_as(search)
-            sizes = [len(words_of(symbol)) for symbol in words.symbols]
-            self._ours = BeamSearch(
-                self._network, indexer.well_formed, sizes, self.args.beam, choose
-            )
+            self._ours = BeamSearch(self._network, indexer.well_formed, self.args.beam, choose)
         else:
             self._fairseq.search = LimitedSearch(search, words, self.args.no_repeat_ngram_size)
 
@@ -162,10 +158,4 @@ class TokenGenerator:
 
     def _ranked(self, beam: list[Hypothesis]) -> list[Hypothesis]:
         ranked = sorted(beam, key=self.score_of, reverse=True)
-        if self.args.sampling:
-            return ranked
-        # A phrase can also be written token by token, which gives the same text again.
-        distinct: dict[tuple[Part, ...], Hypothesis] = {}
-        for hypothesis in ranked:
-            distinct.setdefault(tuple(hypothesis.parts), hypothesis)
-        return list(distinct.values())
+        return ranked if self.args.sampling else distinct(ranked)

@@ -1,14 +1,12 @@
 """Where a parser goes wrong: by intent or form, by slot, and what it takes for what."""
 
-import json
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from typing import NamedTuple
 
 from fairseq_para.datasets.rows import Row
-from fairseq_para.datasets.top import OPENINGS
 from fairseq_para.evaluation.scores import Outputs
+from fairseq_para.text.intents import intent_of
 from fairseq_para.text.matching import matches
 from fairseq_para.values.rendering import Rendered, Value
 
@@ -35,12 +33,7 @@ class SlotScore(NamedTuple):
 
 def kind_of(target: str, reading: Rendered) -> str:
     """The intent if the target names one, and else its form."""
-    if target.startswith(OPENINGS):
-        return target.split()[0][1:]
-    with suppress(ValueError, RecursionError, LookupError, TypeError):
-        if isinstance(intent := json.loads(target)["intent"], str):
-            return intent
-    return reading.form
+    return intent_of(target) or reading.form
 
 
 class _Compared(NamedTuple):

@@ -4,14 +4,13 @@ import unicodedata
 from collections.abc import Callable
 from pathlib import Path
 
-from fairseq_para.datasets.corpus import read_corpus
-from fairseq_para.datasets.rows import Row
+from fairseq_para.answering.project import Project
+from fairseq_para.datasets.rows import Corpus, Row
 from fairseq_para.errors import InputError
 from fairseq_para.evaluation.scores import Outputs, Scores
 from fairseq_para.files.generated import generated_outputs, printed_references, second_run
 from fairseq_para.files.lines import from_line
 from fairseq_para.files.reading import name_of, read_lines, trimmed
-from fairseq_para.files.schema import Columns
 from fairseq_para.progress import note
 from fairseq_para.text.matching import matches
 
@@ -23,28 +22,30 @@ _NEAR_MISSES: dict[str, Callable[[str], object]] = {
 }
 
 
-def read_references(path: Path) -> list[Row]:
+def read_references(path: Path) -> Corpus:
     rows = [
         Row("", trimmed(from_line(line), f"{name_of(path)}, line {number}"))
         for number, line in enumerate(read_lines(path), 1)
     ]
     if not rows:
         raise InputError(f"{name_of(path)} is empty; give one reference a line")
-    return rows
+    return Corpus(name_of(path), rows, 0, [*range(1, len(rows) + 1)])
 
 
-def score_files(
-    outputs: Path, rows: list[Row], train: Path | None, baseline: Path | None, columns: Columns
-) -> Scores:
-    system = _read_outputs(outputs, rows)
-    scores = system.scores(read_corpus(train, columns).rows if train else ())
+def score_files(outputs: Path, test: Corpus, train: Corpus | None, baseline: Path | None) -> Scores:
+    """`predict` applies a Rasa project's synonyms, so they are applied to both sides."""
+    project = train.project | test.project if train else test.project
+    system = _read_outputs(outputs, test.rows, project)
+    scores = system.scores(train.rows if train else ())
     if baseline:
-        scores["comparison"] = system.compare(_read_outputs(baseline, rows))
+        scores["comparison"] = system.compare(_read_outputs(baseline, test.rows, project))
     return scores
 
 
-def _read_outputs(path: Path, rows: list[Row]) -> Outputs:
-    system = Outputs(read_outputs(path, [row.target for row in rows]), rows)
+def _read_outputs(path: Path, rows: list[Row], project: Project) -> Outputs:
+    outputs = read_outputs(path, [row.target for row in rows])
+    rows = [row._replace(target=project.with_synonyms(row.target)) for row in rows]
+    system = Outputs([*map(project.with_synonyms, outputs)], rows)
     judged = enumerate(zip(system.outputs, rows, system.correct, strict=True), 1)
     wrong = [(number, output, row.target) for number, (output, row, right) in judged if not right]
     for cause, rest in _NEAR_MISSES.items():

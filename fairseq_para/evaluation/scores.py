@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from operator import eq
 from statistics import fmean
 from typing import TypedDict
 
@@ -12,6 +13,7 @@ from sacrebleu.metrics import BLEU
 from fairseq_para.datasets.rows import Row
 from fairseq_para.evaluation import resampling
 from fairseq_para.evaluation.resampling import Interval, PairedTest
+from fairseq_para.text.intents import intent_of
 from fairseq_para.text.matching import matches
 from fairseq_para.text.tokens import normal_words
 
@@ -71,6 +73,7 @@ class Scores(_CommonScores, total=False):
     """What `score --json` prints and `metrics.json` holds."""
 
     string_match: float  # Of identical strings, where that is not the exact match.
+    intent_accuracy: float  # Where every reference names an intent.
     exact_match_by_domain: dict[str, float]
     unseen_word_rows: int
     unseen_word_exact_match: float | None
@@ -116,6 +119,8 @@ class Outputs:
         identical = sum(x == row.target for x, row in zip(self.outputs, self.rows, strict=True))
         if identical != sum(self.correct):
             scores["string_match"] = 100 * identical / len(self.rows)
+        if all(intents := [intent_of(row.target) for row in self.rows]):
+            scores["intent_accuracy"] = 100 * fmean(map(eq, intents, map(intent_of, self.outputs)))
         if by_domain := self.exact_match_by_domain():
             scores["exact_match_by_domain"] = by_domain
         if train:

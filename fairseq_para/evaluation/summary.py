@@ -26,6 +26,9 @@ def summarise(scores: Scores) -> list[Line]:
     if "string_match" in scores:
         detail = "exact match if spacing and the order of JSON keys count too"
         lines.insert(1, Line("string match", f"{scores['string_match']:.1f}", detail))
+    if "intent_accuracy" in scores:
+        detail = "outputs with the right intent, whatever their values"
+        lines.append(Line("intent accuracy", f"{scores['intent_accuracy']:.1f}", detail))
     if "unseen_word_rows" in scores:
         value = scores["unseen_word_exact_match"]
         detail = (

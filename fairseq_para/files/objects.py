@@ -35,6 +35,17 @@ def given_rows(rows: Rows, name: str, pair: Sequence[str]) -> Given:
     return InMemory(name, [_line(row, f"{name}, line {n}", pair) for n, row in numbered])
 
 
+def given_files(rows: Rows, name: str, pair: Sequence[str]) -> Given | list[Path]:
+    """As `given_rows`, or a list of paths."""
+    if isinstance(rows, list | tuple) and rows and all(map(_is_path, rows)):
+        return [*map(Path, rows)]
+    return given_rows(rows, name, pair)
+
+
+def _is_path(item: object) -> bool:
+    return isinstance(item, os.PathLike) or (isinstance(item, str) and os.path.exists(item))
+
+
 def _of_frame(frame: Any) -> Iterable[Mapping[str, object] | Sequence[object]]:
     cells = frame.astype(object).where(frame.notna(), None)
     is_unnamed = cells.ndim == 1 or [*cells.columns] == [0, 1]

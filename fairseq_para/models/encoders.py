@@ -10,18 +10,13 @@ from torch import Tensor, nn
 
 from fairseq_para.errors import InputError
 from fairseq_para.models.presets import BERT_LR_SCALE
-from fairseq_para.modules.char_ngrams import (
-    CharNgrams,
-    Grams,
-    WordShapes,
-    affix_hashes,
-    gram_hashes,
-)
+from fairseq_para.modules.char_ngrams import CharNgrams, Grams, WordShapes
 from fairseq_para.modules.embedding import INITIAL_SCALE, WordDropout, word_embedding
 from fairseq_para.modules.encoder import BiLSTM, Encoding, GatedAverage, Shortcut, mean_over_words
 from fairseq_para.modules.layers import Dropout, Linear
 from fairseq_para.modules.pair_losses import mean_the_same
 from fairseq_para.pretrained.encoder import PretrainedEncoder, download, rebuild
+from fairseq_para.text.spelling import affix_hashes, gram_hashes
 
 
 class Encoder(FairseqEncoder):
@@ -96,7 +91,7 @@ class RecurrentEncoder(Encoder):
 
     def _features(self, states: Tensor) -> Tensor:
         """At the embeddings' scale, whatever the model's is. A sentence has one dropout mask."""
-        states = nn.functional.layer_norm(states, states.shape[-1:]) * INITIAL_SCALE
+        states = nn.functional.layer_norm(states, (int(states.size(-1)),)) * INITIAL_SCALE
         return states * self.dropout_in(torch.ones_like(states[:, :1]))
 
 

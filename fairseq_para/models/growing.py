@@ -10,6 +10,7 @@ from fairseq.models import BaseFairseqModel
 from torch import Tensor
 
 from fairseq_para.data.indexer import Indexer
+from fairseq_para.text.hiding import hidden
 
 
 @torch.no_grad()
@@ -34,11 +35,12 @@ def _row_names(indexer: Indexer) -> dict[str, Sequence[Hashable]]:
     written, slots = indexer.target.symbols, indexer.spans.slots if indexer.spans else []
     pointers = [("start",), ("end",)] if indexer.spans else []
     tags = [None, *((slot, part) for slot in (None, *slots) for part in "BI")]
+    paraphrased = [*map(hidden, indexer.paraphrase.symbols)]
     return {
-        "encoder.embedding": indexer.source.symbols,
+        "encoder.embedding": [*map(hidden, indexer.source.symbols)],
         "decoder.network.embedding": [*written, *pointers],
         "decoder.network.vocabulary": written,
         "decoder.network.tagger.output": tags,
-        "paraphrase_decoder.embedding": indexer.paraphrase.symbols,
-        "paraphrase_decoder.vocabulary": indexer.paraphrase.symbols,
+        "paraphrase_decoder.embedding": paraphrased,
+        "paraphrase_decoder.vocabulary": paraphrased,
     }

@@ -40,9 +40,14 @@ class LuongAttention(nn.Module):
         self.query = Linear(query_size, state_size, bias=False)
         self.output = Linear(state_size + query_size, output_size)
 
+    def halves(self) -> tuple[Tensor, Tensor]:
+        """The parts of V that read the context and the query."""
+        width = self.query.out_features
+        return self.output.weight[:, :width], self.output.weight[:, width:]
+
     def memory(self, states: Tensor, padding: Tensor, is_fixed: bool) -> Memory:
         """`states` and `padding` are those of `Encoding`. `is_fixed` asks for `fixed_linear`."""
-        of_states, of_queries = self.output.weight.tensor_split([states.size(-1)], dim=1)
+        of_states, of_queries = self.halves()
         keys = linear(states, self.query.weight.T) * self.scale
         values = linear(states, of_states, self.output.bias)
         layer = fixed_linear(of_queries) if is_fixed else partial(linear, weight=of_queries)

@@ -55,7 +55,7 @@ def runs_in_fp32_on_a_cpu(weight: Tensor) -> bool:
 
 
 def _suits_wide_kernel(weight: Tensor) -> bool:
-    return _HAS_WIDE_KERNEL and runs_in_fp32_on_a_cpu(weight)
+    return _HAS_WIDE_KERNEL and runs_in_fp32_on_a_cpu(weight) and not torch.jit.is_tracing()
 
 
 def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:

@@ -1,6 +1,6 @@
 """Policy gradient with a leave-one-out baseline (Kool, van Hoof and Welling 2019) and an anchor.
 
-loss of a sample Y = −(R(Y) − mean R of the input's other samples) · log π(Y) + β · Σ KL(π ‖ π₀)
+loss of a sample Y = −advantage(Y) · log π(Y) + β · Σ KL(π ‖ π₀)
 
 The sum is over the steps of Y, and π₀ is the model that the run began with.
 """
@@ -13,6 +13,8 @@ from torch import Tensor, nn
 
 from fairseq_para.modules.copying import target_log_probs
 
+_LEAST_SPREAD = 0.03  # Smaller differences between rewards are mostly noise.
+
 
 class Steps(NamedTuple):
     """Sums over each sample's steps, in nats, as (samples,) tensors."""
@@ -23,9 +25,10 @@ class Steps(NamedTuple):
 
 
 def advantages(rewards: Tensor) -> Tensor:
-    """(inputs, samples) rewards, each less the mean of the others in its row."""
+    """(inputs, samples) rewards, each less the mean of the others in its row, in units of the row's
+    spread. So a relation whose rewards are all small is learned as fast as the others."""
     others = (rewards.sum(-1, keepdim=True) - rewards) / (rewards.size(-1) - 1)
-    return rewards - others
+    return (rewards - others) / (rewards.std(-1, keepdim=True) + _LEAST_SPREAD)
 
 
 def sum_steps(

@@ -70,7 +70,7 @@ class SpanDecoder(RecurrentDecoder):
     def forward(self, ids: Tensor, source: Encoding, state: DecoderState | None = None) -> Decoded:
         """Scores what follows each of `ids` (rows, steps), or given a `state`, only the last."""
         rows, steps = ids.size(0), 1 if state else ids.size(1)
-        state = state or self._first_state(ids, source, self._read(source))
+        state = state or self.begin(ids, source)
         own = _Source(*state.prepared.copying)
         batch, _, width = own.is_value.shape
         now = self._progress(ids, steps, batch, width)
@@ -85,6 +85,9 @@ class SpanDecoder(RecurrentDecoder):
         scores = scores.view(rows, steps, -1)
         paid = None if self.training else self._disagreement(now, own.regrets).view_as(scores)
         return Decoded(scores, attention.view(rows, steps, -1), state, paid)
+
+    def begin(self, ids: Tensor, source: Encoding) -> DecoderState:
+        return self._first_state(ids, source, self._read(source))
 
     def tagging_loss(self, ids: Tensor, source: Encoding) -> Tensor:
         """A sum over the source's tokens, given a whole output."""
@@ -138,9 +141,9 @@ class SpanDecoder(RecurrentDecoder):
         """What the tagger adds to the scores, at most 0. A value pays for its tokens when it ends,
         and the end of the output for those that were not copied."""
         values = span_regrets(regrets, now.first_tag, now.distances) * now.is_start
-        paid = nn.functional.pad(values, (self.words, 0))
-        paid[..., self.eos] = regrets[:, :1].masked_fill(now.covered, 0).sum(-1)
-        return paid
+        ending = regrets[:, :1].masked_fill(now.covered, 0).sum(-1, keepdim=True)
+        written = nn.functional.pad(ending, (self.eos, self.words - self.eos - 1))
+        return torch.cat([written, values], dim=-1)
 
 
 def _copyable(source: Encoding) -> Tensor:

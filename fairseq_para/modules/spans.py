@@ -28,7 +28,7 @@ class Pointers(NamedTuple):
     @classmethod
     def of(cls, ids: Tensor, words: int) -> "Pointers":
         is_pointer = ids >= words
-        is_end = is_pointer & ((is_pointer.cumsum(1) & 1) == 0)
+        is_end = is_pointer & (is_pointer.long().cumsum(1) % 2 == 0)
         return cls(is_pointer ^ is_end, is_end, latest(ids - words, is_pointer, -1))
 
     @property
@@ -45,7 +45,7 @@ class Pointers(NamedTuple):
 
 def places_of(distances: Tensor, covered: Tensor) -> Tensor:
     """Below `PLACES`: how far each position is past the cursor, and whether it has been copied."""
-    return covered.add(torch.bucketize(distances, _bounds(distances.device), right=True), alpha=2)
+    return covered.long() + 2 * torch.bucketize(distances, _bounds(distances.device), right=True)
 
 
 @cache
@@ -57,7 +57,7 @@ def _bounds(device: torch.device) -> Tensor:
 def latest(values: Tensor, mask: Tensor, default: int) -> Tensor:
     """At each step, the value at the last step so far where `mask` is true."""
     steps = torch.arange(mask.size(1), device=mask.device)
-    return torch.where(mask, values, default).gather(1, (mask * steps).cummax(1).values)
+    return torch.where(mask, values, default).gather(1, (mask.long() * steps).cummax(1).values)
 
 
 class Tagger(nn.Module):

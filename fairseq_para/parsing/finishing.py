@@ -8,16 +8,18 @@ from fairseq_para.answering.beams import Beam
 from fairseq_para.answering.confidence import Confidence
 from fairseq_para.answering.limits import BEAM, DECODING_BATCH
 from fairseq_para.answering.predictor import Predictor
+from fairseq_para.answering.project import Project
 from fairseq_para.codec.stored import as_plain_data
-from fairseq_para.codec.text import fitted_rows, tagged
+from fairseq_para.codec.text import TextCodec, fitted_rows, tagged
 from fairseq_para.datasets.rows import Row
 from fairseq_para.evaluation.scores import Scores
 from fairseq_para.parsing.row_notes import as_read
 from fairseq_para.parsing.searcher import Searcher
 from fairseq_para.progress import counting, note
+from fairseq_para.text.intents import intent_of
 from fairseq_para.text.matching import matches
 from fairseq_para.training.model_folder import ModelFolder
-from fairseq_para.training.stored_model import CALIBRATION, StoredModel
+from fairseq_para.training.stored_model import CALIBRATION, PROJECT, StoredModel
 from fairseq_para.training.trainer import rewritten_best
 from fairseq_para.values.rendering import Rendered
 
@@ -31,17 +33,28 @@ class Fitted(Predictor):
 
 class Finished:
     def __init__(
-        self, folder: ModelFolder, device: str | None, train: Sequence[Row], valid: Sequence[Row]
+        self,
+        folder: ModelFolder,
+        device: str | None,
+        train: Sequence[Row],
+        valid: Sequence[Row],
+        project: Project,
     ) -> None:
         stored = StoredModel(folder.path)
         self._search, self._searched = Searcher(stored, device).beams, dict[Row, Beam]()
         self.read = cache(self._read)
-        if stored.calibration:
-            self.confidence = Confidence.from_stored(stored.calibration)
+        intents = {intent_of(row.target) for row in train} - {""}
+        self._project = project | Project(intents=[*intents])
+        self.confidence = Confidence.from_stored(stored.calibration)
+        if stored.calibration and stored.project == self._project:
             return
-        self.confidence = self._calibrated(train, valid)
+        if not stored.calibration:
+            self.confidence = self._calibrated(train, valid)
         with rewritten_best(folder) as state:
             state[CALIBRATION] = as_plain_data(asdict(self.confidence))
+            state[PROJECT] = as_plain_data(asdict(self._project))
+            if isinstance(stored.lexicon.codec, TextCodec):
+                state["task_state"] |= stored.lexicon.without_training_text().to_state()
 
     def beams(self, rows: Sequence[Row], split: str) -> list[Beam]:
         if new := [row for row in rows if row not in self._searched]:
@@ -60,7 +73,7 @@ class Finished:
         return self.confidence(beam)[0][1]
 
     def fitted(self, scores: Scores) -> Fitted:
-        model = Fitted(self._search, self.confidence)
+        model = Fitted(self._search, self.confidence, self._project)
         model.scores = scores
         return model
 

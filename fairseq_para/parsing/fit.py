@@ -89,9 +89,13 @@ class Fit:
     def _finish(self, commands: Sequence[str]) -> "Fitted":
         # It imports fairseq, which a run that is refused must not wait for.
         from fairseq_para.parsing.finishing import Finished
+        from fairseq_para.training.stored_model import StoredModel
 
+        project = self.data.corpora["train"].project
+        if self.start:
+            project = StoredModel(self.start.folder.path).project | project
         splits, device = self.data.splits, "cpu" if self.settings.user.on_cpu else None
-        model = Finished(self.folder, device, splits["train"], splits["valid"])
+        model = Finished(self.folder, device, splits["train"], splits["valid"], project)
         if self.start:
             self._check_corrections(model, self.start)
         rows = splits["test" if self.is_tested else "valid"]

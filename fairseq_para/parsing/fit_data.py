@@ -3,12 +3,14 @@
 import json
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Generic, TypeVar
 
 from fairseq_para.datasets.corpus import read_corpus
+from fairseq_para.datasets.requests import request_of
 from fairseq_para.datasets.rows import Corpus, Row
 from fairseq_para.datasets.splits import SEED, VALID_SHARE, split_naive, split_realistic
-from fairseq_para.datasets.values import read_values
+from fairseq_para.datasets.values import joined_values, read_values
 from fairseq_para.errors import InputError, quoted
 from fairseq_para.files.objects import Given
 from fairseq_para.files.schema import Columns
@@ -26,7 +28,7 @@ _NONE_HELD_OUT = "too few rows to hold any out, so validation uses the training 
 
 @dataclass(frozen=True)
 class FitFiles(Generic[File]):
-    train: File
+    train: File | list[Path]
     valid: File | None = None
     test: File | None = None
     domains: bool = False
@@ -42,9 +44,9 @@ class FitFiles(Generic[File]):
         elif any(row.domain for corpus in corpora.values() for row in corpus.rows):
             corpora = {split: _without_domains(corpus) for split, corpus in corpora.items()}
             notes.append("the domain field is ignored; add --domains to tell the model each row's")
-        return replace(
-            FitData.of(corpora, notes), values=read_values(self.values) if self.values else {}
-        )
+        given = read_values(self.values) if self.values else {}
+        data = FitData.of(corpora, notes)
+        return replace(data, values=joined_values(data.usable(corpora["train"].values), given))
 
 
 @dataclass(frozen=True)
@@ -78,6 +80,12 @@ class FitData:
     @property
     def has_held_out(self) -> bool:
         return bool(self.how_held_out) and self.how_held_out != _NONE_HELD_OUT
+
+    def usable(self, values: Mapping[str, list[str]]) -> dict[str, list[str]]:
+        """Less the slots of a Rasa file that only held-out rows have."""
+        requests = filter(None, map(request_of, self.splits["train"] if values else ()))
+        marked = {slot for request in requests for slot, _ in request.slots}
+        return {slot: texts for slot, texts in values.items() if slot in marked}
 
     def domains(self) -> list[str]:
         rows = (*self.corpora["train"].rows, *self.splits["train"])

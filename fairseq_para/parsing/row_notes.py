@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from fairseq_para.datasets.rows import Corpus, Row
+from fairseq_para.datasets.rows import Corpus, Line, Row
 from fairseq_para.datasets.splits import shared_templates, without_leaks
 from fairseq_para.errors import quoted
 from fairseq_para.parsing.statistics import RowStatistics
@@ -16,13 +16,13 @@ _SHARE_OF_MISTAKES = 0.2  # With more, the targets are of several notations.
 _UNWRITABLE_SHARE = 0.1  # Below this, other errors matter more.
 
 
-def lines_in_words(lines: Sequence[int]) -> str:
+def lines_in_words(lines: Sequence[Line]) -> str:
     more = f" and {len(lines) - _LINES_NAMED:,} more" * (len(lines) > _LINES_NAMED)
     return f"line{'s' * (len(lines) > 1)} {', '.join(map(str, lines[:_LINES_NAMED]))}{more}"
 
 
 def ambiguous_sources(corpus: Corpus) -> Iterator[str]:
-    targets: dict[tuple[str, str], dict[str, int]] = defaultdict(dict)
+    targets: dict[tuple[str, str], dict[str, Line]] = defaultdict(dict)
     for row, line in zip(corpus.rows, corpus.lines, strict=True):
         targets[as_read(row)].setdefault(row.target, line)
     clashes = []

@@ -7,7 +7,7 @@ from pathlib import Path
 from fairseq_para.datasets.augmented import WritersPart
 from fairseq_para.datasets.corpus import SUFFIXES, read_aligned, read_corpus
 from fairseq_para.datasets.rows import Row
-from fairseq_para.datasets.values import read_values
+from fairseq_para.datasets.values import joined_values, read_values
 from fairseq_para.errors import InputError
 from fairseq_para.files.resuming import Entries
 from fairseq_para.files.versions import FIRST_FORMAT_WITH_CODEC
@@ -131,10 +131,7 @@ class Start:
 
     def _values(self, data: FitData) -> dict[str, list[str]]:
         old = read_values(self.folder.values) if self.folder.values.exists() else {}
-        return {
-            slot: [*dict.fromkeys([*old.get(slot, ()), *data.values.get(slot, ())])]
-            for slot in {**old, **data.values}
-        }
+        return joined_values(old, data.values)
 
 
 def _by_source(rows: Sequence[Row]) -> dict[tuple[str, str], dict[Row, None]]:

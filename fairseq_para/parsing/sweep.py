@@ -146,7 +146,6 @@ class Sweep:
     def _arguments(self, trial: Trial, folder: Path, test: Path | None) -> list[str]:
         files, settings = self.files, self.settings
         flags = {
-            "--train": files.train,
             "--valid": files.valid,
             "--test": test,
             "--domains": files.domains,
@@ -159,4 +158,6 @@ class Sweep:
             "--out": folder,
         }
         fields = (f"--field={name}={column}" for name, column in files.columns.items())
-        return ["fit", *as_arguments(flags), *fields, "--", *settings.user.words, *trial.flags()]
+        train = map(str, files.train if isinstance(files.train, list) else [files.train])
+        given = ["--train", *train, *as_arguments(flags), *fields]
+        return ["fit", *given, "--", *settings.user.words, *trial.flags()]

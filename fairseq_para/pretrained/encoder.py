@@ -3,9 +3,7 @@
 Its weights are in the model's checkpoint, and `files` holds the rest, so loading needs no hub.
 """
 
-from bisect import bisect_left
 from collections.abc import Mapping, Sequence
-from itertools import accumulate
 from typing import TYPE_CHECKING
 
 import torch
@@ -17,6 +15,7 @@ from fairseq_para.pretrained import files as pretrained_files
 from fairseq_para.pretrained.choices import ModelChoice
 from fairseq_para.pretrained.loading import MAX_PIECES, from_pretrained, positions_of
 from fairseq_para.pretrained.precision import has_fast_bfloat16
+from fairseq_para.text.word_pieces import piece_shares
 
 if TYPE_CHECKING:
     from tokenizers import Encoding
@@ -58,9 +57,9 @@ class PretrainedEncoder(nn.Module):
         self.network, self.files, self.lr_scale = network, dict(files), lr_scale
         speed_up_linear_layers(network)
         self.width = network.config.hidden_size
-        self._tokenizer = Tokenizer.from_str(files["tokenizer"])
-        self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(min(MAX_PIECES, positions_of(network)))
+        self.tokenizer = Tokenizer.from_str(files["tokenizer"])
+        self.tokenizer.no_padding()
+        self.tokenizer.enable_truncation(min(MAX_PIECES, positions_of(network)))
         self._cache: dict[str, Tensor] = {}
         self._cache_room = MAX_CACHED_NUMBERS
         pieces = network.get_input_embeddings().weight
@@ -96,19 +95,12 @@ class PretrainedEncoder(nn.Module):
 
     def pair_states(self, first: Sequence[str], second: Sequence[str]) -> Tensor:
         """(pairs, width): the opening symbol's state, with both texts read as one input."""
-        return self._run(self._tokenizer.encode_batch(list(zip(first, second, strict=True))))[:, 0]
+        return self._run(self.tokenizer.encode_batch(list(zip(first, second, strict=True))))[:, 0]
 
     def _word_states(self, texts: Sequence[str]) -> Tensor:
-        encodings = self._tokenizer.encode_batch(list(texts))
+        encodings = self.tokenizer.encode_batch(list(texts))
         states = self._run(encodings)
-        cells = [
-            (row, word, piece)
-            for row, (text, encoding) in enumerate(zip(texts, encodings, strict=True))
-            for word, piece in _words_and_pieces(text, encoding)
-        ]
-        shares = torch.zeros(len(texts), 1 + max(len(t.split()) for t in texts), states.size(1))
-        shares[tuple(torch.tensor(cells).T)] = 1
-        return (shares / shares.sum(-1, keepdim=True).clamp(min=1)).to(states) @ states
+        return torch.from_numpy(piece_shares(texts, encodings)).to(states) @ states
 
     def _run(self, encodings: Sequence["Encoding"]) -> Tensor:
         device, longest = next(self.parameters()).device, max(map(len, encodings))
@@ -123,25 +115,18 @@ class PretrainedEncoder(nn.Module):
         }
         if getattr(self.network.config, "type_vocab_size", 0) > 1:
             inputs["token_type_ids"] = stacked("type_ids")
-        weights = {
-            name: self.network.get_parameter(name).add(change, alpha=self.lr_scale)
-            for name, change in zip(self._tuned, self.changes, strict=True)
-        }
         # Only in training, so that an answer does not depend on the machine. Never --amp's fp16.
         is_rounded = self.training and has_fast_bfloat16(device)
         with torch.autocast(device.type, torch.bfloat16, enabled=is_rounded):
-            found = torch.func.functional_call(self.network, weights, (), inputs)
-        states = found.last_hidden_state.to(self.network.dtype)
-        return states / (states.detach().abs().amax(-1, keepdim=True) / _LARGEST_STATE).clamp(min=1)
+            found = torch.func.functional_call(self.network, self.tuned_weights(), (), inputs)
+        return within_fp16(found.last_hidden_state.to(self.network.dtype))
+
+    def tuned_weights(self) -> dict[str, Tensor]:
+        return {
+            name: self.network.get_parameter(name).add(change, alpha=self.lr_scale)
+            for name, change in zip(self._tuned, self.changes, strict=True)
+        }
 
 
-def _words_and_pieces(text: str, encoding: "Encoding") -> list[tuple[int, int]]:
-    """Each piece belongs to the word in which it ends, and to the place after the last word."""
-    ends = [end - 1 for end in accumulate(len(word) + 1 for word in text.split())]
-    cells = [(len(ends), piece) for piece in range(len(encoding))]
-    for piece, (span, special) in enumerate(
-        zip(encoding.offsets, encoding.special_tokens_mask, strict=True)
-    ):
-        if not special:
-            cells.append((bisect_left(ends, span[1]), piece))
-    return cells
+def within_fp16(states: Tensor) -> Tensor:
+    return states / (states.detach().abs().amax(-1, keepdim=True) / _LARGEST_STATE).clamp(min=1)

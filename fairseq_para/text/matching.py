@@ -2,6 +2,7 @@
 
 import json
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 # An apostrophe, which follows or precedes a letter, is no quotation mark.
@@ -36,6 +37,7 @@ def _squeezed(text: str) -> str:
     return _QUOTED_OR_SPACE.sub(lambda found: " " if found[1] else found[0], text.strip())
 
 
+@lru_cache(2**5)  # The candidates of a beam are all compared with each other.
 def _parsed(text: str) -> object:
     try:
         found = json.loads(

@@ -8,6 +8,7 @@ import torch
 from fairseq.models import BaseFairseqModel
 
 import fairseq_para.plugin  # noqa: F401
+from fairseq_para.answering.project import Project
 from fairseq_para.codec.words import WordCodec
 from fairseq_para.data.indexer import Indexer
 from fairseq_para.data.lexicon import Lexicon, task_of
@@ -21,7 +22,8 @@ from fairseq_para.registered import PARAPHRASING
 from fairseq_para.text.subwords import Subwords
 from fairseq_para.training.model_folder import ModelFolder
 
-CALIBRATION = "para_calibration"  # The entry of a checkpoint that `fit` adds at its end.
+# The entries of a checkpoint that `fit` adds at its end.
+CALIBRATION, PROJECT = "para_calibration", "para_project"
 
 
 class StoredModel:
@@ -43,6 +45,7 @@ class StoredModel:
         self._state = read_checkpoint(self.checkpoint)
         self.task_state = self._state.get("task_state", {})
         self.calibration = self._state.get(CALIBRATION, {})
+        self.project = Project(**self._state.get(PROJECT, {}))
         self.lexicon = self._with_stages_of(folder, Lexicon.from_state(self.task_state, path))
         self.is_paraphraser = task_of(self.task_state) == PARAPHRASING
 

@@ -6,6 +6,7 @@ spoiled its training values, as the one for `5:30` would in `time(5, 30)`.
 """
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 import regex
 
@@ -43,12 +44,12 @@ def mends(text: str, span: Span, numbers: Numbers, slot: Slot) -> Iterator[Mend]
     """Those that apply, the surest first."""
     (start, end), takes_text = span, slot.kind in (TEXT, BARE)
     first, last = words.span() if (words := _WORDS.search(text, start, end)) else span
-    for found in _ADDRESS.finditer(text):
+    for found in _matches(_ADDRESS, text):
         if found.start() <= first and last <= found.end():
             yield "address", found.span()
         elif found.start() < end < found.end():
             yield "end of an address", (start, found.end())
-    for found in _QUOTED.finditer(text):
+    for found in _matches(_QUOTED, text):
         if (words := _WORDS.search(text, *found.span(1))) and words.span() == (first, last):
             yield "quoted", found.span(1)
         elif takes_text and found.start() < first < last < found.end() and found[0] != text:
@@ -59,7 +60,7 @@ def mends(text: str, span: Span, numbers: Numbers, slot: Slot) -> Iterator[Mend]
             if " " in left_out and is_word(text[start:a] + text[b:end]):
                 continue  # The 2 of "Terminal 2 300 people" is a part of a name.
             yield regex.sub(r"\d+", "0", left_out), (min(a, start), max(b, end))
-    for found in (_NAME if slot.is_one_word else _JOINED).finditer(text) if takes_text else ():
+    for found in _matches(_NAME if slot.is_one_word else _JOINED, text) if takes_text else ():
         for at in (at for at in span if found.start() < at < found.end()):
             between = "".join(map(_kind_of, text[at - 1 : at + 1]))
             if at == start:
@@ -74,6 +75,11 @@ def mends(text: str, span: Span, numbers: Numbers, slot: Slot) -> Iterator[Mend]
         marks = [x for x in text[start:end] if x in (opener, closer)]
         if len(marks) % 2 and marks[-1] == opener and text.startswith(closer, end):
             yield "pair", (start, end + 1)
+
+
+@lru_cache(2**5)  # Each value of each candidate asks about the same text.
+def _matches(pattern: regex.Pattern, text: str) -> list[regex.Match]:
+    return [*pattern.finditer(text)]
 
 
 def _kind_of(character: str) -> str:

@@ -1,4 +1,4 @@
-"""Finds the whole of each number in a text, and has Babel or text2num read it."""
+"""Finds the whole of each number in a text, and reads it. text2num reads number words."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -7,14 +7,17 @@ from decimal import Decimal
 from functools import lru_cache
 
 import regex
-from babel.numbers import NumberFormatError, parse_decimal
 from text_to_num import alpha2digit
 
 from fairseq_para.text.source import Pairs, Span
 from fairseq_para.text.tokens import PLAIN_NUMBER, split
 
 _LANGUAGES = ("en", "de", "es", "fr", "it", "nl", "pt")
-_LOCALES = ("en", "en_IN", "de")  # 1,000.5 and 1,00,000.5 and 1.000,5
+# For each decimal mark: 1,000.5 and 1,00,000.5, and then 1.000,5.
+_GROUPED = {
+    ".": r"[^\D0]\d{0,2}(?:,\d{3})+|[^\D0]\d?(?:,\d\d)+,\d{3}",
+    ",": r"[^\D0]\d{0,2}(?:\.\d{3})+",
+}
 _SUFFIXES = {"k": 10**3, "bn": 10**9}
 _MAX_CHARACTERS = 100  # Of a number, and of an exponent's digits written out.
 _FITTED_ROWS = 200
@@ -86,9 +89,12 @@ class Numbers:
 
     def _from_digits(self, digits: str) -> Decimal | None:
         digits = regex.sub(r"[\s'’]", "", digits)
-        for locale in reversed(_LOCALES) if self.has_decimal_comma else _LOCALES:
-            with suppress(NumberFormatError, ArithmeticError):
-                return parse_decimal(digits, locale, strict=True)
+        for mark, group in (",.", ".,") if self.has_decimal_comma else (".,", ",."):
+            if regex.fullmatch(
+                rf"(?:\d*|{_GROUPED[mark]})(?:[{mark}]\d+)?(?:[eE][-+]?\d+)?", digits
+            ):
+                with suppress(ArithmeticError):  # An exponent past all limits.
+                    return Decimal(digits.replace(group, "").replace(mark, "."))
         return None
 
 

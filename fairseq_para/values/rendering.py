@@ -39,6 +39,7 @@ class Rendered(NamedTuple):
     values: Sequence[Value] = ()
     form: str = ""  # The output with `…` for each copied value.
     fault: str = ""  # Why it must not be given out.
+    faulty_values: Sequence[Value] = ()
 
     @property
     def text(self) -> str:
@@ -55,12 +56,14 @@ class Rendered(NamedTuple):
 
 def render(notation: Notation, source: Source, parts: Sequence[Part]) -> Rendered:
     texts = spaced(part if isinstance(part, str) else BLANK for part in parts)
-    skeleton, output = "".join(texts), _Output(notation, source)
+    skeleton, output, faulty = "".join(texts), _Output(notation, source), list[Value]()
     copies = ((n, part) for n, part in enumerate(parts) if isinstance(part, Copy))
     for field in fields(skeleton, notation.quoting.quotes):
         if field.kind == BLANK:
             number, copy = next(copies)
+            faults = len(output.faults)
             written = output.copy(source.characters(copy.start, copy.end), field.place)
+            faulty += output.values[-1:] * (len(output.faults) > faults)
             texts[number] = texts[number].replace(BLANK, written)
             if field.place.is_bare and skeleton[field.start - 1] + written[:1] == "--":
                 output.faults.append(f"{quoted(written)} would follow another minus sign")
@@ -68,7 +71,7 @@ def render(notation: Notation, source: Source, parts: Sequence[Part]) -> Rendere
             output.check_written(skeleton, field)
     output.check_whole(skeleton)
     fault = next(iter(output.faults), "")
-    return Rendered(texts, source, output.values, skeleton.replace(BLANK, "…"), fault)
+    return Rendered(texts, source, output.values, skeleton.replace(BLANK, "…"), fault, faulty)
 
 
 class _Output:
@@ -150,7 +153,7 @@ class _Output:
                 (start + inside[0][0], start + inside[0][1]) if len(inside) == 1 else (start, end)
             )
         ends = range(min(len(text), end + _MAX_ENDING), end, -1) if slot.endings else ()
-        known = (x for x in ends if text[x - 1].strip() and key_of(text[start:x]) in slot.endings)
+        known = (x for x in ends if text[x - 1].strip() and slot.ends_as(text[start:x]))
         return start, next((x for x in known if not is_word(text[end:x])), end)
 
     def _is_untyped_number(self, span: Span, place: Place) -> bool:

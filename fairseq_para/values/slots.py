@@ -16,6 +16,7 @@ import regex
 from rapidfuzz.distance import OSA
 
 from fairseq_para.errors import InputError, quoted
+from fairseq_para.text.hiding import hidden
 from fairseq_para.text.source import Source, Span
 from fairseq_para.text.tokens import PLAIN_NUMBER, is_word, letters, normal, split
 from fairseq_para.values.places import BLANK, ELSEWHERE, Place
@@ -81,6 +82,10 @@ class Slot:
         key = key_of(text)
         alike = [x for x in self.written if _is_typed_for(key, key_of(x))]
         return next((x for x in alike if key_of(x) == key or len(alike) == 1), "")
+
+    def ends_as(self, value: str) -> bool:
+        """Whether training had this value with its final mark."""
+        return (key := key_of(value)) in self.endings or hidden(key) in self.endings
 
     def padded(self, number: str) -> str:
         if self.decimals is None:

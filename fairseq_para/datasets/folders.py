@@ -1,0 +1,43 @@
+"""The files of rows that a folder holds, as Rasa finds them if it is a Rasa project."""
+
+from pathlib import Path
+
+from fairseq_para.errors import InputError
+from fairseq_para.files.documents import JSON_SUFFIXES, suffix_of
+from fairseq_para.files.reading import read_lines
+
+_TABLES = (".tsv", ".csv", ".xlsx", *JSON_SUFFIXES)
+_HELD_OUT = ("test", "valid", "dev", "eval")
+_OF_A_PROJECT = ("config.yml", "domain.yml", "domain")
+
+
+def project_root(path: Path) -> Path | None:
+    """The folder of config.yml, for a project or for anything in its data folder."""
+    inside = (x.parent for x in (path.absolute(), *path.absolute().parents) if x.name == "data")
+    roots = (x for x in (path, *inside) if any((x / name).exists() for name in _OF_A_PROJECT))
+    return next(roots, None)
+
+
+def yaml_files(folder: Path) -> list[Path]:
+    found = (x for x in sorted(folder.rglob("*")) if x.suffix in (".yml", ".yaml"))
+    return [x for x in found if not any(y[0] == "." for y in x.relative_to(folder).parts)]
+
+
+def files_in(folder: Path) -> list[Path]:
+    data = folder / "data" if (folder / "data").is_dir() else folder
+    files = [x for x in yaml_files(data) if any(y.startswith("nlu:") for y in read_lines(x))]
+    if files and project_root(folder) and (data.name == "data" or data != folder):
+        return files
+    tables = (x for x in sorted(folder.iterdir()) if suffix_of(x) in _TABLES)
+    files = files or [x for x in tables if x.is_file() and x.name[0] not in ".~"]
+    if not files:
+        raise InputError(f"{folder} holds no table and no YAML with an `nlu:` section")
+    held = [x for x in files if any(_is_held_out(y) for y in x.relative_to(folder).parts)]
+    if held and held != files:
+        raise InputError(f"{held[0]} looks like rows to test on; give the other files by name")
+    return files
+
+
+def _is_held_out(name: str) -> bool:
+    words = name.lower().replace("-", "_").replace(".", "_").split("_")
+    return any(word.removesuffix("s").removesuffix("ation") in _HELD_OUT for word in words)

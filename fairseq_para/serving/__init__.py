@@ -1,0 +1,1 @@
+"""A parser behind HTTP. It imports neither torch nor fairseq."""

@@ -1,0 +1,117 @@
+"""A parser's answer as Rasa's `/model/parse` gives it."""
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+from zoneinfo import ZoneInfo
+
+import regex
+
+from fairseq_para.answering.predictor import Placed, Predictor
+from fairseq_para.answering.project import MAX_LOOKUP_WORDS, hidden_key
+
+FALLBACK = "nlu_fallback"
+_BUILT_IN_INTENTS = (FALLBACK, "back", "out_of_scope", "restart", "session_start")
+_PAYLOAD = regex.compile(r"/([^{@]+)(?:@([\d.]+))?(\{.+\})?")
+_PATTERN_SECONDS = 0.1  # A user's pattern may take exponential time.
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class RasaParser:
+    model: Predictor
+    min_confidence: float | None = None  # Of the intent.
+
+    def __call__(self, text: str, domain: str = "") -> Json:
+        if payload := self._payload(text.strip()):
+            return payload
+        intents, values, is_out = self.model.understand(text, domain)
+        ranking = [{"name": x.partition("/")[0], "confidence": y} for x, y in intents.items()]
+        best = max(intents.values(), default=0.0)
+        if self.min_confidence is not None:
+            is_out = not intents or best < self.min_confidence
+        entities = [] if is_out else [*map(self._entity, values)]
+        for found in self._by_rule(text):
+            if all(found["end"] <= x["start"] or x["end"] <= found["start"] for x in entities):
+                entities.append(found)
+        if is_out:
+            ranking.insert(0, {"name": FALLBACK, "confidence": round(1 - best, 4)})
+        answer = _answer(text, ranking, [*entities, *self._typed(text)])
+        return answer | self._responses(intents)
+
+    def _payload(self, text: str) -> Json | None:
+        """What a button sends, such as /inform{"city": "Oslo"}. An unknown intent is plain text."""
+        found, project = _PAYLOAD.match(text), self.model.project
+        if not found or (name := found[1].strip()) not in (*project.intents, *_BUILT_IN_INTENTS):
+            return None
+        confidence, given = float(not found[2]), {}
+        with suppress(ValueError):
+            confidence = min(1, float(found[2] or 1))
+        with suppress(ValueError, RecursionError):
+            given = json.loads(found[3] or "{}", parse_constant=str)
+        entities = [
+            {"entity": entity, "value": value, "start": found.start(3), "end": found.end(3)}
+            for entity, values in given.items()
+            if entity in project.entities or not project.entities
+            for value in (values if isinstance(values, list) else [values])
+        ]
+        return _answer(text, [{"name": name, "confidence": confidence}], entities)
+
+    def _entity(self, value: Placed) -> Json:
+        named = self.model.project.slots.get(slot := str(value["slot"]), {"entity": slot})
+        confidences = {f"confidence_{part}": value["confidence"] for part in named}
+        found = {name: value[name] for name in ("start", "end", "confidence")}
+        meaning = value.get("value", value["text"])
+        return named | found | confidences | {"value": meaning, "extractor": "fairseq-para"}
+
+    def _by_rule(self, text: str) -> Iterator[Json]:
+        """What Rasa's RegexEntityExtractor would find, the longest first."""
+        project, spans = self.model.project, list[tuple[str, int, int]]()
+        for entity, patterns in project.patterns.items():
+            for pattern in patterns:
+                with suppress(TimeoutError):
+                    matches = regex.finditer(pattern, text, regex.I, timeout=_PATTERN_SECONDS)
+                    spans += [(entity, x.start(), x.end()) for x in matches if x[0]]
+        words = [*regex.finditer(r"\w+", text)] if project.lookups else []
+        for at, first in enumerate(words):
+            for last in words[at : at + MAX_LOOKUP_WORDS]:
+                key = hidden_key(text[first.start() : last.end()])
+                spans += [(x, first.start(), last.end()) for x in project.lookups.get(key, ())]
+        for entity, start, end in sorted(spans, key=lambda span: span[1] - span[2]):
+            found = {"entity": entity, "start": start, "end": end}
+            value = project.meaning_of(text[start:end])
+            yield found | {"value": value, "extractor": "RegexEntityExtractor"}
+
+    def _typed(self, text: str) -> Iterator[Json]:
+        if not (project := self.model.project).dimensions:
+            return
+        from fairseq_para.serving.typed import typed_values  # Compiles many patterns.
+
+        zone = ZoneInfo(project.timezone) if project.timezone else None
+        now = datetime.now(zone) if zone else datetime.now().astimezone()
+        for dimension, start, end, details in typed_values(text, project.dimensions, now):
+            ends = {name: details.get(name, {}).get("value") for name in ("to", "from")}
+            yield {
+                **{"entity": dimension, "start": start, "end": end, "text": text[start:end]},
+                **{"value": details.get("value", ends), "additional_info": details},
+                **{"confidence": 1.0, "extractor": "DucklingEntityExtractor"},
+            }
+
+    def _responses(self, intents: dict[str, float]) -> Json:
+        """For retrieval intents such as faq/hours, whose response Rasa's core looks up."""
+        groups = sorted({x.partition("/")[0] for x in self.model.project.intents if "/" in x})
+        selected: Json = {}
+        for name in reversed([x for x in intents if "/" in x]):
+            response = {"intent_response_key": name, "utter_action": f"utter_{name}"}
+            entry = {"response": response | {"confidence": intents[name]}, "ranking": []}
+            selected[name.partition("/")[0]] = entry
+        return (
+            {"response_selector": {"all_retrieval_intents": groups, **selected}} if groups else {}
+        )
+
+
+def _answer(text: str, ranking: list[Json], entities: list[Json]) -> Json:
+    return {"text": text, "intent": ranking[0], "intent_ranking": ranking, "entities": entities}

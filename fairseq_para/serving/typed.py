@@ -1,0 +1,131 @@
+"""Numbers, amounts and dates in an English text, in the shape that Duckling gives them.
+
+Microsoft's Recognizers-Text reads them.
+"""
+
+from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
+from datetime import datetime, timedelta
+from typing import Any, NamedTuple
+
+from recognizers_date_time import recognize_datetime
+from recognizers_number import recognize_number, recognize_ordinal
+from recognizers_number_with_unit import recognize_currency
+from recognizers_sequence import recognize_email, recognize_phone_number, recognize_url
+
+MAX_CHARACTERS = 500  # The library's patterns take far longer than the parser.
+_CULTURE = "en-us"
+_SIGNS = {"Dollar": "$", "Pound": "£", "Cent": "cent"}
+_GRAINS = {1: "year", 2: "month", 3: "day"}  # By the parts of a date.
+_CLOCK_GRAINS = {1: "hour", 2: "minute", 3: "second"}
+_SECONDS = {"week": 604_800, "day": 86_400, "hour": 3600, "minute": 60, "second": 1}
+Json = dict[str, Any]
+
+
+class Typed(NamedTuple):
+    dimension: str
+    start: int
+    end: int
+    details: Json
+
+
+def typed_values(text: str, dimensions: Collection[str], now: datetime) -> list[Typed]:
+    """As in Duckling, one that lies within another is left out."""
+    found = [
+        x for x in _all_in(text[:MAX_CHARACTERS], now, dimensions) if x.dimension in dimensions
+    ]
+    kept: list[Typed] = []
+    for typed in sorted(found, key=lambda x: x.start - x.end):
+        if all(typed.end <= other.start or other.end <= typed.start for other in kept):
+            kept.append(typed)
+    return sorted(kept, key=lambda x: x.start)
+
+
+def _all_in(text: str, now: datetime, dimensions: Collection[str]) -> Iterator[Typed]:
+    """Of two with the same characters, the likelier comes first."""
+    readers: list[tuple[str, Callable[..., Any], Callable[[Json], Json]]] = [
+        ("amount-of-money", recognize_currency, _amount),
+        ("number", recognize_number, lambda x: _value(_number(x["value"]))),
+        ("ordinal", recognize_ordinal, lambda x: _value(_number(x["value"]) or None)),
+        *((name, read, lambda x: _value(x["value"])) for name, read in _SEQUENCES.items()),
+    ]
+    for dimension, recognize, shaped in (x for x in readers if x[0] in dimensions):
+        for found in recognize(text, _CULTURE):
+            with suppress(LookupError, TypeError, ValueError):  # It could not read its own find.
+                yield Typed(dimension, found.start, found.end + 1, shaped(found.resolution))
+    if {"time", "duration"} & {*dimensions}:
+        for found in recognize_datetime(text, _CULTURE, reference=now.replace(tzinfo=None)):
+            with suppress(LookupError, TypeError, ValueError):
+                dimension, details = _of_time(found.resolution["values"], now)
+                yield Typed(dimension, found.start, found.end + 1, details)
+
+
+_SEQUENCES = {
+    "email": recognize_email,
+    "url": recognize_url,
+    "phone-number": recognize_phone_number,
+}
+
+
+def _value(value: object) -> Json:
+    if value is None:
+        raise ValueError("no value")
+    return {"value": value, "type": "value"}
+
+
+def _number(digits: str) -> float:
+    return int(number) if (number := float(digits)).is_integer() else number
+
+
+def _amount(found: Json) -> Json:
+    unit = found.get("isoCurrency") or _SIGNS.get(found["unit"], found["unit"])
+    return _value(_number(found["value"])) | {"unit": unit}
+
+
+def _of_time(readings: list[Json], now: datetime) -> tuple[str, Json]:
+    """Of the readings of "Friday", the next that is not over."""
+    if readings[0]["type"] == "duration":
+        seconds = _number(readings[0]["value"])
+        unit = next((x for x, size in _SECONDS.items() if not seconds % size), "second")
+        size, normalised = (
+            _number(str(seconds / _SECONDS[unit])),
+            {"value": seconds, "unit": "second"},
+        )
+        return "duration", _value(size) | {"unit": unit, unit: size, "normalized": normalised}
+
+    def is_over(reading: Json) -> bool:
+        last = reading.get("end") or reading.get("value") or reading["start"]
+        return _moment(last, now) + timedelta(days=reading["type"] == "date") <= now
+
+    reading = next((x for x in readings if not is_over(x)), readings[0])
+    if reading["type"] in ("time", "timerange") and is_over(reading):
+        now += timedelta(days=1)
+    timex, is_open = reading["timex"], "Mod" in reading or reading["timex"].startswith("(")
+    if not is_open and reading["type"] not in ("timerange", "datetimerange"):
+        first = _moment(reading.get("value") or reading["start"], now)
+        return "time", _value(_written(first)) | {"grain": _grain(timex)}
+    grain = _grain(timex.strip("(").split(",")[0])
+    ends = {"from": reading.get("start"), "to": reading.get("end")}
+    return "time", {"type": "interval"} | {
+        name: {"value": _written(_moment(end, now)), "grain": grain}
+        for name, end in ends.items()
+        if end
+    }
+
+
+def _moment(text: str, now: datetime) -> datetime:
+    whole = text if "-" in text else f"{now:%Y-%m-%d} {text}"
+    return datetime.fromisoformat(whole).replace(tzinfo=now.tzinfo)
+
+
+def _written(moment: datetime) -> str:
+    return moment.isoformat(timespec="milliseconds")
+
+
+def _grain(timex: str) -> str:
+    date, has_clock, clock = timex.partition("T")
+    if timex == "PRESENT_REF":
+        return "second"
+    if has_clock:
+        return _CLOCK_GRAINS[clock.count(":") + 1]
+    return "week" if date.count("-") == 1 and "W" in date else _GRAINS[date.count("-") + 1]

@@ -1,0 +1,14 @@
+"""The intent that an output names."""
+
+import json
+from contextlib import suppress
+
+
+def intent_of(output: str) -> str:
+    """Of a JSON object or of a parse tree. Empty if it names none."""
+    if output.upper().startswith("[IN:"):
+        return output.split()[0][1:]
+    with suppress(ValueError, RecursionError, LookupError, TypeError):
+        if isinstance(intent := json.loads(output)["intent"], str):
+            return intent
+    return ""
