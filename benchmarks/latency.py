@@ -1,9 +1,9 @@
-"""The time that a loaded model takes for one sentence, here and at another commit.
+"""The time and memory that a model takes for one sentence: at another commit, and in the runtime.
 
-Usage: python benchmarks/latency.py TRAIN TEXTS OUT COMMIT
+Usage: python benchmarks/latency.py TRAIN TEXTS OUT COMMIT [FIT_FLAGS...]
 
 Each version runs `fit` on TRAIN, and its model is kept in OUT. TEXTS is a file of pairs, whose
-sources are the sentences. The versions take turns at each, on one thread, so a machine whose speed
+sources are the sentences. The systems take turns at each, on one thread, so a machine whose speed
 drifts treats them alike. The first sentences warm them up, and no sentence is given twice.
 """
 
@@ -11,6 +11,7 @@ import json
 import os
 import subprocess
 import sys
+import time
 from contextlib import ExitStack
 from pathlib import Path
 from random import Random
@@ -23,12 +24,14 @@ from fairseq_para.evaluation.tables import markdown
 REPOSITORY = Path(__file__).resolve().parent.parent
 WARMING_SENTENCES = 100
 _ANSWERING = """
-import json, sys, time, fairseq_para
-answer = getattr(fairseq_para.load(sys.argv[1]), sys.argv[2])
+import importlib, json, re, sys, time
+answer = getattr(importlib.import_module(sys.argv[1]).load(sys.argv[2]), sys.argv[3])
 for line in sys.stdin:
     text, start = json.loads(line), time.perf_counter()
     answer([text])
-    print("seconds", time.perf_counter() - start, flush=True)
+    seconds = time.perf_counter() - start
+    peak = re.search("VmHWM:(.*)kB", open("/proc/self/status").read())[1]
+    print("measured", seconds, int(peak) / 1000, flush=True)
 """
 
 
@@ -42,23 +45,26 @@ def exported(commit: str, folder: Path) -> Path:
     return folder
 
 
-def answering(code: Path, train: Path, model: Path, method: str) -> subprocess.Popen[str]:
-    """Python imports the package from the folder that it starts in."""
-    fit = [sys.executable, "-m", "fairseq_para", "fit", "--train", train, "--out", model]
-    subprocess.run(fit, cwd=code, stdout=sys.stderr, check=True)
-    command, pipe = [sys.executable, "-c", _ANSWERING, model, method], subprocess.PIPE
+def run(code: Path, *arguments: str | Path) -> None:
+    """Python imports a package from the folder that it starts in."""
+    subprocess.run([sys.executable, "-m", *arguments], cwd=code, stdout=sys.stderr, check=True)
+
+
+def answering(code: Path, package: str, model: Path, method: str) -> subprocess.Popen[str]:
+    command, pipe = [sys.executable, "-c", _ANSWERING, package, model, method], subprocess.PIPE
     return subprocess.Popen(command, cwd=code, stdin=pipe, stdout=pipe, text=True)
 
 
-def seconds_for(text: str, process: subprocess.Popen[str]) -> float:
+def measured(text: str, process: subprocess.Popen[str]) -> list[float]:
+    """The seconds for it, and the most megabytes so far."""
     print(json.dumps(text), file=process.stdin, flush=True)
     for line in process.stdout:
-        if line.startswith("seconds "):
-            return float(line.split()[1])
+        if line.startswith("measured "):
+            return [*map(float, line.split()[1:])]
     sys.exit(f"a model stopped at this sentence: {text}")
 
 
-def main(train: str, texts: str, folder: str, commit: str) -> None:
+def main(train: str, texts: str, folder: str, commit: str, *flags: str) -> None:
     os.environ["OMP_NUM_THREADS"] = os.environ["MKL_NUM_THREADS"] = "1"
     rows, out = Path(train).resolve(), Path(folder).resolve()
     sentences = sorted({row.source for row in read_corpus(Path(texts)).rows})
@@ -66,25 +72,33 @@ def main(train: str, texts: str, folder: str, commit: str) -> None:
         sys.exit(f"{texts} needs more than {WARMING_SENTENCES} sentences")
     Random(1).shuffle(sentences)
     then = out / git("rev-parse", "--short", commit).decode().strip()
+    old_code, runtime = exported(commit, then / "code"), out / "runtime"
+    for code, model in [(old_code, then / "model"), (REPOSITORY, out / "now")]:
+        run(code, "fairseq_para", "fit", "--train", rows, "--out", model, *flags)
+    run(REPOSITORY, "fairseq_para", "export", out / "now", "--out", out / "exported")
+    run(REPOSITORY, "pip", "install", "-qU", "--no-deps", "--target", runtime, "./runtime")
     systems = {
-        f"`predict` at {commit}": (
-            exported(commit, then / "code"),
-            rows,
-            then / "model",
-            "predict",
-        ),
-        "`predict`": (REPOSITORY, rows, out / "now", "predict"),
-        "`parse`": (REPOSITORY, rows, out / "now", "parse"),
+        f"`predict` at {commit}": (old_code, "fairseq_para", then / "model", "predict"),
+        "`predict`": (REPOSITORY, "fairseq_para", out / "now", "predict"),
+        "The runtime's `predict`": (runtime, "fairseq_para_runtime", out / "exported", "predict"),
+        "The runtime's `parse`": (runtime, "fairseq_para_runtime", out / "exported", "parse"),
     }
     with ExitStack() as stack:
-        processes = [stack.enter_context(answering(*system)) for system in systems.values()]
-        seconds = [[seconds_for(text, process) for process in processes] for text in sentences]
-    medians, slow = 1000 * np.percentile(seconds[WARMING_SENTENCES:], [50, 95], axis=0)
+        processes, firsts = [], []
+        for system in systems.values():
+            start = time.perf_counter()
+            processes.append(stack.enter_context(answering(*system)))
+            measured(sentences[0], processes[-1])
+            firsts.append(time.perf_counter() - start)
+        figures = np.array([[measured(text, x) for x in processes] for text in sentences[1:]])
+    medians, slow = 1000 * np.percentile(figures[WARMING_SENTENCES:, :, 0], [50, 95], axis=0)
     cells = [
-        [name, f"{median:.1f} ms", f"{tail:.1f} ms", f"{median / medians[0]:.2f}"]
-        for name, median, tail in zip(systems, medians, slow, strict=True)
+        [name, f"{median:.1f} ms", f"{tail:.1f} ms", f"{first:.2f} s", f"{peak:.0f} MB"]
+        for name, median, tail, first, peak in zip(
+            systems, medians, slow, firsts, figures[-1, :, 1], strict=True
+        )
     ]
-    print(markdown([["Call", "Median", "95th percentile", "Share of the first median"], *cells]))
+    print(markdown([["Call", "Median", "95th percentile", "First answer", "Peak memory"], *cells]))
 
 
 if __name__ == "__main__":

@@ -120,7 +120,7 @@ def ours(args: Namespace, train: Corpus, texts: list[str], out: Path) -> Result:
     seconds, model = recorded_seconds(folder, args.train), fairseq_para.load(folder.path)
     return Result(
         f"`{' '.join(['fit', *flags])}`",
-        model.predict(texts),
+        model.predict(texts, min_confidence=0),
         seconds,
         folder.best_checkpoint.stat().st_size,
         parameters_of(folder),

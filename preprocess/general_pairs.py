@@ -22,9 +22,9 @@ from fairseq_para.entailment.pairs import Pair, read_pairs, sampled
 from fairseq_para.entailment.relations import ENTAILMENT, EQUIVALENT, FORWARD
 from fairseq_para.files.reading import read_lines
 
-SENTENCES = 26_000  # For the rules.
-COUNTS = {"reorderings": 4500, "cuts": 3600, "Wikipedia": 2600, "MultiNLI": 900}
-COUNTS |= {"SugarCrepe++": 900, "Tatoeba": 700}
+SENTENCES = 18_200  # For the rules.
+COUNTS = {"reorderings": 3150, "cuts": 2520, "Wikipedia": 1820, "MultiNLI": 630}
+COUNTS |= {"SugarCrepe++": 630, "Tatoeba": 490}
 FEWEST_WORDS, MOST_WORDS = 5, 24
 KEPT_SHARE = 0.7
 # Edited text: it has a capital and an end mark, and no stray quote, mojibake or transcript's "um".

@@ -134,6 +134,8 @@ def _swapped(sentence: Sentence) -> Iterator[Parts]:
         has_subject = bool(second.below("nsubj"))
         start = first.place if is_going and not has_subject else first.phrase.start
         left, right = words[start : joint.place], phrase(sentence, second)
+        if not (left and right):
+            continue
         is_alike = first.pos == second.pos and first.pos in ("NOUN", "PROPN", "ADJ")
         is_alike &= len(first.below("det", "nummod")) == len(second.below("det", "nummod"))
         # A modifier of only one side may belong to both.

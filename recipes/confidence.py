@@ -35,7 +35,8 @@ def main() -> None:
     if len(sys.argv) != 4:
         raise InputError("usage: confidence.py MODEL TEST OUT_OF_SCOPE")
     model, rows = fairseq_para.load(sys.argv[1]), read_corpus(sys.argv[2]).rows
-    answers, strays = model.parse(row.source for row in rows), model.parse(read_texts(sys.argv[3]))
+    sources, others = [row.source for row in rows], [*read_texts(sys.argv[3])]
+    answers, strays = (model.parse(x, min_confidence=0) for x in (sources, others))
     right = np.array([matches(x["output"], y.target) for x, y in zip(answers, rows, strict=True)])
     inside, outside = (np.array([x["confidence"] for x in found]) for found in (answers, strays))
     figures = {
@@ -50,6 +51,10 @@ def main() -> None:
     for least in THRESHOLDS:
         shares = inside >= least, right[inside >= least], outside >= least
         table.append([f"{least:g}", *(100 * x.mean() if len(x) else "" for x in shares)])
+    # The threshold that `fit` chose spares some requests, so it is no cut of the confidences.
+    kept, passed = (np.array([*map(bool, model.predict(x))]) for x in (sources, others))
+    shares = kept, right[kept], passed
+    table.insert(2, ["Left out", *(100 * x.mean() if len(x) else "" for x in shares)])
     print(markdown(table))
 
 

@@ -66,10 +66,12 @@ train() {
 }
 
 model() {
-  local name=${1%.*} told=() seed=() off=(--erap-{adversary,rewording,diversity,similarity}-weight=0)
+  local name=${1%.*} told=() seed=() length=() off=(--erap-{adversary,rewording,diversity,similarity}-weight=0)
   [[ $name == *-U ]] && told=(--relation-unaware)
   [[ $1 == *.* ]] && seed=(--seed "${1##*.}")
-  tune() { train "$1" shared rewards "Pre-trained-$2" --erap-int8 "${seed[@]}" "${@:3}"; }
+  # As in fit-paraphraser, a model that was not told the relations is tuned twice as long.
+  [[ $name == *-U ]] && length=(--max-update 720)
+  tune() { train "$1" shared rewards "Pre-trained-$2" --erap-int8 "${seed[@]}" "${length[@]}" "${@:3}"; }
   case $name in
     Seq2seq-?) train "$1" sick paraphraser "" "${told[@]}" ;;
     Pre-trained-?) train "$1" pretraining paraphraser "" "${told[@]}" --best-checkpoint-metric loss ;;

@@ -63,7 +63,7 @@ def main() -> None:
     for name, time in seconds.items():
         model, row = fairseq_para.load(out / name), [name, f"{time:.0f}"]
         for rows in (part(test, False), part(test, True)):
-            outputs = model.predict(x.source for x in rows)
+            outputs = model.predict((x.source for x in rows), min_confidence=0)
             row.append(100 * fmean(map(matches, outputs, (x.target for x in rows))))
         table.append(row)
     print(markdown(table))

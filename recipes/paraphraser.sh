@@ -43,8 +43,14 @@ part() { awk -F '\t' -v OFS='\t' "\$4 == \"ok\" && n++ % 150 $1 0 { print \$1, \
 into "$text/train.tsv" part '!='
 into "$text/valid.tsv" part '=='
 
-fairseq-para fit-paraphraser --train "$text/train.tsv" --valid "$text/valid.tsv" \
-  --out "$out/model" --start "${START:-google/flan-t5-small}" --int8 "$@"
+# On text of any kind, a small model that is paid to reword changes the meaning.
+cautious=(--erap-rewording-weight 0 --erap-diversity-weight 0.25 --erap-adversary-weight 0.5)
+own=() for_fairseq=()
+for flag; do
+  if [[ $flag == -- ]] || ((${#for_fairseq[@]})); then for_fairseq+=("$flag"); else own+=("$flag"); fi
+done
+fairseq-para fit-paraphraser --train "$text/train.tsv" --valid "$text/valid.tsv" --out "$out/model" \
+  --start "${START:-google/flan-t5-small}" --int8 "${own[@]}" -- "${cautious[@]}" "${for_fairseq[@]:1}"
 
 [[ $teacher ]] || exit 0
 taught=$out/taught sentences=${TAUGHT:-$(((75 * percent + 99) / 100))}

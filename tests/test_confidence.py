@@ -21,7 +21,7 @@ def beam_of(texts, chances):
 def test_outputs_that_differ_only_in_the_order_of_keys_are_no_rivals():
     texts = '{"a": 1, "b": 2}', '{"a": 3}', '{"b": 2, "a": 1}'
     in_scope = 1 / (1 + math.exp(-6))
-    best, other = Confidence(weights=(0, 0, 1, 0, 0))(beam_of(texts, (0.4, 0.2, 0.2)))
+    best, other = Confidence(weights=(0, 0, 1, 0, 0))(beam_of(texts, (0.4, 0.2, 0.2))).outputs()
     assert (best[0].text, best[1]) == (texts[0], pytest.approx(0.75 * in_scope))
     assert (other[0].text, other[1]) == (texts[1], pytest.approx(0.25 * in_scope))
 
@@ -30,14 +30,21 @@ def test_outputs_that_differ_only_in_the_order_of_keys_are_no_rivals():
 def test_calibration_follows_the_share_of_right_answers(share):
     beam = beam_of("y", [0.9])
     judged = [(beam, number < share * 500) for number in range(500)]
-    ((_, chance),) = Confidence.fit([beam.best], judged)(beam)
+    ((_, chance),) = Confidence.fit([beam.best], judged)(beam).outputs()
     assert chance == pytest.approx(share, abs=0.02)
+
+
+@pytest.mark.parametrize(("share", "has_threshold"), [(0.1, False), (0.9, True)])
+def test_a_model_that_is_seldom_right_rules_nothing_out(share, has_threshold):
+    beam = beam_of("y", [0.9])
+    judged = [(beam, number < share * 100) for number in range(100)]
+    assert bool(Confidence.fit([beam.best], judged).threshold) == has_threshold
 
 
 def test_alternatives_share_only_what_the_best_answer_leaves():
     beam = beam_of("abc", [1 / 3] * 3)
     nine_to_one = Confidence(weights=(math.log(9), 0, 0, 0, 0))
-    chances = [chance for _, chance in nine_to_one(beam)]
+    chances = [chance for _, chance in nine_to_one(beam).outputs()]
     assert chances == pytest.approx([0.9, 0.1, 0], abs=0.01)
 
 

@@ -19,7 +19,7 @@ from toy_bot import RARE, STRAY, write_project
 
 import fairseq_para
 from fairseq_para.answering.beams import Beam, Candidate
-from fairseq_para.answering.parts import Parts
+from fairseq_para.answering.judgement import Judgement
 from fairseq_para.datasets.corpus import read_corpus
 from fairseq_para.serving.app import application
 from fairseq_para.serving.typed import typed_values
@@ -64,7 +64,7 @@ def test_so_does_one_with_a_pretrained_encoder(folder, nli, tmp_path):
 
 def test_what_is_deployed_holds_no_training_value(folder):
     checkpoint = folder / "model/checkpoint_best.pt"
-    words = [*(x.strip("!") for x in RARE), "Northwind", "rainy"]
+    words = [*(x.strip("!") for x in RARE), "Northwind", "rainy", "pension"]
     assert all(x in (folder / "model/text/train.src").read_text() for x in words[:2])
     for path in [checkpoint, *(folder / "exported").iterdir()]:
         contents = path.read_bytes().lower()
@@ -98,7 +98,9 @@ def test_nonsense_is_withheld_by_default_but_not_a_bare_reply(model):
     assert (answer["output"], "intent" in answer) == ("", False)
     assert "unlike those of training" in answer["withheld"]
     assert model.predict([STRAY]) == [""] != model.predict([STRAY], min_confidence=0)
-    assert all("unlike" not in x.get("withheld", "") for x in model.parse(["42", "Ada Lovelace"]))
+    assert all(
+        "unlike" not in x.get("withheld", "") for x in model.parse(["42", "twenty", "ada lovelace"])
+    )
 
 
 def test_a_synonym_is_applied(model):
@@ -114,7 +116,7 @@ def test_a_part_is_as_sure_as_the_other_outputs_that_keep_it():
         Candidate(Rendered([json.dumps({"intent": name})], Source([], ""), values), log_prob)
         for name, values, log_prob in outputs
     ]
-    parts = Parts(Beam(candidates), whole=0.5, in_scope=0.9)
+    parts = Judgement(Beam(candidates), whole=0.5, in_scope=0.9)
     assert [*map(parts.of_value, (sure, doubtful))] == pytest.approx([0.88, 0.52])
     assert parts.intents() == pytest.approx({"go": 0.7, "stop": 0.2})
 
@@ -192,7 +194,13 @@ def test_a_payload_of_an_unknown_intent_is_plain_text(model):
         ("twenty five euros", "amount-of-money", {"value": 25, "unit": "EUR"}),
         ("1,250.5", "number", {"value": 1250.5}),
         ("the last one but the third", "ordinal", {"value": 3}),
-        ("for 2 hours", "duration", {"value": 2, "unit": "hour"}),
+        ("for 120 minutes", "duration", {"value": 120, "unit": "minute"}),
+        ("İ 4111111111111111, not 1e400", "number", {"value": 4111111111111111}),
+        (
+            "since January",
+            "time",
+            {"from": {"value": "2026-01-01T00:00:00.000+00:00", "grain": "month"}},
+        ),
         ("on Friday", "time", {"value": "2026-03-13T00:00:00.000+00:00", "grain": "day"}),
         ("at 9am", "time", {"value": "2026-03-12T09:00:00.000+00:00", "grain": "hour"}),
         ("last month", "time", {"value": "2026-02-01T00:00:00.000+00:00", "grain": "month"}),
@@ -270,9 +278,8 @@ def serving(runtime, exported):
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:
             said = server.stderr.readline()
-            assert (address := re.search(r"http://127\.0\.0\.1:\d+", said)), (
-                said + server.stderr.read()
-            )
+            address = re.search(r"http://127\.0\.0\.1:\d+", said)
+            assert address, said + server.stderr.read()
             yield address[0]
         finally:
             server.terminate()

@@ -53,12 +53,15 @@ def test_diversity_is_one_less_bleu():
         ("a man is cutting", 0),
         ("a man is cutting an onion in a park", 0),
         ("the old man is cutting the onion", 0),
-        ("a man is slicing an onion", 1 / 4),
+        ("there is a man cutting an onion", 0),
+        ("a man cuts", 0),
+        ("a man is slicing an onion", 1 / 3),
+        ("a man is slicing an onion on a board at home", 1 / 7),
         ("an onion is being cut by a man", 1),
     ],
 )
 def test_only_moved_and_replaced_words_count_as_rewording(output, changed):
-    expected = 0.3 + 0.7 * min(1, changed / 0.3)
+    expected = 0.3 + 0.7 * min(1, changed / 0.25)
     assert rewording(Pair("a man is cutting an onion", output)) == pytest.approx(expected)
 
 
@@ -104,7 +107,7 @@ def test_with_the_real_scorers_a_rewording_earns_more_than_any_trivial_edit(real
     for relation, texts in outputs.items():
         scores = scorers([Pair(source, text, relation) for text in texts])
         real, *trivial = (x.reward(RewardWeights()) for x in scores)
-        assert real > 2 * max(trivial), relation
+        assert real > 1.25 * max(trivial), relation
 
 
 def test_a_sample_teaches_the_relation_that_it_has_and_its_mirror_image(discerning):

@@ -26,7 +26,9 @@ class Candidate(NamedTuple):
 
 
 class Beam(NamedTuple):
-    candidates: list[Candidate]  # The best first. A withheld one stands alone.
+    candidates: list[
+        Candidate
+    ]  # The best first. If that is withheld, the rest are only its rivals.
 
     @property
     def best(self) -> Rendered:
@@ -36,7 +38,7 @@ class Beam(NamedTuple):
         """Outputs that match, as JSON does in any order, are one with all their probability."""
         merged: dict[str, Candidate] = {}
         for found in self.candidates:
-            text = found.rendered.text
+            text = "".join(found.rendered.texts)
             if (same := next((x for x in merged if matches(text, x)), None)) is None:
                 merged[text] = found
             else:
@@ -76,7 +78,9 @@ class Beams(NamedTuple):
     def _candidates(self, source: Source, ranked: Sequence[Hypothesis]) -> Iterator[Candidate]:
         if not source:
             yield Candidate(Rendered((), source))
-        for found, rendered in answers(self.codec, source, ranked) if source else ():
+        for found, rendered in (
+            answers(self.codec, source, ranked, with_rivals=True) if source else ()
+        ):
             yield (
                 Candidate(rendered, found.log_prob, found.length) if found else Candidate(rendered)
             )

@@ -16,14 +16,14 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import regex
 
-from fairseq_para.answering.beams import Beam, Candidate
+from fairseq_para.answering.beams import Beam
 from fairseq_para.answering.familiarity import Familiarity, count_bigrams, hidden_bigrams
+from fairseq_para.answering.judgement import Judgement
 from fairseq_para.answering.limits import BEAM
-from fairseq_para.answering.parts import Parts
 from fairseq_para.text.tokens import is_word
 from fairseq_para.values.noise import without_courtesies
+from fairseq_para.values.numbers import Numbers
 from fairseq_para.values.rendering import Rendered
 
 # A few validation rows cannot show the weights, so the fit is drawn towards these.
@@ -34,6 +34,8 @@ _NO_KNOWN_WORD = -4.5  # A small corpus makes any short wording look fairly usua
 # The threshold is half the confidence of the least sure validation rows that are right.
 _MOST_THRESHOLD, _SHARE_LOST = 0.08, 0.005
 _THRESHOLD_FOR_TEMPLATES = 1e-5  # Rows that repeat training's wordings show nothing of new ones.
+_LEAST_RIGHT = 1 / 3  # With fewer right, as with free text, a low confidence is the usual one.
+_SURELY_IN_SCOPE = 0.97  # Such a request is only hard, however low its confidence.
 _LONGEST_REPLY = 3  # Words.
 _LEAST_SPREAD = 0.8  # Nats. Where validation only repeats wordings, a new one is still in scope.
 
@@ -78,38 +80,23 @@ class Confidence:
         threshold = min(_MOST_THRESHOLD, np.quantile([*right, 1], _SHARE_LOST) / 2)
         if 2 * sum((*_wording(beam.best),) in known for beam in beams) > len(beams):
             threshold = _THRESHOLD_FOR_TEMPLATES
-        return replace(found, threshold=float(threshold))
+        return replace(found, threshold=float(threshold * (np.mean(correct) >= _LEAST_RIGHT)))
 
-    def parts(self, beam: Beam) -> Parts:
-        features = np.array(self._features(beam))
+    def __call__(self, beam: Beam) -> Judgement:
+        if not beam.best.texts:
+            return Judgement(beam, 0, 0)
+        features, distinct = np.array(self._features(beam)), Beam(beam.distinct())
         in_scope = math.exp(-np.logaddexp(0, -_scope_odds(features)))
         whole = float(_chances(features, np.array(self.weights)))
-        return Parts(Beam(beam.distinct()), whole, in_scope)
+        is_low = whole < self.threshold and in_scope < _SURELY_IN_SCOPE
+        return Judgement(distinct, whole, in_scope, is_low and not self._is_bare_reply(beam.best))
 
-    def rules_out(self, beam: Beam) -> bool:
-        """A bare name or number answers a question, of which the model knows nothing."""
-        if not (self.threshold and beam.best.texts) or _is_bare_reply(beam.best):
-            return False
-        chance = _chances(np.array(self._features(beam)), np.array(self.weights))
-        return bool(chance < self.threshold)
-
-    def __call__(self, beam: Beam, more: Sequence[Candidate] = ()) -> list[tuple[Rendered, float]]:
-        """Each distinct output with its confidence, the best first. `more` do not sway that one's.
-
-        The others' are in proportion to the model's probabilities, and no more than is left.
-        """
-        if beam.best.fault or not beam.best.source.text:
-            return [(beam.best, 0.0)]
-        seen = {"", *(found.rendered.text for found in beam.candidates)}
-        every = [*beam.candidates, *(found for found in more if found.rendered.text not in seen)]
-        best, *others = Beam(every).distinct()
-        first = float(_chances(np.array(self._features(beam)), np.array(self.weights)))
-        found, left = [(best.rendered, first)], 1 - first
-        for other in sorted(others, key=lambda x: -x.log_prob):
-            share = min(left, first * math.exp(min(0, other.log_prob - best.log_prob)))
-            found.append((other.rendered, share))
-            left -= share
-        return found
+    def _is_bare_reply(self, answer: Rendered) -> bool:
+        """A name or a number answers a bot's question, of which the model knows nothing."""
+        text = answer.source.text
+        words = (x for x in answer.wording() if is_word(x) and not x.startswith("{"))
+        is_name = not any(map(self._familiarity.knows, words)) or text.istitle()
+        return len(text.split()) <= _LONGEST_REPLY and (is_name or bool(Numbers().find(text)))
 
     def _features(self, beam: Beam) -> list[float]:
         (best, *others), wording = Beam(beam.candidates[:BEAM]).distinct(), _wording(beam.best)
@@ -130,14 +117,6 @@ class Confidence:
 def _wording(rendered: Rendered) -> Sequence[str]:
     """A new value or a greeting does not make a known wording unfamiliar."""
     return without_courtesies(rendered.wording())
-
-
-def _is_bare_reply(answer: Rendered) -> bool:
-    """A few words, which are all in values or each begin with a capital or a digit."""
-    words = regex.findall(r"\w\S*", answer.source.text)
-    are_values = all(x.startswith("{") or not is_word(x) for x in answer.wording())
-    are_marked = all(word[0].isupper() or word[0].isdigit() for word in words)
-    return 0 < len(words) <= _LONGEST_REPLY and (are_values or are_marked)
 
 
 def _scope_odds(features: np.ndarray) -> np.ndarray:

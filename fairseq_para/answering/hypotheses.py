@@ -71,9 +71,13 @@ def distinct(ranked: Iterable[Hypothesis]) -> list[Hypothesis]:
 
 
 def answers(
-    codec: Codec, source: Source, ranked: Sequence[Hypothesis], withholds: bool = True
+    codec: Codec,
+    source: Source,
+    ranked: Sequence[Hypothesis],
+    withholds: bool = True,
+    with_rivals: bool = False,
 ) -> Iterator[tuple[Hypothesis | None, Rendered]]:
-    """Those without a fault. Or else one that is withheld, and says why.
+    """Those without a fault. Or else one that is withheld and says why, and perhaps its rivals.
 
     Another output stands in for a faulty best one only if it leaves out none of its values.
     """
@@ -96,5 +100,7 @@ def answers(
         yield found
     else:
         yield ranked[0], best
+        if with_rivals:
+            yield from ((x, codec.render(source, x.parts)) for x in ranked[1:])
         return
     yield from sound

@@ -5,8 +5,8 @@ from typing import NamedTuple, TypedDict
 
 from fairseq_para.answering.beams import Beam, Beams
 from fairseq_para.answering.confidence import Confidence
+from fairseq_para.answering.judgement import Judgement
 from fairseq_para.answering.limits import BEAM
-from fairseq_para.answering.parts import Parts
 from fairseq_para.answering.project import Project
 from fairseq_para.errors import InputError
 from fairseq_para.files.reading import kept_places, note_once, trimmed
@@ -67,9 +67,13 @@ class Predictor:
             answers = self.parse(lines, beam=beam, domain=domain, min_confidence=min_confidence)
             return [answer["output"] for answer in answers]
         guards = min_confidence is None and bool(self._confidence.threshold)
-        beams = self._beams(_texts(_listed(lines)), beam, domain, None if guards else 1)
+        texts = _texts(_listed(lines))
+        best = self._beams(texts, beam, domain, None if guards else 1)
+        # A narrow beam has no rivals to judge by.
+        judged = self._beams(texts, BEAM, domain) if guards and beam < BEAM else best
         return [
-            "" if guards and self._confidence.rules_out(x) else self._shown(x.best) for x in beams
+            "" if guards and self._confidence(its).is_ruled_out else self._shown(found.best)
+            for found, its in zip(best, judged, strict=True)
         ]
 
     def parse(
@@ -104,36 +108,34 @@ class Predictor:
 
     def understand(self, line: str, domain: str = "") -> Understanding:
         (beam,) = self._beams(_texts([line]), BEAM, domain)
-        if not beam.best.texts:
-            return Understanding({}, [], True)
-        parts = self._confidence.parts(beam)
+        judged = self._confidence(beam)
         sound = [x for x in beam.best.values if x not in beam.best.faulty_values]
-        intents = {name: round(chance, _DIGITS) for name, chance in parts.intents().items()}
-        values = self._placed(sound, line, parts)
-        return Understanding(intents, values, self._confidence.rules_out(beam))
+        intents = {name: round(chance, _DIGITS) for name, chance in judged.intents().items()}
+        return Understanding(intents, self._placed(sound, line, judged), judged.is_ruled_out)
 
     def _answer(
         self, line: str, beam: Beam, wider: Beam, least: float | None, nbest: int
     ) -> Answer:
-        is_out = least is None and self._confidence.rules_out(beam)
-        parts = self._confidence.parts(beam) if beam.best.texts else None
+        judged = self._confidence(beam)
+        is_out = least is None and judged.is_ruled_out
+
+        def is_given(chance: float) -> bool:
+            return round(chance, _DIGITS) >= (least or 0) and not is_out
 
         def shown(found: Rendered, chance: float) -> Alternative:
-            is_given = (chance := round(chance, _DIGITS)) >= (least or 0) and not is_out
-            output = self._shown(found) if is_given else ""
-            its_parts = parts if found is beam.best else None
-            values = self._placed(found.values, line, its_parts) if output else []
-            return {"output": output, "confidence": chance, "values": values}
+            output = self._shown(found) if is_given(chance) else ""
+            its = judged if found is beam.best else None
+            values = self._placed(found.values, line, its) if output else []
+            return {"output": output, "confidence": round(chance, _DIGITS), "values": values}
 
-        best, *others = (shown(*x) for x in self._confidence(beam, wider.candidates)[:nbest])
+        best, *others = (shown(*x) for x in judged.outputs(wider.candidates)[:nbest])
         answer: Answer = {"input": line, **best}
-        for name, chance in [*parts.intents().items()][:1] if parts and not is_out else ():
-            if round(chance, _DIGITS) >= (least or 0):
+        for name, chance in [*judged.intents().items()][:1]:
+            if is_given(chance):
                 answer["intent"] = {"name": name, "confidence": round(chance, _DIGITS)}
-        if is_out:
-            answer["withheld"] = beam.best.fault or _OUT_OF_SCOPE
-        elif beam.best.source.text and (beam.best.fault or best["confidence"] < (least or 0)):
-            answer["withheld"] = beam.best.fault or f"the confidence is below {least:g}"
+        if beam.best.source.text and (beam.best.fault or not is_given(best["confidence"])):
+            doubt = _OUT_OF_SCOPE if is_out else f"the confidence is below {least or 0:g}"
+            answer["withheld"] = beam.best.fault or doubt
         if nbest > 1:
             answer["alternatives"] = [other for other in others if other["output"]]
         return answer
@@ -141,7 +143,7 @@ class Predictor:
     def _shown(self, found: Rendered) -> str:
         return self.project.with_synonyms(found.text)
 
-    def _placed(self, values: Iterable[Value], line: str, parts: Parts | None) -> list[Placed]:
+    def _placed(self, values: Iterable[Value], line: str, judged: Judgement | None) -> list[Placed]:
         """With offsets into the line as it was given."""
         places, found = kept_places(line), list[Placed]()
         for value in values:
@@ -149,8 +151,8 @@ class Predictor:
             found.append({"slot": value.slot, "text": line[start:end], "start": start, "end": end})
             if (meaning := self.project.meaning_of(value.text)) != value.text:
                 found[-1]["value"] = meaning
-            if parts:
-                found[-1]["confidence"] = round(parts.of_value(value), _DIGITS)
+            if judged:
+                found[-1]["confidence"] = round(judged.of_value(value), _DIGITS)
         return found
 
 

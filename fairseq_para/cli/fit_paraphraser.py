@@ -29,19 +29,19 @@ def add_arguments(parser: ArgumentParser) -> None:
         type=count,
         metavar="N",
         help=f"updates of policy gradient; 0 for none (default: {REWARD_UPDATES}, or "
-        f"{PRETRAINED_REWARD_UPDATES} for a pretrained generator)",
+        f"{PRETRAINED_REWARD_UPDATES} for a pretrained generator; doubled by --relation-unaware)",
     )
     add_nli_model(parser, "--oracle", FAST_ORACLE)
     add(
         "--similarity-model", default=SIMILARITY_MODEL, metavar="MODEL", help="default: %(default)s"
     )
-    add("--int8", action="store_true", help="run both on a CPU a little faster, and less exactly")
+    add("--int8", action="store_true", help="run both on a CPU faster, and a little less exactly")
     add_seed(parser)
     add("extra", nargs="*", metavar="-- FLAGS", help="flags for fairseq-train")
 
 
 def run(args: Namespace) -> None:
-    start, updates = start_of(args), args.reward_updates
+    start, updates, user = start_of(args), args.reward_updates, TrainFlags.from_user(args.extra)
     oracle = findable(args.oracle or FAST_ORACLE)
     FitParaphraser(
         files={split: path for split in ("train", "valid") if (path := getattr(args, split))},
@@ -50,7 +50,7 @@ def run(args: Namespace) -> None:
         oracle=ModelChoice(oracle, "--oracle", args.oracle_labels, args.int8),
         similarity_model=findable(args.similarity_model),
         start=start,
-        reward_updates=default_reward_updates(start) if updates is None else updates,
+        reward_updates=default_reward_updates(start, user) if updates is None else updates,
         seed=args.seed,
-        user=TrainFlags.from_user(args.extra),
+        user=user,
     ).run()

@@ -28,7 +28,7 @@ from fairseq_para.pretrained import choices
 from fairseq_para.pretrained.choices import ModelChoice
 from fairseq_para.registered import PARAPHRASING
 from fairseq_para.rewards.adversary import Adversary
-from fairseq_para.rewards.lessons import lessons, scored_and_found
+from fairseq_para.rewards.lessons import lessons, need_of_lessons, scored_and_found
 from fairseq_para.rewards.reward import Scorers, Scores
 from fairseq_para.rewards.weights import RewardWeights
 from fairseq_para.text.source import Source
@@ -53,13 +53,14 @@ class Tuning(TypedDict, total=False):
 @dataclass
 class ErapConfig(FairseqDataclass):
     erap_samples: int = flag(4, "samples for each input, which are each other's baseline")
+    erap_temperature: float = flag(0.75, "below 1, samples are more like what a search writes")
     erap_consistency_weight: float = flag(_WEIGHTS.consistency, "weight of the oracle")
     erap_similarity_weight: float = flag(_WEIGHTS.similarity, "weight of MoverScore")
     erap_diversity_weight: float = flag(_WEIGHTS.diversity, "weight of inverse BLEU")
     erap_rewording_weight: float = flag(_WEIGHTS.rewording, "weight of the cost of trivial edits")
     erap_adversary_weight: float = flag(_WEIGHTS.adversary, "weight of the adversary")
-    erap_anchor_weight: float = flag(0.02, "weight of the divergence from the starting model")
-    erap_lesson_weight: float = flag(1.0, "weight of learning the relation that each sample has")
+    erap_anchor_weight: float = flag(0.04, "weight of the divergence from the starting model")
+    erap_lesson_weight: float = flag(8.0, "weight of learning the relation that each sample has")
     erap_oracle: str = flag(choices.FAST_ORACLE, "a three-way NLI model, by name or folder")
     erap_oracle_labels: Optional[str] = flag(None, "its classes in order, with commas")
     erap_similarity_model: str = flag(choices.SIMILARITY_MODEL, "the encoder of MoverScore")
@@ -83,6 +84,8 @@ class ErapCriterion(FairseqCriterion):
             raise InputError("no --erap-...-weight may be negative, and some scorer needs one")
         if cfg.erap_samples < 2:
             raise InputError("--erap-samples must be at least 2, to have a baseline")
+        if not 0 < cfg.erap_temperature < math.inf:
+            raise InputError("--erap-temperature must be above 0")
         self.adversary = Adversary()
         self._scorers: Scorers | None = None
 
@@ -114,7 +117,9 @@ class ErapCriterion(FairseqCriterion):
         drawn = torch.randint(len(PARAPHRASE_RELATIONS), (len(sample["texts"]),)).tolist()
         relations = [PARAPHRASE_RELATIONS[index] for index in drawn]
         sources = [*map(self.indexer.request, sample["texts"], relations)]
-        sources, outputs = self._write(model, sources, sampling=True, beam=size)
+        sources, outputs = self._write(
+            model, sources, sampling=True, beam=size, temperature=self.cfg.erap_temperature
+        )
         pairs, scorers = self._pairs(sources, outputs), self._scorers_beside(model)
         scores, found = scored_and_found(pairs, scorers)
         figures = _figures(scores, outputs, self.weights)
@@ -125,7 +130,8 @@ class ErapCriterion(FairseqCriterion):
         sources += (self.indexer.request(x.source, x.relation) for x in taught)
         outputs += (self.indexer.codec.encode_source(x.target) for x in taught)
         gains = advantages(torch.tensor(figures["reward"]).view(-1, size)).flatten().tolist()
-        gains += (self.cfg.erap_lesson_weight * x.reward(self.weights) for x in taught.values())
+        weight = self.cfg.erap_lesson_weight * need_of_lessons(scores)
+        gains += (weight * its.reward(self.weights) for its in taught.values())
         device = sample["target"].device
         batch = utils.apply_to_sample(lambda x: x.to(device), self.indexer.batch(sources, outputs))
         net_input, target = batch["net_input"], batch["target"]
@@ -154,7 +160,7 @@ class ErapCriterion(FairseqCriterion):
         return -torch.tensor(figures["reward"]).sum(), figures
 
     def _write(
-        self, model: nn.Module, sources: Sequence[Source], **search: int
+        self, model: nn.Module, sources: Sequence[Source], **search: float
     ) -> tuple[list[Source], list[list[str]]]:
         """`beam` outputs for each source, and the sources repeated to match."""
         was_training = model.training
@@ -163,7 +169,7 @@ class ErapCriterion(FairseqCriterion):
         # Weights that were cast for the search would be used again, without their gradients.
         torch.clear_autocast_cache()
         model.train(was_training)
-        size = search["beam"]
+        size = int(search["beam"])
         return (
             [source for source in sources for _ in range(size)],
             [beam[rank % len(beam)].tokens for beam in beams for rank in range(size)],

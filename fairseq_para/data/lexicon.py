@@ -59,14 +59,16 @@ class Lexicon:
         """It reads and writes the same, and shows only the words that it can write."""
         if not isinstance(codec := self.codec, TextCodec):
             return self
-        written = {*self.target_words}
-        source_words, only_copied = (
+        written = {*self.target_words} - {*self.only_copied}
+        source, target, only_copied = (
             [word if word in written else hidden(word) for word in words]
-            for words in (self.source_words, self.only_copied)
+            for words in (self.source_words, self.target_words, self.only_copied)
         )
-        slots = [replace(x, endings=[*map(hidden, x.endings)]) for x in codec.notation.slots]
+        slots = [slot.without_training_text() for slot in codec.notation.slots]
         codec = replace(codec, notation=replace(codec.notation, slots=slots))
-        return replace(self, codec=codec, source_words=source_words, only_copied=only_copied)
+        return replace(
+            self, codec=codec, source_words=source, target_words=target, only_copied=only_copied
+        )
 
     def to_state(self) -> dict[str, object]:
         return stamp(**as_plain_data(asdict(self) | {"codec": to_stored(self.codec)}))

@@ -31,7 +31,7 @@ def read_corpus(given: Files | InMemory, columns: Columns = NO_COLUMNS) -> Corpu
     files = [x for path in paths for x in (files_in(path) if path.is_dir() else [path])]
     opened = [Opened(path, columns) for path in {x.resolve(): x for x in files}.values()]
     name = opened[0].name if len(opened) == 1 else " and ".join(map(name_of, paths))
-    return _joined(name, opened, project_root(paths[0]))
+    return _joined(name, opened, next(filter(None, map(project_root, paths)), None))
 
 
 def _joined(name: str, files: Sequence[Opened], root: Path | None) -> Corpus:

@@ -1,13 +1,16 @@
 """The files of rows that a folder holds, as Rasa finds them if it is a Rasa project."""
 
+import re
 from pathlib import Path
 
 from fairseq_para.errors import InputError
 from fairseq_para.files.documents import JSON_SUFFIXES, suffix_of
-from fairseq_para.files.reading import read_lines
+from fairseq_para.files.reading import note_once, read_lines
 
 _TABLES = (".tsv", ".csv", ".xlsx", *JSON_SUFFIXES)
-_HELD_OUT = ("test", "valid", "dev", "eval")
+_HELD_OUT = re.compile(
+    r"(?<![a-z])(?:test(?:s|ing)?|val(?:id(?:ation)?)?|dev|eval(?:uation)?)(?![a-z])"
+)
 _OF_A_PROJECT = ("config.yml", "domain.yml", "domain")
 
 
@@ -26,18 +29,15 @@ def yaml_files(folder: Path) -> list[Path]:
 def files_in(folder: Path) -> list[Path]:
     data = folder / "data" if (folder / "data").is_dir() else folder
     files = [x for x in yaml_files(data) if any(y.startswith("nlu:") for y in read_lines(x))]
+    if files and (others := sorted(x.name for x in data.iterdir() if suffix_of(x) in _TABLES)):
+        note_once(f"{folder}: only Rasa's YAML is read, and not {others[0]}; give that by name")
     if files and project_root(folder) and (data.name == "data" or data != folder):
         return files
     tables = (x for x in sorted(folder.iterdir()) if suffix_of(x) in _TABLES)
     files = files or [x for x in tables if x.is_file() and x.name[0] not in ".~"]
     if not files:
         raise InputError(f"{folder} holds no table and no YAML with an `nlu:` section")
-    held = [x for x in files if any(_is_held_out(y) for y in x.relative_to(folder).parts)]
+    held = [x for x in files if _HELD_OUT.search(str(x.relative_to(folder)).lower())]
     if held and held != files:
         raise InputError(f"{held[0]} looks like rows to test on; give the other files by name")
     return files
-
-
-def _is_held_out(name: str) -> bool:
-    words = name.lower().replace("-", "_").replace(".", "_").split("_")
-    return any(word.removesuffix("s").removesuffix("ation") in _HELD_OUT for word in words)

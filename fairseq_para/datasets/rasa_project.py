@@ -46,7 +46,7 @@ class RasaProject:
 
     def project(self) -> Project:
         synonyms = {hidden_key(text): value for text, value in self._synonyms.items()}
-        found = Project(slots=self._slots, synonyms=synonyms)
+        found = Project(slots=self._slots, synonyms=synonyms, is_whole=bool(self._root))
         if not self._root:
             return found
         domains = [self._root / "domain.yml", *yaml_files(self._root / "domain")]

@@ -13,8 +13,8 @@ from fairseq_para.training.lstm_size import LstmSize
 from fairseq_para.training.schedule import Batching, Epochs, Schedule
 from fairseq_para.training.settings import Component, TrainSettings
 
-REWARD_UPDATES = 400
-PRETRAINED_REWARD_UPDATES = 60
+REWARD_UPDATES = 360
+PRETRAINED_REWARD_UPDATES = 120
 
 # No label smoothing: the model will be sampled from, and that would fill it with noise.
 _LIKELIHOOD = "paraphrase_multitask"
@@ -96,7 +96,9 @@ class RewardSettings:
 
     def flags(self, pairs: Sequence[Pair]) -> TrainFlags:
         family = self.start.family
-        updates = self.user.max_update or self.updates or default_reward_updates(self.start)
+        updates = (
+            self.user.max_update or self.updates or default_reward_updates(self.start, self.user)
+        )
         if family:
             arch, batching = (
                 Component(PRETRAINED, _WITHIN_POSITIONS),
@@ -132,8 +134,10 @@ class RewardSettings:
         }
 
 
-def default_reward_updates(start: Start) -> int:
-    return PRETRAINED_REWARD_UPDATES if start.family else REWARD_UPDATES
+def default_reward_updates(start: Start, user: TrainFlags) -> int:
+    """A model that was not told the relations must first learn what they mean."""
+    updates = PRETRAINED_REWARD_UPDATES if start.family else REWARD_UPDATES
+    return 2 * updates if "--relation-unaware" in user.words else updates
 
 
 def _pretrained_rate(family: str) -> float:

@@ -24,7 +24,7 @@ from fairseq_para.training.stored_model import StoredModel
 
 _OPSET = 17
 _EXAMPLE = ["a", "few", "words", "of", "any", "kind"]
-_FILES = {exported.DESCRIPTION, ENCODE, STEP, TOKENIZER}
+_FILES, _PARTIAL = (ENCODE, STEP, TOKENIZER, exported.DESCRIPTION), ".partial"
 # The axes whose sizes vary. Those with one name have one size.
 _AXES = {name: {1: "source"} for name in ("tokens", "places", "shapes", "values", "remaining")}
 _AXES |= {name: {2: "source"} for name in ("keys", "is_value", "regrets")}
@@ -39,8 +39,8 @@ _AXES |= {name: {1: "last_beam"} for name in STATE}
 
 
 def export(model: Path, out: Path) -> None:
-    """`out` appears whole. An earlier export there is replaced."""
-    if out.exists() and not {x.name for x in out.iterdir()} <= _FILES:
+    """An earlier export there is replaced, once the new one is whole."""
+    if out.exists() and not {x.name for x in out.iterdir()} <= {*_FILES, _PARTIAL}:
         raise InputError(f"{out} holds other files than an export's; name a new folder")
     stored = StoredModel(model)
     if stored.is_paraphraser or not stored.lexicon.spans:
@@ -50,12 +50,13 @@ def export(model: Path, out: Path) -> None:
         )
     if getattr(stored.lexicon.codec, "subwords", None):
         raise InputError(f"{model} has --subwords, which cannot be exported; `serve` takes it")
-    partial = out.resolve().with_name(f".{out.resolve().name}.partial")
-    shutil.rmtree(partial, ignore_errors=True)
+    shutil.rmtree(partial := out / _PARTIAL, ignore_errors=True)
     try:
         _write(stored, partial)
-        shutil.rmtree(out.resolve(), ignore_errors=True)
-        partial.replace(out.resolve())
+        for name in reversed(_FILES):  # Without its description, the folder loads as nothing.
+            (out / name).unlink(missing_ok=True)
+        for name in (name for name in _FILES if (partial / name).exists()):
+            (partial / name).replace(out / name)
     finally:
         shutil.rmtree(partial, ignore_errors=True)
 

@@ -46,9 +46,10 @@ class Finished:
         intents = {intent_of(row.target) for row in train} - {""}
         self._project = project | Project(intents=[*intents])
         self.confidence = Confidence.from_stored(stored.calibration)
-        if stored.calibration and stored.project == self._project:
+        is_calibrated = "threshold" in stored.calibration  # Format 3 had none.
+        if is_calibrated and stored.project == self._project:
             return
-        if not stored.calibration:
+        if not is_calibrated:
             self.confidence = self._calibrated(train, valid)
         with rewritten_best(folder) as state:
             state[CALIBRATION] = as_plain_data(asdict(self.confidence))
@@ -70,7 +71,7 @@ class Finished:
         return [self._searched[row] for row in rows]
 
     def confidence_in(self, beam: Beam) -> float:
-        return self.confidence(beam)[0][1]
+        return self.confidence(beam).outputs()[0][1]
 
     def fitted(self, scores: Scores) -> Fitted:
         model = Fitted(self._search, self.confidence, self._project)

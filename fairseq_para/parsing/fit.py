@@ -92,7 +92,7 @@ class Fit:
         from fairseq_para.training.stored_model import StoredModel
 
         project = self.data.corpora["train"].project
-        if self.start:
+        if self.start and not project.is_whole:
             project = StoredModel(self.start.folder.path).project | project
         splits, device = self.data.splits, "cpu" if self.settings.user.on_cpu else None
         model = Finished(self.folder, device, splits["train"], splits["valid"], project)

@@ -6,6 +6,7 @@ A model that never writes `reverse` earns no reward for it, but each `forward` t
 
 from collections.abc import Sequence
 from dataclasses import replace
+from statistics import fmean
 
 from fairseq_para.entailment.pairs import Pair
 from fairseq_para.rewards.adversary import penalty
@@ -20,6 +21,11 @@ def scored_and_found(
     scores = scorers([*samples, *relabelled])
     found = zip(relabelled, scores[len(samples) :], strict=True)
     return scores[: len(samples)], {x: its for x, its in found if not its.failed_check}
+
+
+def need_of_lessons(scores: Sequence[Scores]) -> float:
+    """They fade as the model learns the relations, since they also teach its samples' faults."""
+    return fmean(not its.confirmed for its in scores) ** 2
 
 
 def lessons(

@@ -7,7 +7,7 @@ class RewardWeights(NamedTuple):
     consistency: float = 1.0
     similarity: float = 1.0
     diversity: float = 1.0
-    rewording: float = 1.0
+    rewording: float = 0.5
     adversary: float = 1.0
 
 

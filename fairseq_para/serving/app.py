@@ -52,11 +52,6 @@ def application(
     def parse(text: str, domain: str) -> object:
         return model.parse([text], domain=domain, min_confidence=min_confidence)[0]
 
-    def parse_as_rasa(text: str, domain: str) -> object:
-        if not model.project.intents:
-            raise InputError("this model's targets name no intent; use /parse")
-        return RasaParser(model, min_confidence)(text, domain)
-
     async def show_page(request: Request) -> Response:
         return HTMLResponse(page, headers={"Content-Security-Policy": _PAGE_POLICY})
 
@@ -67,7 +62,7 @@ def application(
         Route("/", show_page),
         Route("/health", health),
         Route("/parse", answering(parse), methods=["POST"]),
-        Route("/model/parse", answering(parse_as_rasa), methods=["POST"]),
+        Route("/model/parse", answering(RasaParser(model, min_confidence)), methods=["POST"]),
     ]
     guard = Middleware(TrustedHostMiddleware, allowed_hosts=hosts, www_redirect=False)
     return Starlette(

@@ -1,9 +1,9 @@
 """A parser's answer as Rasa's `/model/parse` gives it."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -12,6 +12,7 @@ import regex
 
 from fairseq_para.answering.predictor import Placed, Predictor
 from fairseq_para.answering.project import MAX_LOOKUP_WORDS, hidden_key
+from fairseq_para.errors import InputError
 
 FALLBACK = "nlu_fallback"
 _BUILT_IN_INTENTS = (FALLBACK, "back", "out_of_scope", "restart", "session_start")
@@ -20,32 +21,40 @@ _PATTERN_SECONDS = 0.1  # A user's pattern may take exponential time.
 Json = dict[str, Any]
 
 
-@dataclass(frozen=True)
 class RasaParser:
-    model: Predictor
-    min_confidence: float | None = None  # Of the intent.
+    def __init__(self, model: Predictor, min_confidence: float | None) -> None:
+        """`min_confidence` is for the intent."""
+        self.model, self._least, project = model, min_confidence, model.project
+        self._intents = {*_BUILT_IN_INTENTS, *map(_base, project.intents)}
+        self._zone = ZoneInfo(project.timezone) if project.timezone else None
+        next(self._typed("$1 for 2 today"), None)  # The library compiles its patterns on first use.
 
     def __call__(self, text: str, domain: str = "") -> Json:
         if payload := self._payload(text.strip()):
             return payload
         intents, values, is_out = self.model.understand(text, domain)
-        ranking = [{"name": x.partition("/")[0], "confidence": y} for x, y in intents.items()]
-        best = max(intents.values(), default=0.0)
-        if self.min_confidence is not None:
-            is_out = not intents or best < self.min_confidence
-        entities = [] if is_out else [*map(self._entity, values)]
+        if text.strip() and not (intents or self.model.project.intents):
+            raise InputError("this model's outputs name no intent; use /parse")
+        summed: dict[str, float] = defaultdict(float)
+        for name, chance in intents.items():
+            summed[_base(name)] += chance
+        ranked = sorted(summed.items(), key=lambda item: -item[1])
+        ranking = [{"name": name, "confidence": round(chance, 4)} for name, chance in ranked]
+        best = max(summed.values(), default=0)
+        if not intents or (is_out if self._least is None else best < self._least):
+            ranking.insert(0, {"name": FALLBACK, "confidence": round(1 - best, 4)})
+        # What is plainly out of scope has no values, but only words that the model had to put away.
+        entities = [] if is_out and self._least is None else [*map(self._entity, values)]
         for found in self._by_rule(text):
             if all(found["end"] <= x["start"] or x["end"] <= found["start"] for x in entities):
                 entities.append(found)
-        if is_out:
-            ranking.insert(0, {"name": FALLBACK, "confidence": round(1 - best, 4)})
         answer = _answer(text, ranking, [*entities, *self._typed(text)])
         return answer | self._responses(intents)
 
     def _payload(self, text: str) -> Json | None:
         """What a button sends, such as /inform{"city": "Oslo"}. An unknown intent is plain text."""
         found, project = _PAYLOAD.match(text), self.model.project
-        if not found or (name := found[1].strip()) not in (*project.intents, *_BUILT_IN_INTENTS):
+        if not found or (name := _base(found[1].strip())) not in self._intents:
             return None
         confidence, given = float(not found[2]), {}
         with suppress(ValueError):
@@ -90,8 +99,7 @@ class RasaParser:
             return
         from fairseq_para.serving.typed import typed_values  # Compiles many patterns.
 
-        zone = ZoneInfo(project.timezone) if project.timezone else None
-        now = datetime.now(zone) if zone else datetime.now().astimezone()
+        now = datetime.now(self._zone) if self._zone else datetime.now().astimezone()
         for dimension, start, end, details in typed_values(text, project.dimensions, now):
             ends = {name: details.get(name, {}).get("value") for name in ("to", "from")}
             yield {
@@ -102,15 +110,19 @@ class RasaParser:
 
     def _responses(self, intents: dict[str, float]) -> Json:
         """For retrieval intents such as faq/hours, whose response Rasa's core looks up."""
-        groups = sorted({x.partition("/")[0] for x in self.model.project.intents if "/" in x})
+        groups = sorted({_base(x) for x in self.model.project.intents if "/" in x})
         selected: Json = {}
         for name in reversed([x for x in intents if "/" in x]):
             response = {"intent_response_key": name, "utter_action": f"utter_{name}"}
             entry = {"response": response | {"confidence": intents[name]}, "ranking": []}
-            selected[name.partition("/")[0]] = entry
+            selected[_base(name)] = entry
         return (
             {"response_selector": {"all_retrieval_intents": groups, **selected}} if groups else {}
         )
+
+
+def _base(intent: str) -> str:
+    return intent.partition("/")[0]
 
 
 def _answer(text: str, ranking: list[Json], entities: list[Json]) -> Json:

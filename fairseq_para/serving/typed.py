@@ -3,9 +3,11 @@
 Microsoft's Recognizers-Text reads them.
 """
 
+import re
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from datetime import datetime, timedelta
+from decimal import Decimal
 from typing import Any, NamedTuple
 
 from recognizers_date_time import recognize_datetime
@@ -15,10 +17,12 @@ from recognizers_sequence import recognize_email, recognize_phone_number, recogn
 
 MAX_CHARACTERS = 500  # The library's patterns take far longer than the parser.
 _CULTURE = "en-us"
+_BEYOND_THE_LIBRARY = re.compile(r"\de[-+]?\d|(\d[.,]?){16}")
 _SIGNS = {"Dollar": "$", "Pound": "£", "Cent": "cent"}
 _GRAINS = {1: "year", 2: "month", 3: "day"}  # By the parts of a date.
 _CLOCK_GRAINS = {1: "hour", 2: "minute", 3: "second"}
-_SECONDS = {"week": 604_800, "day": 86_400, "hour": 3600, "minute": 60, "second": 1}
+_UNITS = {"PY": "year", "PM": "month", "PW": "week", "PD": "day"}
+_UNITS |= {"PTH": "hour", "PTM": "minute", "PTS": "second"}
 Json = dict[str, Any]
 
 
@@ -31,9 +35,9 @@ class Typed(NamedTuple):
 
 def typed_values(text: str, dimensions: Collection[str], now: datetime) -> list[Typed]:
     """As in Duckling, one that lies within another is left out."""
-    found = [
-        x for x in _all_in(text[:MAX_CHARACTERS], now, dimensions) if x.dimension in dimensions
-    ]
+    # The library's offsets are into the lower-cased text, in which "İ" is two characters.
+    text = "".join(x if len(x.lower()) == 1 else "I" for x in text[:MAX_CHARACTERS])
+    found = [x for x in _all_in(text, now, dimensions) if x.dimension in dimensions]
     kept: list[Typed] = []
     for typed in sorted(found, key=lambda x: x.start - x.end):
         if all(typed.end <= other.start or other.end <= typed.start for other in kept):
@@ -51,11 +55,17 @@ def _all_in(text: str, now: datetime, dimensions: Collection[str]) -> Iterator[T
     ]
     for dimension, recognize, shaped in (x for x in readers if x[0] in dimensions):
         for found in recognize(text, _CULTURE):
-            with suppress(LookupError, TypeError, ValueError):  # It could not read its own find.
+            if dimension == "number" and found.text.isdecimal():
+                found.resolution["value"] = found.text  # The library keeps only 15 digits.
+            elif dimension not in _SEQUENCES and _BEYOND_THE_LIBRARY.search(found.text):
+                continue
+            with suppress(
+                ArithmeticError, LookupError, TypeError, ValueError
+            ):  # It could not read its own find.
                 yield Typed(dimension, found.start, found.end + 1, shaped(found.resolution))
     if {"time", "duration"} & {*dimensions}:
         for found in recognize_datetime(text, _CULTURE, reference=now.replace(tzinfo=None)):
-            with suppress(LookupError, TypeError, ValueError):
+            with suppress(ArithmeticError, LookupError, TypeError, ValueError):
                 dimension, details = _of_time(found.resolution["values"], now)
                 yield Typed(dimension, found.start, found.end + 1, details)
 
@@ -74,7 +84,7 @@ def _value(value: object) -> Json:
 
 
 def _number(digits: str) -> float:
-    return int(number) if (number := float(digits)).is_integer() else number
+    return int(number) if (number := Decimal(digits)) % 1 == 0 else float(number)
 
 
 def _amount(found: Json) -> Json:
@@ -85,12 +95,11 @@ def _amount(found: Json) -> Json:
 def _of_time(readings: list[Json], now: datetime) -> tuple[str, Json]:
     """Of the readings of "Friday", the next that is not over."""
     if readings[0]["type"] == "duration":
-        seconds = _number(readings[0]["value"])
-        unit = next((x for x, size in _SECONDS.items() if not seconds % size), "second")
-        size, normalised = (
-            _number(str(seconds / _SECONDS[unit])),
-            {"value": seconds, "unit": "second"},
-        )
+        timex, seconds = readings[0]["timex"], _number(readings[0]["value"])
+        sizes = re.findall(r"[\d.]+", timex)
+        unit = _UNITS.get(re.sub(r"[\d.]", "", timex), "second")
+        size = seconds if unit == "second" else _number(sizes[0])
+        normalised = {"value": seconds, "unit": "second"}
         return "duration", _value(size) | {"unit": unit, unit: size, "normalized": normalised}
 
     def is_over(reading: Json) -> bool:
@@ -98,7 +107,9 @@ def _of_time(readings: list[Json], now: datetime) -> tuple[str, Json]:
         return _moment(last, now) + timedelta(days=reading["type"] == "date") <= now
 
     reading = next((x for x in readings if not is_over(x)), readings[0])
-    if reading["type"] in ("time", "timerange") and is_over(reading):
+    if reading.get("Mod") == "since":
+        reading = readings[0]
+    elif reading["type"] in ("time", "timerange") and is_over(reading):
         now += timedelta(days=1)
     timex, is_open = reading["timex"], "Mod" in reading or reading["timex"].startswith("(")
     if not is_open and reading["type"] not in ("timerange", "datetimerange"):

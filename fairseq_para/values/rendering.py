@@ -17,7 +17,7 @@ from fairseq_para.values.dangers import dangers
 from fairseq_para.values.extents import whole
 from fairseq_para.values.notation import Notation
 from fairseq_para.values.places import BETWEEN, BLANK, KEY, Field, Place, fields
-from fairseq_para.values.slots import ANY_MARK, BARE, CHOICE, NUMBER, Slot, key_of, where_said
+from fairseq_para.values.slots import ANY_MARK, BARE, CHOICE, NUMBER, Slot, where_said
 
 _MAX_ENDING = 8  # Characters, for the marks and emoji at the end of a known value.
 # So many tokens after a value and in none, or twice training's most, show that it is cut short.
@@ -103,7 +103,7 @@ class _Output:
             self._refuse(not number, text, place, "cannot be read as one number")
             written = text = slot.padded(number) if number else text
         else:
-            text = slot.constants.get(key_of(text), text) if slot.constants else text
+            text = slot.spelling_of(text)
             written = notation.spelled(text, place.quote)
             stray = slot.kind == BARE and slot.stray_part(written)
             cause = f"{stray}, unlike its training values, and the output has no quotes there"

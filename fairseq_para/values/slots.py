@@ -83,6 +83,17 @@ class Slot:
         alike = [x for x in self.written if _is_typed_for(key, key_of(x))]
         return next((x for x in alike if key_of(x) == key or len(alike) == 1), "")
 
+    def spelling_of(self, value: str) -> str:
+        if not self.constants:
+            return value
+        key = key_of(value)
+        return self.constants.get(key, self.constants.get(hidden(key), value)) or key
+
+    def without_training_text(self) -> "Slot":
+        """A constant that is spelled as its own key needs no text."""
+        constants = {hidden(key): text * (text != key) for key, text in self.constants.items()}
+        return replace(self, constants=constants, endings=[*map(hidden, self.endings)])
+
     def ends_as(self, value: str) -> bool:
         """Whether training had this value with its final mark."""
         return (key := key_of(value)) in self.endings or hidden(key) in self.endings

@@ -16,6 +16,9 @@ _NEGATIVE = listed("absence absent except exclude free instead off only out rath
 def fragment_flaw(source: Sentence, output: Sentence, relation: str) -> Flaw | None:
     if word := left_hanging(source, output):
         return Flaw("fragment", f"{shown(word.text)} lost a part that it needs")
+    going = {x.word for x in source.words if x.tag == "VBG" and x.before.word != "being"}
+    for word in (x for x in output.words if x.word in going and x.before.word == "being"):
+        return Flaw("fragment", f"{shown(word.text)} is no passive participle")
     if '"' in source.text and output.text.count('"') % 2 > source.text.count('"') % 2:
         return Flaw("fragment", "a quotation mark lost its partner")
     return None

@@ -64,7 +64,7 @@ class Writer(ABC):
         return {}
 
     def similarity_model(self) -> str | None:
-        """An instruction model stays on the subject without one."""
+        """A pretrained model stays on the subject without one."""
         return None
 
     def document_counts(self) -> dict[str, int]:

@@ -10,7 +10,7 @@ from fairseq.models import BaseFairseqModel
 
 from fairseq_para.answering.hypotheses import Hypothesis
 from fairseq_para.answering.limits import BEAM, PARAPHRASE_LENGTH
-from fairseq_para.data.pieces import PieceIndexer
+from fairseq_para.codec.pieces import PieceCodec
 from fairseq_para.data.relations import RelationIndexer
 from fairseq_para.decoding.generator import TokenGenerator
 from fairseq_para.entailment.pairs import Pair
@@ -18,7 +18,7 @@ from fairseq_para.errors import InputError
 from fairseq_para.paraphrasing.writers.interface import Round, Writer, Written
 from fairseq_para.pretrained.choices import SIMILARITY_MODEL, ModelChoice
 from fairseq_para.rewards.adversary import Adversary
-from fairseq_para.rewards.ranking import Draft
+from fairseq_para.rewards.ranking import PROBABILITY_POWER, Draft
 from fairseq_para.text.source import Source
 from fairseq_para.training.stored_model import StoredModel
 
@@ -66,7 +66,9 @@ class TrainedWriter(Writer):
     def oracle(self, name: str | None, labels: str | None, int8: bool, usual: str) -> ModelChoice:
         return self._stored.oracle(name, labels, int8)
 
-    def similarity_model(self) -> str:
+    def similarity_model(self) -> str | None:
+        if self._is_pretrained():
+            return None
         return self._stored.fitted_with("similarity_model") or SIMILARITY_MODEL
 
     def document_counts(self) -> dict[str, int]:
@@ -89,7 +91,7 @@ class TrainedWriter(Writer):
         return indexer, model
 
     def _is_pretrained(self) -> bool:
-        return isinstance(self._built[0], PieceIndexer)
+        return isinstance(self._stored.lexicon.codec, PieceCodec)
 
     def _sources(self, requests: Sequence[Pair]) -> list[Source]:
         indexer, _ = self._built
@@ -105,7 +107,9 @@ class TrainedWriter(Writer):
 
     def _distinct_drafts(self, source: Source, beam: Sequence[Hypothesis]) -> list[Draft]:
         codec, drafts = self._built[0].codec, dict[Pair, Draft]()
+        # A pretrained model knows English, so its doubt tells more than the scorers can.
+        power = 1 if self._is_pretrained() else PROBABILITY_POWER
         for found in beam:
             pair = Pair(source.text, codec.decode(source, found.tokens), source.relation)
-            drafts.setdefault(pair, Draft(pair, found.log_prob))
+            drafts.setdefault(pair, Draft(pair, found.log_prob, power))
         return list(drafts.values())

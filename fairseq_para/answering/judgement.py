@@ -1,4 +1,4 @@
-"""The chance that an answer's intent, or one of its values, is right.
+"""The chance that an answer is right, and that its intent or one of its values is.
 
     chance of a part = whole + (in scope − whole) · share
 
@@ -7,10 +7,10 @@ right still: `share` is how much of the other outputs' probability keeps it.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from fairseq_para.answering.beams import Beam
+from fairseq_para.answering.beams import Beam, Candidate
 from fairseq_para.text.intents import intent_of
 from fairseq_para.values.rendering import Rendered, Value
 
@@ -18,18 +18,36 @@ from fairseq_para.values.rendering import Rendered, Value
 _UNSEEN, _KEPT_UNSEEN = 0.1, 0.5
 
 
-class Parts(NamedTuple):
-    beam: Beam
+class Judgement(NamedTuple):
+    beam: Beam  # With no output twice.
     whole: float  # Of the best output, whether or not it is withheld.
     in_scope: float
+    is_ruled_out: bool = False  # It is plainly out of scope.
+
+    def outputs(self, more: Sequence[Candidate] = ()) -> list[tuple[Rendered, float]]:
+        """Each with its confidence, the best first. `more` do not sway that one's.
+
+        The others' are in proportion to the model's probabilities, and no more than is left.
+        """
+        if not (best := self.beam.candidates[0]).rendered.text:
+            return [(best.rendered, 0.0)]
+        seen = {"", *(found.rendered.text for found in self.beam.candidates)}
+        new = [found for found in more if found.rendered.text not in seen]
+        _, *others = Beam([*self.beam.candidates, *new]).distinct() if new else self.beam.candidates
+        found, left = [(best.rendered, self.whole)], 1 - self.whole
+        for other in sorted(others, key=lambda x: -x.log_prob):
+            share = min(left, self.whole * math.exp(min(0, other.log_prob - best.log_prob)))
+            found.append((other.rendered, share))
+            left -= share
+        return found
 
     def intents(self) -> dict[str, float]:
         """The best first. Empty if the output names none."""
         names = [*dict.fromkeys(_intent(x.rendered) for x in self.beam.candidates)]
         if not names[0]:
             return {}
-        first = self._chance(lambda other: _intent(other) == names[0])
-        others = {x: self._share(lambda y, x=x: _intent(y) == x) for x in names[1:] if x}  # type: ignore[misc]
+        first = self._chance(_has_intent(names[0]))
+        others = {name: self._share(_has_intent(name)) for name in names[1:] if name}
         left = min(first, self.in_scope - first) / (sum(others.values()) or 1)
         ranked = sorted(others, key=lambda name: -others[name])
         return {names[0]: first} | {name: left * others[name] for name in ranked}
@@ -49,6 +67,10 @@ class Parts(NamedTuple):
         weights = [math.exp(other.log_prob - most) for other in others]
         kept = (x for x, other in zip(weights, others, strict=True) if keeps(other.rendered))
         return sum(kept) / sum(weights)
+
+
+def _has_intent(name: str) -> Callable[[Rendered], bool]:
+    return lambda output: _intent(output) == name
 
 
 def _intent(output: Rendered) -> str:
