@@ -13,6 +13,7 @@ from fairseq_para.training.lstm_size import LstmSize
 from fairseq_para.training.schedule import Batching, Epochs, Schedule
 from fairseq_para.training.settings import Component, TrainSettings
 
+UNAWARE = "--relation-unaware"
 REWARD_UPDATES = 360
 PRETRAINED_REWARD_UPDATES = 120
 
@@ -89,10 +90,12 @@ class RewardSettings:
     updates: int | None = None
     oracle: ModelChoice | None = None  # These two default to the criterion's own.
     similarity_model: str | None = None
+    is_from_unaware: bool = False
     batch_size: int = 8
     lstm_rate: float = 1e-3
     share_of_pretrained_rate: float = 0.4
-    metric: str = "reward"
+    # The last checkpoint is kept. Validation cannot count the adversary, and would undo its work.
+    metric: str = "num_updates"
 
     def flags(self, pairs: Sequence[Pair]) -> TrainFlags:
         family = self.start.family
@@ -108,7 +111,7 @@ class RewardSettings:
         else:
             arch, batching = LstmSize.for_pairs(len(pairs)).arch({}), Batching(self.batch_size)
             rate = self.lstm_rate
-        validations = 2 if family else 4  # Each one samples, which is dear for a large model.
+        validations = 2 if family else 3  # Each one is scored, which is dear.
         settings = TrainSettings(
             arch=arch,
             criterion=Component("erap", self._scorers()),
@@ -131,13 +134,15 @@ class RewardSettings:
             "--erap-oracle-labels": self.oracle.labels,
             "--erap-similarity-model": self.similarity_model,
             "--erap-int8": self.oracle.int8,
+            # A strong adversary would fight the first signs of the relations.
+            "--erap-adversary-weight": 0.5 if self.is_from_unaware else None,
         }
 
 
 def default_reward_updates(start: Start, user: TrainFlags) -> int:
     """A model that was not told the relations must first learn what they mean."""
     updates = PRETRAINED_REWARD_UPDATES if start.family else REWARD_UPDATES
-    return 2 * updates if "--relation-unaware" in user.words else updates
+    return 2 * updates if UNAWARE in user.words else updates
 
 
 def _pretrained_rate(family: str) -> float:

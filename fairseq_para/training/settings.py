@@ -6,7 +6,8 @@ from fairseq_para.registered import FUSED_ADAM
 from fairseq_para.training.flags import Flags, TrainFlags
 from fairseq_para.training.schedule import Batching, Schedule
 
-_MAXIMIZED_METRICS = ("exact_match", "settled_match", "bleu", "ibleu", "reward", "confirmed")
+_MAXIMIZED_METRICS = {"exact_match", "settled_match", "bleu", "ibleu", "reward", "confirmed"}
+_MAXIMIZED_METRICS |= {"num_updates"}
 
 
 @dataclass(frozen=True)

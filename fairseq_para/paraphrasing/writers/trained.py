@@ -2,7 +2,7 @@
 
 import hashlib
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property, partial
 
 import torch
@@ -14,6 +14,7 @@ from fairseq_para.codec.pieces import PieceCodec
 from fairseq_para.data.relations import RelationIndexer
 from fairseq_para.decoding.generator import TokenGenerator
 from fairseq_para.entailment.pairs import Pair
+from fairseq_para.entailment.relations import EQUIVALENT
 from fairseq_para.errors import InputError
 from fairseq_para.paraphrasing.writers.interface import Round, Writer, Written
 from fairseq_para.pretrained.choices import SIMILARITY_MODEL, ModelChoice
@@ -65,6 +66,10 @@ class TrainedWriter(Writer):
 
     def oracle(self, name: str | None, labels: str | None, int8: bool, usual: str) -> ModelChoice:
         return self._stored.oracle(name, labels, int8)
+
+    def least_likelihoods(self, oracle: ModelChoice) -> Mapping[str, float]:
+        """A pretrained model's reordering that an oracle half believes has lost some words."""
+        return {EQUIVALENT: 0.85} if self._is_pretrained() else {}
 
     def similarity_model(self) -> str | None:
         if self._is_pretrained():
