@@ -18,7 +18,7 @@ data=$1 out=$2
 shift 2
 extra=("$@") plugin=(--user-dir fairseq_para --task entailment_paraphrase)
 all="Pre-trained-A Pre-trained-U Seq2seq-A Seq2seq-U Fine-tuned-A Fine-tuned-U ERAP-A ERAP-U"
-all+=" Re-rank-s2s-U Re-rank-FT-U Consistency Plus-similarity Plus-diversity"
+all+=" Re-rank-s2s-U Re-rank-FT-U Consistency Plus-similarity Plus-diversity Stricter"
 all+=" ERAP-A.2 ERAP-U.2 Plus-diversity.2"
 read -ra systems <<<"${SYSTEMS:-$all}"
 
@@ -69,14 +69,15 @@ model() {
   local name=${1%.*} told=() seed=() from_unaware=() off=(--erap-{adversary,rewording,diversity,similarity}-weight=0)
   [[ $name == *-U ]] && told=(--relation-unaware)
   [[ $1 == *.* ]] && seed=(--seed "${1##*.}")
-  # As in fit-paraphraser, a model that was not told the relations is tuned longer and more gently.
-  [[ $name == *-U ]] && from_unaware=(--max-update 720 --erap-adversary-weight=0.5)
+  # As in fit-paraphraser, a model that was not told the relations is tuned longer, and with other weights.
+  [[ $name == *-U ]] && from_unaware=(--max-update 720 --erap-{adversary-weight=0.5,rewording-weight=1})
   tune() { train "$1" shared rewards "Pre-trained-$2" --erap-int8 "${seed[@]}" "${from_unaware[@]}" "${@:3}"; }
   case $name in
     Seq2seq-?) train "$1" sick paraphraser "" "${told[@]}" ;;
     Pre-trained-?) train "$1" pretraining paraphraser "" "${told[@]}" --best-checkpoint-metric loss ;;
     Fine-tuned-?) train "$1" shared paraphraser "Pre-trained-${1: -1}" "${told[@]}" --max-update 1000 ;;
     ERAP-?) tune "$1" "${name: -1}" ;;
+    Stricter) tune "$1" A --erap-adversary-weight=1.5 --erap-rewording-weight=1 ;;
     Plus-diversity) tune "$1" A "${off[@]:0:1}" ;;
     Plus-similarity) tune "$1" A "${off[@]:0:3}" ;;
     Consistency) tune "$1" A "${off[@]}" ;;

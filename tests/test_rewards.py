@@ -107,7 +107,7 @@ def test_with_the_real_scorers_a_rewording_earns_more_than_any_trivial_edit(real
     for relation, texts in outputs.items():
         scores = scorers([Pair(source, text, relation) for text in texts])
         real, *trivial = (x.reward(RewardWeights()) for x in scores)
-        assert real > 1.5 * max(trivial), relation
+        assert real > 1.2 * max(trivial), relation
 
 
 def test_a_sample_teaches_the_relation_that_it_has_and_its_mirror_image(discerning):

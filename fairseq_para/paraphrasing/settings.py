@@ -17,6 +17,8 @@ UNAWARE = "--relation-unaware"
 REWARD_UPDATES = 360
 PRETRAINED_REWARD_UPDATES = 120
 
+# The adversary would fight the first signs of the relations, and lessons teach trivial edits.
+_FROM_UNAWARE: Flags = {"--erap-adversary-weight": 0.5, "--erap-rewording-weight": 1}
 # No label smoothing: the model will be sampled from, and that would fill it with noise.
 _LIKELIHOOD = "paraphrase_multitask"
 _PRETRAINED_MAX_TOKENS = 4096
@@ -134,8 +136,7 @@ class RewardSettings:
             "--erap-oracle-labels": self.oracle.labels,
             "--erap-similarity-model": self.similarity_model,
             "--erap-int8": self.oracle.int8,
-            # A strong adversary would fight the first signs of the relations.
-            "--erap-adversary-weight": 0.5 if self.is_from_unaware else None,
+            **(_FROM_UNAWARE if self.is_from_unaware else {}),
         }
 
 

@@ -7,8 +7,8 @@ class RewardWeights(NamedTuple):
     consistency: float = 1.0
     similarity: float = 1.0
     diversity: float = 1.0
-    rewording: float = 1.0
-    adversary: float = 1.5
+    rewording: float = 0.5
+    adversary: float = 1.0
 
 
 # Among drafts that all passed, the one that keeps closest to its source is the likeliest true.
