@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import re
 
 from commands import ROOT, write
 from toy_pairs import toy_pairs
@@ -86,8 +87,10 @@ def paraphrasing_files():
         for split, start in {"TRAIN": 0, "TRIAL": 3, "TEST": 6}.items()
         for pair, back in zip(PAIRS[start : start + 2], ("entails", "neutral"), strict=True)
     ]
-    # The general recipe holds out every 70th pair, and takes only a few with the same edit.
-    many = toy_pairs(70, seed=2)[1::3]
+    reordered = [
+        re.sub(r"The (.*) is near (.*)\.", r"\g<0>\tNear \2 is the \1.", pair.source)
+        for pair in toy_pairs(4, seed=2)[::3]
+    ]
     return {
         "sentences.txt": SENTENCES,
         "pairs.tsv": lines[:-3],
@@ -96,9 +99,9 @@ def paraphrasing_files():
         "nli.jsonl": _nli_lines(),
         "nli-dev.jsonl": _nli_lines(),
         "SICK.txt": sick,
-        "DATA/sick/SICK.txt": sick,
-        "DATA/nli/snli_1.0_dev.jsonl.gz": _nli_lines(),
-        "DATA/nli/taxinli10k.tsv.gz": [f"{x.source}\t{x.target}\tentailment" for x in many],
+        "DATA/paraphrase/wiki-entailments.tsv.gz": reordered,
+        "DATA/paraphrase/sugarcrepe-pp.tsv.gz": reordered[:1],
+        "DATA/nli/taxinli10k.tsv.gz": [f"{x}\tentailment" for x in reordered],
         "DATA/paraphrase/tatoeba/eng1.txt": SENTENCES,
         "DATA/paraphrase/tatoeba/eng2.txt": map(reworded, SENTENCES),
         "DATA/en-cs/tatoeba/tatoeba.en": SENTENCES,

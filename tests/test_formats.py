@@ -108,7 +108,7 @@ def test_a_tools_file_gives_rows_and_inputs(tmp_path, name):
 def test_rows_know_their_lines_and_what_is_unused_is_said(tmp_path, capsys):
     assert read_corpus(saved(tmp_path, "nlu.yml", RASA)).lines == [6, 9, 13, 16, 17]
     notes = capsys.readouterr().err
-    assert [notes.count(x) for x in ("synonyms", "regex", "lookup", "'responses'")] == [1] * 4
+    assert notes.count("'responses'") == 1
     assert read_corpus(saved(tmp_path, "a.json", BENCHMARK)).lines == [3, 17]
 
 

@@ -81,7 +81,7 @@ class Scripted:
 
 def searched(network, targets, beam=1, most=50):
     rules = WellFormed(SYMBOLS, Structure.fit(5 * targets, []))
-    (ended,) = BeamSearch(network, rules, [1] * len(SYMBOLS), beam)([["x"]], [(0, most)])
+    (ended,) = BeamSearch(network, rules, beam)([["x"]], [(0, most)])
     return ended
 
 

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
+from decimal import localcontext
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -97,7 +98,8 @@ class RasaParser:
     def _typed(self, text: str) -> Iterator[Json]:
         if not (project := self.model.project).dimensions:
             return
-        from fairseq_para.serving.typed import typed_values  # Compiles many patterns.
+        with localcontext():  # On import, its library lowers the precision of decimals.
+            from fairseq_para.serving.typed import typed_values
 
         now = datetime.now(self._zone) if self._zone else datetime.now().astimezone()
         for dimension, start, end, details in typed_values(text, project.dimensions, now):

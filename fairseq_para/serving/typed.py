@@ -23,6 +23,9 @@ _GRAINS = {1: "year", 2: "month", 3: "day"}  # By the parts of a date.
 _CLOCK_GRAINS = {1: "hour", 2: "minute", 3: "second"}
 _UNITS = {"PY": "year", "PM": "month", "PW": "week", "PD": "day"}
 _UNITS |= {"PTH": "hour", "PTM": "minute", "PTS": "second"}
+_SEQUENCES = {"email": recognize_email, "url": recognize_url}
+_SEQUENCES["phone-number"] = recognize_phone_number
+_UNREAD = (ArithmeticError, LookupError, TypeError, ValueError)  # It finds more than it can read.
 Json = dict[str, Any]
 
 
@@ -59,22 +62,13 @@ def _all_in(text: str, now: datetime, dimensions: Collection[str]) -> Iterator[T
                 found.resolution["value"] = found.text  # The library keeps only 15 digits.
             elif dimension not in _SEQUENCES and _BEYOND_THE_LIBRARY.search(found.text):
                 continue
-            with suppress(
-                ArithmeticError, LookupError, TypeError, ValueError
-            ):  # It could not read its own find.
+            with suppress(*_UNREAD):
                 yield Typed(dimension, found.start, found.end + 1, shaped(found.resolution))
     if {"time", "duration"} & {*dimensions}:
         for found in recognize_datetime(text, _CULTURE, reference=now.replace(tzinfo=None)):
-            with suppress(ArithmeticError, LookupError, TypeError, ValueError):
+            with suppress(*_UNREAD):
                 dimension, details = _of_time(found.resolution["values"], now)
                 yield Typed(dimension, found.start, found.end + 1, details)
-
-
-_SEQUENCES = {
-    "email": recognize_email,
-    "url": recognize_url,
-    "phone-number": recognize_phone_number,
-}
 
 
 def _value(value: object) -> Json:
@@ -84,7 +78,7 @@ def _value(value: object) -> Json:
 
 
 def _number(digits: str) -> float:
-    return int(number) if (number := Decimal(digits)) % 1 == 0 else float(number)
+    return int(number) if (number := Decimal(digits)) == int(number) else float(number)
 
 
 def _amount(found: Json) -> Json:
