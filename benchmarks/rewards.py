@@ -26,7 +26,7 @@ from fairseq_para.pretrained.precision import EXACT_VARIABLE
 from fairseq_para.registered import PARAPHRASING
 from fairseq_para.training.logs import parse_statistics
 
-BATCH, JUDGED, SAMPLES = 32, 256, 64
+BATCH, JUDGED, SAMPLES = 32, 256, 32
 WARM_UP = 2
 
 
