@@ -90,7 +90,7 @@ class BeamSearch:
                 barred[row] |= rules.sizes > most - path.tokens
         # A decoder does not count its brackets. Where it wants to end, it must close them first.
         closing = np.array([x.closing for x in found])[:, :-1]
-        np.maximum(written, scores[:, rules.end, None], written, where=closing)
+        np.maximum(written, scores[:, rules.end, None], out=written, where=closing)
         written[barred[:, :-1]] = -np.inf
         scores[barred[:, -1], rules.size :] = -np.inf
 
