@@ -156,6 +156,15 @@ def test_rasas_route_gives_roles_typed_values_and_a_fallback(model):
     assert entities(stray)[:2] == [("payee", "acme plumbing"), ("code", "XY1234")]
 
 
+def test_an_unsure_intent_falls_back_and_keeps_its_values(model, monkeypatch):
+    text = "track AB1234 and XK5678"
+    joined = {"slot": "code", "text": text[6:], "start": 6, "end": len(text), "confidence": 0.5}
+    monkeypatch.setattr(model, "understand", lambda *_: ({"track": 0.35}, [joined], False))
+    answer = as_rasa(model, text)
+    assert [x["name"] for x in answer["intent_ranking"]] == ["nlu_fallback", "track"]
+    assert entities(answer)[:2] == [("code", "AB1234"), ("code", "XK5678")]
+
+
 def test_a_retrieval_intent_names_its_response(model):
     answer = as_rasa(model, "when are you open today")
     assert answer["intent"]["name"] == "faq"
@@ -203,6 +212,11 @@ def test_a_payload_of_an_unknown_intent_is_plain_text(model):
         ),
         ("on Friday", "time", {"value": "2026-03-13T00:00:00.000+00:00", "grain": "day"}),
         ("at 9am", "time", {"value": "2026-03-12T09:00:00.000+00:00", "grain": "hour"}),
+        (
+            "from March 3",
+            "time",
+            {"from": {"value": "2027-03-03T00:00:00.000+00:00", "grain": "day"}},
+        ),
         ("last month", "time", {"value": "2026-02-01T00:00:00.000+00:00", "grain": "month"}),
         (
             "before June 2027",

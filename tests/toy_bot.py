@@ -12,6 +12,8 @@ pipeline:
 - name: DucklingEntityExtractor
   dimensions: [amount-of-money, number, time]
   timezone: Europe/Oslo
+- name: FallbackClassifier
+  threshold: 0.4
 """
 DOMAIN = "intents:\n- affirm\n- pay:\n    use_entities: []\nentities:\n- payee\n- code\n"
 EXTRAS = """nlu:

@@ -33,6 +33,7 @@ class Project:
     lookups: dict[str, list[str]] = field(default_factory=dict)  # Entities, by `hidden_key`.
     dimensions: list[str] = field(default_factory=list)  # What it asks of Duckling.
     timezone: str = ""
+    fallback_threshold: float = 0.0  # That of its FallbackClassifier.
     is_whole: bool = False  # It was read with its configuration, so it is no mere addition.
 
     def __or__(self, newer: "Project") -> "Project":

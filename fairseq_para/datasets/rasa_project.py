@@ -17,6 +17,7 @@ from fairseq_para.files.reading import note_once, read_lines
 from fairseq_para.files.yaml_tree import YamlTree, line_of
 
 _SAMPLES_OF_A_PATTERN, _LONGEST_SAMPLE = 100, 40
+_RASAS_THRESHOLD = "0.3"
 _PLAIN_SAMPLE = regex.compile(r"[\w@#+(][\w@#+.,:/() -]*(?<! )")
 
 
@@ -78,6 +79,11 @@ class RasaProject:
             except (LookupError, ValueError, OSError) as error:
                 raise tree.refusal(line_of(node), "no such timezone; write Europe/Oslo") from error
             return Project(dimensions=read, timezone=zone)
+        if "FallbackClassifier" in texts.get("name", ""):
+            threshold = texts.get("threshold", _RASAS_THRESHOLD)
+            if not regex.fullmatch(r"0?\.\d+|0|1(\.0*)?", threshold):
+                raise tree.refusal(line_of(node), "the threshold should be a number from 0 to 1")
+            return Project(fallback_threshold=float(threshold))
         if "RegexEntityExtractor" not in texts.get("name", ""):
             return Project()
         found, marked = Project(), {named["entity"] for named in self._slots.values()}

@@ -18,6 +18,7 @@ from fairseq_para.errors import InputError
 FALLBACK = "nlu_fallback"
 _BUILT_IN_INTENTS = (FALLBACK, "back", "out_of_scope", "restart", "session_start")
 _PAYLOAD = regex.compile(r"/([^{@]+)(?:@([\d.]+))?(\{.+\})?")
+_LEAST_CONFIDENCE = 0.1  # A bot acts on the first intent, however unsure.
 _PATTERN_SECONDS = 0.1  # A user's pattern may take exponential time.
 Json = dict[str, Any]
 
@@ -42,11 +43,17 @@ class RasaParser:
         ranked = sorted(summed.items(), key=lambda item: -item[1])
         ranking = [{"name": name, "confidence": round(chance, 4)} for name, chance in ranked]
         best = max(summed.values(), default=0)
-        if not intents or (is_out if self._least is None else best < self._least):
+        is_out &= self._least is None
+        usual = self.model.project.fallback_threshold or _LEAST_CONFIDENCE
+        if not intents or is_out or best < (usual if self._least is None else self._least):
             ranking.insert(0, {"name": FALLBACK, "confidence": round(1 - best, 4)})
         # What is plainly out of scope has no values, but only words that the model had to put away.
-        entities = [] if is_out and self._least is None else [*map(self._entity, values)]
-        for found in self._by_rule(text):
+        entities = [] if is_out else [*map(self._entity, values)]
+        ruled = [*self._by_rule(text)]
+        entities = [
+            x for x in entities if sum(_is_within(y, x) for y in ruled) < 2
+        ]  # Run together.
+        for found in ruled:
             if all(found["end"] <= x["start"] or x["end"] <= found["start"] for x in entities):
                 entities.append(found)
         answer = _answer(text, ranking, [*entities, *self._typed(text)])
@@ -121,6 +128,12 @@ class RasaParser:
         return (
             {"response_selector": {"all_retrieval_intents": groups, **selected}} if groups else {}
         )
+
+
+def _is_within(inner: Json, outer: Json) -> bool:
+    is_part = outer["start"] <= inner["start"] and inner["end"] <= outer["end"]
+    is_shorter = inner["end"] - inner["start"] < outer["end"] - outer["start"]
+    return is_part and is_shorter and inner["entity"] == outer["entity"]
 
 
 def _base(intent: str) -> str:

@@ -67,7 +67,9 @@ def _all_in(text: str, now: datetime, dimensions: Collection[str]) -> Iterator[T
     if {"time", "duration"} & {*dimensions}:
         for found in recognize_datetime(text, _CULTURE, reference=now.replace(tzinfo=None)):
             with suppress(*_UNREAD):
-                dimension, details = _of_time(found.resolution["values"], now)
+                readings = found.resolution["values"]
+                # The first reading is the past one.
+                dimension, details = _of_time(readings[: 1 if "since" in found.text else None], now)
                 yield Typed(dimension, found.start, found.end + 1, details)
 
 
@@ -87,7 +89,7 @@ def _amount(found: Json) -> Json:
 
 
 def _of_time(readings: list[Json], now: datetime) -> tuple[str, Json]:
-    """Of the readings of "Friday", the next that is not over."""
+    """Of the readings of "Friday", the next."""
     if readings[0]["type"] == "duration":
         timex, seconds = readings[0]["timex"], _number(readings[0]["value"])
         sizes = re.findall(r"[\d.]+", timex)
@@ -97,13 +99,14 @@ def _of_time(readings: list[Json], now: datetime) -> tuple[str, Json]:
         return "duration", _value(size) | {"unit": unit, unit: size, "normalized": normalised}
 
     def is_over(reading: Json) -> bool:
-        last = reading.get("end") or reading.get("value") or reading["start"]
-        return _moment(last, now) + timedelta(days=reading["type"] == "date") <= now
+        # "March" is the present one until it ends, but "March 3 to 9" should not have begun.
+        edges = ("start", "end") if reading["timex"].startswith("(X") else ("end", "start")
+        last = reading.get("value") or reading.get(edges[0]) or reading[edges[1]]
+        is_day = ":" not in last and last != reading.get("end")
+        return _moment(last, now) + timedelta(days=is_day) <= now
 
     reading = next((x for x in readings if not is_over(x)), readings[0])
-    if reading.get("Mod") == "since":
-        reading = readings[0]
-    elif reading["type"] in ("time", "timerange") and is_over(reading):
+    if reading["type"] in ("time", "timerange") and is_over(reading):
         now += timedelta(days=1)
     timex, is_open = reading["timex"], "Mod" in reading or reading["timex"].startswith("(")
     if not is_open and reading["type"] not in ("timerange", "datetimerange"):
