@@ -10,7 +10,7 @@ from fairseq_para.entailment.pairs import Pair
 _SPAN = re.compile(
     r"""`(?P<quoted>[^`]{1,300})`
     | (?P<placeholder>\$?\{\{?[^{}]{0,80}\}\}? | %[A-Za-z]\w{1,40}% | %(?:\(\w{1,40}\)|\d\$)[a-z]
-        | (?P<unnamed>(?<![\d%])%[\d.]{0,5}[sdf]\b)
+        | (?<![\d%])%[\d.]{0,5}[sdf]\b
         | </?[A-Za-z][\w-]{0,40}(?:\ [\w-]{1,40}=[^<>]{1,200})?/?> | \$[A-Za-z_]{2}\w*
         | \[\[?[A-Za-z][\w\ -]{0,40}\]\]? | (?<![\w:]):[a-z]\w+)
     | (?<![\w.+/\\@~-])(?:
@@ -24,6 +24,7 @@ _SPAN = re.compile(
             | [\w-]{2,80}(?:\.[a-z][a-z\d]{1,20})+\b(?:/[^\s<>"]*)?))""",
     re.X,
 )
+_UNNAMED = re.compile(r"(?<![\d%])%[\d.]{0,5}[sdf]\b")
 _ENDING_MARKS = ".,;:!?'’”"
 _GOES_ON = r"[\w/\\@]|[.-]\w"
 _MAX_SEARCHED = 200  # Spans of a line that are searched for one by one.
@@ -48,7 +49,7 @@ def code_flaw(pair: Pair) -> Flaw | None:
     if lost:
         noun = ours[lost[0]]
         return difference("code", noun, lost, (x for x in added if theirs[x] == noun))
-    if _unnamed(pair.source) != _unnamed(pair.target):
+    if _UNNAMED.findall(pair.source) != _UNNAMED.findall(pair.target):
         return Flaw("code", "the placeholders without names changed their order or number")
     for span in added:
         # A new placeholder has nothing to fill it, so not even `reverse` may add one.
@@ -56,10 +57,6 @@ def code_flaw(pair: Pair) -> Flaw | None:
         if flaw := difference("code", theirs[span], [], [span], relation):
             return flaw
     return None
-
-
-def _unnamed(text: str) -> list[str]:
-    return [found[0] for found in _SPAN.finditer(text) if found["unnamed"]]
 
 
 def _absent(spans: dict[str, str], others: dict[str, str], text: str) -> list[str]:
